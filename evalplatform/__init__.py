@@ -1,0 +1,1 @@
+"""The foundation: settings, accounts, reading files, and running the server."""

@@ -1,0 +1,21 @@
+"""The one error that is shown to people as it stands."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class UserError(Exception):
+    """Something a person can put right. The message is one line that names the cause."""
+
+
+def validate(model: type[Model], values: Any, where: str) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = [where, ".".join(str(part) for part in first["loc"])]
+        problem = first["msg"].removeprefix("Value error, ")
+        raise UserError(f"{', '.join(filter(None, place))}: {problem}") from None

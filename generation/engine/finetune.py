@@ -1,0 +1,105 @@
+"""Fine-tuning for every part, on transformers' Trainer."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
+
+from generation.engine.runtime import device, precision
+from generation.systems.interface import Progress
+from generation.systems.schedule import Schedule
+
+Batch = dict[str, Any]
+LOSS_POINTS = 60
+
+
+def finetune(
+    model: Any,
+    examples: Sequence[Batch],
+    dev: Sequence[Batch],
+    *,
+    collate: Callable[[list[Batch]], Batch],
+    loss: Callable[[Any, Batch], torch.Tensor],
+    schedule: Schedule,
+    scratch: Path,
+    seed: int,
+    stage: str,
+    progress: Callable[[Progress], None],
+) -> float | None:
+    """Train `model` in place, leave it at its best on `dev`, and return that dev loss.
+
+    Examples need `input_ids`, to be grouped by length, and batches need `labels`. A run that was
+    killed resumes from the last state in `scratch`.
+    """
+    steps = math.ceil(schedule.epochs * math.ceil(len(examples) / schedule.batch_size))
+    steps = min(steps, schedule.max_steps or steps)
+    if not steps:
+        return None
+    between_saves = math.ceil(steps / schedule.saves)
+    arguments = TrainingArguments(
+        output_dir=str(scratch),
+        max_steps=steps,
+        learning_rate=schedule.learning_rate,
+        warmup_steps=int(schedule.warmup * steps),
+        optim={"adamw": "adamw_torch_fused", "adafactor": "adafactor"}[schedule.optimizer],
+        per_device_train_batch_size=schedule.batch_size,
+        per_device_eval_batch_size=schedule.batch_size,
+        train_sampling_strategy="group_by_length",
+        bf16=precision() == "bf16",
+        use_cpu=device().type == "cpu",
+        eval_strategy="steps" if dev else "no",
+        eval_steps=between_saves,
+        save_steps=between_saves,
+        save_total_limit=2,
+        load_best_model_at_end=bool(dev),
+        prediction_loss_only=True,
+        label_names=["labels"],
+        remove_unused_columns=False,
+        logging_steps=math.ceil(steps / LOSS_POINTS),
+        dataloader_pin_memory=device().type == "cuda",
+        disable_tqdm=True,
+        report_to="none",
+        seed=seed,
+    )
+
+    class LossTrainer(Trainer):
+        def compute_loss(
+            self, model: Any, inputs: Batch, return_outputs: bool = False, **_: Any
+        ) -> Any:
+            value = loss(model, inputs)
+            return (value, {}) if return_outputs else value
+
+    trainer = LossTrainer(
+        model,
+        arguments,
+        data_collator=collate,
+        train_dataset=examples,
+        eval_dataset=dev or None,
+        callbacks=[_Reporter(stage, progress)],
+    )
+    trainer.remove_callback(PrinterCallback)
+    trainer.train(resume_from_checkpoint=_last_whole_state(scratch))
+    model.eval()
+    return trainer.state.best_metric
+
+
+def _last_whole_state(scratch: Path) -> str | None:
+    # Trainer writes this file last, so a state that a kill cut short lacks it.
+    states = [path.parent for path in scratch.glob("checkpoint-*/trainer_state.json")]
+    last = max(states, key=lambda path: int(path.name.split("-")[1]), default=None)
+    return str(last) if last else None
+
+
+class _Reporter(TrainerCallback):
+    def __init__(self, stage: str, progress: Callable[[Progress], None]) -> None:
+        self.stage, self.progress = stage, progress
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.progress(Progress(state.global_step / state.max_steps, self.stage))
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Batch, **_: Any) -> None:
+        done = state.global_step / state.max_steps
+        self.progress(Progress(done, self.stage, logs.get("loss"), logs.get("eval_loss")))

@@ -1,0 +1,1 @@
+"""Automatic metrics. Free of Django."""

@@ -1,0 +1,109 @@
+"""What a family of systems gives the platform, and what it is given in return."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from evalplatform.files import File
+from generation.metrics.measures import Measure, Sample, Text
+
+
+class Settings(BaseModel):
+    """Base of every group of options. Pages build forms from the titles and descriptions."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Input:
+    item: str
+    text: str
+    references: list[Text] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a system made of one input: its outputs, best first, and how it got there."""
+
+    outputs: list[Text]
+    trace: dict[str, Any] = field(default_factory=dict)
+    note: str = ""
+
+
+class Progress(NamedTuple):
+    """One moment of a part's training. `done` runs from 0 to 1 over the whole part."""
+
+    done: float
+    stage: str
+    loss: float | None = None
+    dev_loss: float | None = None
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The files to learn from. A part tells them apart by their content."""
+
+    train: Sequence[File]
+    dev: Sequence[File] = ()
+    limit: int | None = None  # train on the first N records only
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path  # empty; becomes the checkpoint
+    scratch: Path  # outlives a killed worker, so that training can resume
+    earlier: Mapping[str, Path]  # checkpoints of the system's earlier parts
+    recipe: Mapping[str, Any]
+    seed: int
+    progress: Callable[[Progress], None]  # raises once the training is cancelled
+
+
+@dataclass(frozen=True)
+class Trained:
+    figures: dict[str, float] = field(default_factory=dict)  # label to value, measured on dev data
+    tuned: dict[str, Any] = field(default_factory=dict)  # system settings chosen on dev data
+
+
+@dataclass(frozen=True)
+class Part:
+    """One trainable model. Systems that list the same part share its checkpoint."""
+
+    name: str
+    title: str
+    options: type[Settings]  # its table in a recipe
+    check: Callable[[Corpus, Any], object]  # raises UserError on bad data; needs no torch
+    train: Callable[[Corpus, Any, Workspace], Trained]
+
+
+# Takes input texts and a seed, and gives one result for each input.
+Generate = Callable[[Sequence[str], int], list[Result]]
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    title: str
+    summary: str
+    parts: tuple[Part, ...]  # in the order in which they are trained
+    settings: type[Settings]
+    load: Callable[[Mapping[str, Path], Any], Generate]  # checkpoint folders by part, settings
+    chunk_size: int = 4  # inputs in one unit of work
+
+
+@dataclass(frozen=True)
+class Family:
+    """Systems that take the same inputs, and so can be compared."""
+
+    name: str
+    title: str
+    input_help: str
+    input_example: str
+    data_help: str
+    systems: tuple[System, ...]
+    read_inputs: Callable[[File], list[Input]]
+    measure: Callable[[Sequence[Sample], Mapping[str, str]], list[Measure]]  # samples, options
+    folder: Path  # holds recipes/*.toml and the demo's sample/
+    cpu_recipe: str  # the default where there is no GPU

@@ -1,0 +1,17 @@
+"""The options that every fine-tuned part has in a recipe."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from generation.systems.interface import Settings
+
+
+class Schedule(Settings):
+    epochs: float = Field(1, ge=0, description="Passes over the data. 0 keeps the model as it is.")
+    learning_rate: float = Field(5e-5, gt=0)
+    batch_size: int = Field(16, ge=1)
+    optimizer: Literal["adamw", "adafactor"] = "adamw"
+    warmup: float = Field(0.05, ge=0, lt=1, description="Share of the steps.")
+    max_steps: int | None = Field(None, ge=1, description="Stop early, after this many steps.")
+    saves: int = Field(4, ge=1, description="How often to score on dev data and save.")
