@@ -22,6 +22,7 @@ class Input:
     item: str
     text: str
     references: list[Text] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)  # whatever else its table row held
 
 
 @dataclass(frozen=True)
