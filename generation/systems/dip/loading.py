@@ -1,0 +1,46 @@
+"""Each system, put together from its parts' checkpoints."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from evalplatform.errors import UserError
+from generation.engine.causal import CausalModel
+from generation.engine.pair_classifier import PairClassifier
+from generation.systems.dip import baselines, pipeline
+from generation.systems.dip.options import BeamSettings, DipSettings, RpsPostSettings, RpsSettings
+from generation.systems.interface import Generate
+
+Folders = Mapping[str, Path]
+
+# Inputs are never batched together, so an output cannot depend on the rest of its chunk.
+
+
+def dip(folders: Folders, settings: DipSettings) -> Generate:
+    sampler = CausalModel(folders["event-sampler"])
+    if (learned := sampler.notes["context"]) not in ("all", settings.context):
+        raise UserError(
+            f"The event sampler was trained with the context “{learned}”. Choose that, or train "
+            f"it again with event-sampler.context={settings.context}."
+        )
+    generator = CausalModel(folders["candidate-generator"])
+    ranker = PairClassifier(folders["re-ranker"])
+    return lambda texts, seed: [
+        pipeline.dip(text, sampler, generator, ranker, settings) for text in texts
+    ]
+
+
+def beam(folders: Folders, settings: BeamSettings) -> Generate:
+    infiller = CausalModel(folders["infiller"])
+    return lambda texts, seed: [baselines.beam(text, infiller, settings) for text in texts]
+
+
+def rps(folders: Folders, settings: RpsSettings) -> Generate:
+    infiller = CausalModel(folders["infiller"])
+    return lambda texts, seed: [baselines.rps(text, seed, infiller, settings) for text in texts]
+
+
+def rps_post(folders: Folders, settings: RpsPostSettings) -> Generate:
+    infiller, ranker = CausalModel(folders["infiller"]), PairClassifier(folders["re-ranker"])
+    return lambda texts, seed: [
+        baselines.rps_post(text, seed, infiller, ranker, settings) for text in texts
+    ]

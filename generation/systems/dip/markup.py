@@ -1,0 +1,100 @@
+"""The standard form of inputs and clauses: tokens and markers, separated by single spaces."""
+
+import re
+
+BLANK = "[BLANK]"
+MAX_TOKENS = 150
+MARKER = re.compile(r"(\[\s*blank\s*\]|<\s*/?\s*(?:event|pre)\s*>)", re.IGNORECASE)
+TOKEN = re.compile(
+    r"""(?:[^\W\d_]\.){2,}(?!\w)                # U.S., p.m.
+    | (?:Mrs?|Ms|Dr|St|Prof|Jr|Sr)\.
+    | \d+(?:[.,:]\d+)+\w*                       # 1,000.50
+    | \w+(?=n't\b) | n't\b | '(?:s|re|ve|ll|d|m)\b
+    | (?:[\w\u0300-\u036f] | (?<=\w)[-&/.](?=\w) | (?<=\w)'(?!(?:s|re|ve|ll|d|m)\b)(?=\w))+
+    | \.{2,} | -{2,} | `` | '' | \S""",
+    re.VERBOSE,
+)
+# Capitalised only to open a sentence. Any other capital may belong to a name.
+OPENERS = re.compile(
+    "A|An|The|He|She|It|We|They|You|His|Her|Its|My|Our|Their|Your|This|That|These|Those|There"
+    "|Some|Someone|After|As|Because|Before|Once|Since|When|While|If|In|On|At|By|With|To"
+)
+
+
+def tokenize(text: str) -> list[str]:
+    """Words, punctuation and markers, however they were spaced."""
+    tokens = []
+    for index, piece in enumerate(MARKER.split(text.replace("’", "'"))):
+        if index % 2:
+            tokens.append("".join(piece.split()).lower().replace("[blank]", BLANK))
+        else:
+            tokens += TOKEN.findall(piece)
+    return tokens
+
+
+def tidy_input(text: str) -> str:
+    """The standard form of a sentence with a gap and a marked event, or ValueError."""
+    tokens = tokenize(text)
+    if (gaps := tokens.count(BLANK)) != 1:
+        raise ValueError(f"an input needs one {BLANK} for the precondition; this has {gaps}.")
+    if "<pre>" in tokens or "</pre>" in tokens:
+        raise ValueError("<pre> belongs in a clause, not in an input.")
+    _check_span(tokens, "event", "an input")
+    return " ".join(tokens)
+
+
+def tidy_clause(text: str) -> str:
+    """The standard form of a clause with one marked trigger, or ValueError."""
+    tokens = tokenize(text)
+    if {BLANK, "<event>", "</event>"} & set(tokens):
+        raise ValueError(f"{BLANK} and <event> belong in an input, not in a clause.")
+    _check_span(tokens, "pre", "a clause")
+    return " ".join(tokens)
+
+
+def _check_span(tokens: list[str], tag: str, what: str) -> None:
+    opening, closing = f"<{tag}>", f"</{tag}>"
+    if tokens.count(opening) != 1 or tokens.count(closing) != 1:
+        raise ValueError(f"{what} needs one marked word, as in {opening} opened {closing}.")
+    inside = tokens[tokens.index(opening) + 1 : tokens.index(closing)]
+    if BLANK in inside:
+        raise ValueError(f"{BLANK} cannot be inside {opening} … {closing}.")
+    if not re.search(r"\w", "".join(inside)):
+        raise ValueError(f"{opening} and then {closing} must enclose a word.")
+    if len(tokens) > MAX_TOKENS:
+        raise ValueError(f"{what} has at most {MAX_TOKENS} words and punctuation marks.")
+
+
+def fit_clause(text: str, sentence: str) -> str:
+    """A generated clause as raters see it, or ValueError.
+
+    Every system's clauses pass through here, so that form tells a rater nothing.
+    """
+    if re.search("[\ufffd{}<>|=]|__", MARKER.sub("", text)):
+        raise ValueError("a clause cannot hold the marks of the model's prompt.")
+    tokens = tidy_clause(text).strip(" ,.;:!?-").split()
+    first = 1 if tokens[0] == "<pre>" else 0
+    word = tokens[first]
+    if not re.search(r"\w", re.split(r" [.!?] ", sentence.partition(BLANK)[0])[-1]):
+        tokens[first] = word[0].upper() + word[1:]
+    elif OPENERS.fullmatch(word) or (first and word.istitle()):
+        tokens[first] = word.lower()
+    return " ".join(tokens)
+
+
+def trigger_of(clause: str) -> str:
+    """The marked words of a clause, or "" if it has none."""
+    found = re.search(r"<pre>(.*?)</pre>", clause)
+    return found[1].strip() if found else ""
+
+
+def plain(text: str) -> str:
+    return " ".join(MARKER.sub(" ", text).split())
+
+
+def window(sentence: str, width: int) -> str:
+    """The marked event with up to `width` tokens on each side, stopping at the gap."""
+    before, event, after = re.split("(<event>.*</event>)", sentence)
+    left = before.rpartition(BLANK)[2].split()
+    right = after.partition(BLANK)[0].split()
+    return " ".join([*left[max(len(left) - width, 0) :], event, *right[:width]])

@@ -1,0 +1,92 @@
+"""What a recipe says of each part, and what a batch says of each system."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from generation.systems.interface import Settings
+from generation.systems.schedule import Schedule
+
+Context = Literal["trigger", "window-3", "window-5"]
+WIDTHS: dict[Context, int] = {"trigger": 0, "window-3": 3, "window-5": 5}
+
+
+class WriterOptions(Schedule):
+    model: str = Field(description="A causal language model: its name on the hub, or a folder.")
+    pretrain_epochs: float = Field(0, ge=0, description="Passes over the temporal pairs, first.")
+    dropout: bool = True
+    freeze_embeddings: bool = False
+
+
+class SamplerOptions(WriterOptions):
+    context: Context | Literal["all"] = Field(
+        "trigger", description="With “all”, one model learns the three, and a batch picks one."
+    )
+
+
+class RankerOptions(Schedule):
+    model: str = Field(description="A BERT-like encoder: its name on the hub, or a folder.")
+    dropout: bool = True
+    freeze_embeddings: bool = False
+    mark_events: bool = Field(False, description="Bracket the two events in the encoder's input.")
+
+
+class ListSettings(Settings):
+    top: int = Field(10, ge=1, le=50, title="Clauses", description="How many to give an input.")
+    max_tokens: int = Field(
+        40,
+        ge=4,
+        le=128,
+        title="Longest clause",
+        description="In the model's tokens. A clause that has not ended by then is dropped.",
+    )
+
+
+class PostSettings(ListSettings):
+    candidates: int = Field(
+        100, ge=1, le=300, title="Candidates", description="Clauses to write and choose among."
+    )
+    rerank: bool = Field(True, title="Re-rank", description="Order clauses by P(precondition).")
+    filter: bool = Field(
+        True, title="Filter", description="Drop a clause that is too like a better one."
+    )
+
+    @model_validator(mode="after")
+    def enough_candidates(self) -> Self:
+        if self.candidates < self.top:
+            raise ValueError("there must be at least as many candidates as clauses.")
+        return self
+
+
+class DipSettings(PostSettings):
+    context: Context = Field(
+        "trigger",
+        title="Sampler's context",
+        description="The event alone, or with 3 or 5 tokens on each side.",
+    )
+    sampler_weight: float = Field(
+        0,
+        ge=0,
+        le=10,
+        title="Sampler's weight",
+        description="Rank by P(precondition) × P(trigger) to this power. The paper has 0.",
+    )
+
+
+class BeamSettings(ListSettings):
+    beams: int = Field(
+        15, ge=2, le=100, title="Beams", description="More than the clauses: some are malformed."
+    )
+
+
+class RpsSettings(ListSettings):
+    penalty: float = Field(
+        1.2, ge=1, le=10, title="Repetition penalty", description="On triggers already used."
+    )
+    top_p: float = Field(
+        0.9, ge=0.1, le=1, title="Nucleus", description="The probability mass to sample from."
+    )
+
+
+class RpsPostSettings(RpsSettings, PostSettings):
+    pass

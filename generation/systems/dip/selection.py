@@ -1,0 +1,124 @@
+"""From candidates to a ranked list: the check that all systems share, and the post-processor."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import numpy as np
+
+from generation.systems.dip.markup import fit_clause, plain
+from generation.systems.dip.options import PostSettings
+from generation.systems.dip.pairs import fill
+from generation.systems.dip.prompts import unspell
+from generation.systems.dip.protocols import Completion, Ranker
+from generation.systems.interface import Result
+
+LOSSES = {"malformed": "malformed", "repeat": "repeated", "similar": "too like a better one"}
+
+
+@dataclass
+class Candidate:
+    """One row of a trace's `candidates`, which are in the order in which they were written.
+
+    A trace also has `wanted` (the length asked for), `reranked`, `threshold` (the filter's
+    μ + σ, or null) and `context` (what the event sampler saw, or null).
+    """
+
+    clause: str
+    fate: Literal["chosen", "spare", "similar", "repeat", "malformed"] = "spare"
+    trigger: str | None = None  # the control code
+    trigger_probability: float | None = None
+    score: float | None = None  # P(precondition)
+    rank: int | None = None  # before the filter
+    place: int | None = None  # among the outputs
+    neighbour: str | None = None  # the kept clause for which the filter dropped this one
+    cosine: float | None = None
+
+
+def screen(sentence: str, completions: Sequence[Completion]) -> list[Candidate]:
+    """Tidy each clause, and mark those that are malformed, cut short or exact repeats."""
+    candidates, seen = [], set()
+    for completion in completions:
+        text = " ".join(unspell(completion.text).split())
+        try:
+            clause = fit_clause(text, sentence) if completion.ended else None
+        except ValueError:
+            clause = None
+        if clause is None:
+            candidates.append(Candidate(text, "malformed"))
+        else:
+            candidates.append(Candidate(clause, "repeat" if clause in seen else "spare"))
+            seen.add(clause)
+    return candidates
+
+
+def usable(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if candidate.fate == "spare"]
+
+
+def post_process(
+    sentence: str,
+    candidates: list[Candidate],
+    ranker: Ranker,
+    settings: PostSettings,
+    *,
+    sampler_weight: float = 0,
+    context: str | None = None,
+) -> Result:
+    ranking = usable(candidates)
+    if settings.rerank and ranking:
+        scores = ranker.probabilities([fill(sentence, one.clause) for one in ranking])
+        for candidate, score in zip(ranking, scores, strict=True):
+            candidate.score = score
+        ranking.sort(
+            key=lambda one: -(one.score or 0) * (one.trigger_probability or 0) ** sampler_weight
+        )
+    # Two clauses have one cosine, which is its own μ + σ and so says nothing.
+    threshold = drop_similar(ranking, ranker) if settings.filter and len(ranking) > 2 else None
+    return conclude(candidates, ranking, settings.top, threshold, context)
+
+
+def drop_similar(ranking: Sequence[Candidate], ranker: Ranker) -> float:
+    """Walk down the ranking, dropping what is within μ + σ of a kept clause. Returns μ + σ."""
+    vectors = ranker.embed([plain(candidate.clause) for candidate in ranking])
+    cosines = vectors @ vectors.T
+    pairwise = cosines[np.triu_indices(len(ranking), 1)]
+    threshold = float(pairwise.mean() + pairwise.std())
+    kept = [0]
+    for index, candidate in enumerate(ranking[1:], 1):
+        nearest = kept[cosines[index, kept].argmax()]
+        if cosines[index, nearest] < threshold:
+            kept.append(index)
+        else:
+            candidate.fate = "similar"
+            candidate.neighbour = ranking[nearest].clause
+            candidate.cosine = float(cosines[index, nearest])
+    return threshold
+
+
+def conclude(
+    candidates: Sequence[Candidate],
+    ranking: Sequence[Candidate],
+    top: int,
+    threshold: float | None = None,
+    context: str | None = None,
+) -> Result:
+    for rank, candidate in enumerate(ranking, 1):
+        candidate.rank = rank
+    chosen = usable(ranking)[:top]
+    for place, candidate in enumerate(chosen, 1):
+        candidate.fate, candidate.place = "chosen", place
+    note = ""
+    if len(chosen) < top:
+        fates = Counter[str](candidate.fate for candidate in candidates)
+        losses = "".join(f", {fates[fate]} {why}" for fate, why in LOSSES.items() if fates[fate])
+        note = f"Only {len(chosen)} of {top} clauses: {len(candidates)} written{losses}."
+    trace = {
+        "wanted": top,
+        "context": context,
+        "reranked": any(candidate.score is not None for candidate in ranking),
+        "threshold": threshold,
+        "candidates": [asdict(candidate) for candidate in candidates],
+    }
+    return Result([candidate.clause for candidate in chosen], trace, note)

@@ -1,0 +1,103 @@
+"""Training the four parts."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from generation.engine.causal_training import CausalLearner
+from generation.engine.pair_classifier import PairClassifier, train_classifier
+from generation.systems.dip.data import Example, clause_data, pair_data
+from generation.systems.dip.markup import trigger_of
+from generation.systems.dip.options import WIDTHS, RankerOptions, SamplerOptions, WriterOptions
+from generation.systems.dip.pairs import Pair
+from generation.systems.dip.prompts import control_code, infiller_prompt, sampler_prompt, spell
+from generation.systems.dip.protocols import Ranker
+from generation.systems.interface import Corpus, Progress, Trained, Workspace
+
+# The prompts and targets that one example gives.
+Lessons = Callable[[str, str], list[tuple[str, str]]]
+
+
+def event_sampler(corpus: Corpus, options: SamplerOptions, workspace: Workspace) -> Trained:
+    widths = [width for name, width in WIDTHS.items() if options.context in (name, "all")]
+
+    def lessons(sentence: str, clause: str) -> list[tuple[str, str]]:
+        return [(sampler_prompt(sentence, width), spell(trigger_of(clause))) for width in widths]
+
+    notes = {"context": options.context}
+    figures = _train_writer(corpus, options, workspace, lessons, notes)
+    return Trained(figures, {} if options.context == "all" else dict(notes))
+
+
+def candidate_generator(corpus: Corpus, options: WriterOptions, workspace: Workspace) -> Trained:
+    def lessons(sentence: str, clause: str) -> list[tuple[str, str]]:
+        return [(spell(sentence) + control_code(trigger_of(clause)), spell(clause))]
+
+    return Trained(_train_writer(corpus, options, workspace, lessons, {}))
+
+
+def infiller(corpus: Corpus, options: WriterOptions, workspace: Workspace) -> Trained:
+    def lessons(sentence: str, clause: str) -> list[tuple[str, str]]:
+        return [(infiller_prompt(sentence), spell(clause))]
+
+    return Trained(_train_writer(corpus, options, workspace, lessons, {}))
+
+
+def re_ranker(corpus: Corpus, options: RankerOptions, workspace: Workspace) -> Trained:
+    train, dev = pair_data(corpus, workspace.seed)
+    train_classifier(train, dev, options, workspace)
+    return Trained(ranker_figures(PairClassifier(workspace.folder), dev) if dev else {})
+
+
+def ranker_figures(ranker: Ranker, pairs: Sequence[Pair]) -> dict[str, float]:
+    """Precision, recall and F1 in percent, where P(precondition) over a half means yes."""
+    said = [probability > 0.5 for probability in ranker.probabilities(pairs)]
+    right = sum(yes and pair.label for yes, pair in zip(said, pairs, strict=True))
+    claimed, actual = sum(said), sum(pair.label for pair in pairs)
+    return {
+        "Precision": 100 * right / max(claimed, 1),
+        "Recall": 100 * right / max(actual, 1),
+        "F1": 200 * right / max(claimed + actual, 1),
+    }
+
+
+def _train_writer(
+    corpus: Corpus,
+    options: WriterOptions,
+    workspace: Workspace,
+    lessons: Lessons,
+    notes: Mapping[str, str],
+) -> dict[str, float]:
+    """Pre-train on temporal pairs, if there are any, and then fine-tune on preconditions."""
+
+    def spelled(examples: list[Example]) -> list[tuple[str, str]]:
+        return [lesson for example in examples for lesson in lessons(*example)]
+
+    temporal = clause_data(corpus, workspace.seed, temporal=True)
+    preconditions = clause_data(corpus, workspace.seed)
+    work = len(temporal[0]) * options.pretrain_epochs
+    turn = work and work / (work + len(preconditions[0]) * options.epochs)
+    stages = [
+        ("Pre-training", temporal, options.pretrain_epochs, 0, turn),
+        ("Fine-tuning", preconditions, options.epochs, turn, 1),
+    ]
+    learner = CausalLearner(options.model, options.dropout, options.freeze_embeddings)
+    figures = {}
+    for stage, (train, dev), epochs, start, end in stages:
+        loss = learner.learn(
+            spelled(train),
+            spelled(dev),
+            schedule=options.model_copy(update={"epochs": epochs}),
+            scratch=workspace.scratch / stage.lower(),
+            seed=workspace.seed,
+            stage=stage,
+            progress=_between(start, end, workspace.progress),
+        )
+        if loss is not None:
+            figures[f"{stage} dev loss"] = loss
+    learner.save(workspace.folder, notes)
+    return figures
+
+
+def _between(
+    start: float, end: float, report: Callable[[Progress], None]
+) -> Callable[[Progress], None]:
+    return lambda now: report(now._replace(done=start + now.done * (end - start)))
