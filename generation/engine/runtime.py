@@ -29,6 +29,10 @@ def precision() -> str:
     return "bf16" if native and os.environ.get("EVALPLATFORM_PRECISION") != "fp32" else "fp32"
 
 
+def load_config(name: str | Path) -> Any:
+    return _fetch(transformers.AutoConfig, name)
+
+
 def load_tokenizer(name: str | Path) -> Any:
     return _fetch(transformers.AutoTokenizer, name)
 
