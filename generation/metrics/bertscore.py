@@ -1,0 +1,46 @@
+"""BERTScore F1 (Zhang et al., ICLR 2020), without idf weights or rescaling, from 0 to 100."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalplatform.errors import UserError
+from generation.engine.runtime import precision
+from generation.engine.token_vectors import TokenEncoder
+
+# The layers that the bert-score package uses.
+LAYERS = {
+    "roberta-base": 10,
+    "roberta-large": 17,
+    "bert-base-uncased": 9,
+    "distilbert-base-uncased": 5,
+    "deberta-xlarge-mnli": 40,
+}
+
+
+class BertScore:
+    def __init__(self, model: str, layer: int | None = None) -> None:
+        layer = layer or LAYERS.get(model.rsplit("/", 1)[-1])
+        if not layer:
+            raise UserError(f"Say which layer of {model} to use, with bertscore_layer.")
+        self.encoder = TokenEncoder(model, layer)
+        self.signature = f"f1|model:{model}|layer:{layer}|idf:no|rescale:no|{precision()}"
+
+    def best(self, outputs: Sequence[str], references: Sequence[str]) -> list[float]:
+        """Each output's score against its best reference."""
+        # Apart, so that an output's score does not depend on which others are scored with it.
+        targets = self.encoder.encode(references).values()
+        vectors = {text: self.encoder.encode([text])[text] for text in set(outputs) if text.strip()}
+        return [
+            max(f1(vectors[text], target) for target in targets) if text in vectors else 0.0
+            for text in outputs
+        ]
+
+
+def f1(output: np.ndarray, reference: np.ndarray) -> float:
+    """The special tokens at each end may be matched, but do not count themselves."""
+    if min(len(output), len(reference)) <= 2:
+        return 0.0
+    cosines = output @ reference.T
+    found, recalled = cosines[1:-1].max(1).mean(), cosines[:, 1:-1].max(0).mean()
+    return float(200 * found * recalled / (found + recalled))

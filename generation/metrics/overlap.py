@@ -1,0 +1,41 @@
+"""Word overlap with references, on a scale of 0 to 100, by sacreBLEU and rouge-score."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.metadata import version
+
+from rouge_score.rouge_scorer import RougeScorer
+from rouge_score.tokenizers import DefaultTokenizer
+from sacrebleu.metrics import BLEU
+
+BLEU_SIGNATURE = f"case:lc|tok:13a|sacrebleu:{version('sacrebleu')}"
+ROUGE_SIGNATURE = f"f1|stem:porter|rouge-score:{version('rouge-score')}"
+
+
+def bleu(output: str, references: Sequence[str], order: int) -> float:
+    """Sentence BLEU up to `order`, with its brevity penalty, against the best reference."""
+    scores = (_bleu(order).corpus_score([output], [[reference]]) for reference in references)
+    return max(score.score for score in scores)
+
+
+def clipped_precision(output: str, references: Sequence[str], order: int) -> tuple[float, float]:
+    """100 times the n-grams that some reference holds, and all the n-grams, for n = `order`."""
+    score = _bleu(order).corpus_score([output], [[reference] for reference in references])
+    return 100 * score.counts[-1], score.totals[-1]
+
+
+def rouge_l(output: str, references: Sequence[str]) -> float:
+    return float(100 * _rouge().score_multi(references, output)["rougeL"].fmeasure)
+
+
+@cache
+def _bleu(order: int) -> BLEU:
+    return BLEU(lowercase=True, max_ngram_order=order, smooth_method="none", force=True)
+
+
+@cache
+def _rouge() -> RougeScorer:
+    tokenizer = DefaultTokenizer(use_stemmer=True)
+    # Stemming is the slow part, and every system meets the same references.
+    tokenizer.tokenize = lru_cache(maxsize=4096)(tokenizer.tokenize)
+    return RougeScorer(["rougeL"], tokenizer=tokenizer)

@@ -1,0 +1,85 @@
+"""The paper's three baselines."""
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from generation.systems.interface import Generate, Result
+from generation.systems.subevent_writer.generators import (
+    SEQUENCE_GENERATOR,
+    load_generator,
+    split_whole,
+)
+from generation.systems.subevent_writer.neighbours import NEIGHBOURS, Neighbours
+from generation.systems.subevent_writer.options import (
+    AllAtOnceSettings,
+    NearestSettings,
+    ZeroShotSettings,
+)
+
+REQUEST = "{} Generate the events to solve it."
+REQUEST_TOKENS = 128
+LIST_ITEM = re.compile(r"(?im)^[\s#*]*(?:step \d+[.:)]|\d+[.)](?!\d)|[-•*] )[ \t*]*(\S.*)")
+SHOWN_NEIGHBOURS = 3
+
+
+def load_all_at_once(folders: Mapping[str, Path], settings: AllAtOnceSettings) -> Generate:
+    generator = load_generator(folders[SEQUENCE_GENERATOR.name])
+
+    def generate(titles: Sequence[str], seed: int) -> list[Result]:
+        texts = generator.write_whole(titles, settings)
+        return [Result([split_whole(text)[: settings.max_steps]]) for text in texts]
+
+    return generate
+
+
+def load_nearest(folders: Mapping[str, Path], settings: NearestSettings) -> Generate:
+    """Its trace is `neighbours`: the nearest titles, each with its `similarity`."""
+    neighbours = Neighbours(folders[NEIGHBOURS.name])
+
+    def generate(titles: Sequence[str], seed: int) -> list[Result]:
+        return [
+            Result(
+                [random.Random(f"{seed} {title}").choice(found[0].sequences)],
+                {"neighbours": [{"title": n.title, "similarity": n.similarity} for n in found]},
+            )
+            for title, found in zip(
+                titles, neighbours.nearest(titles, SHOWN_NEIGHBOURS), strict=True
+            )
+        ]
+
+    return generate
+
+
+def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> Generate:
+    """Its trace is `answer`: the model's text before it was cut into steps."""
+    from generation.engine.prompted import Causal, Tree
+    from generation.engine.search import Decoder, search
+    from generation.engine.seq2seq import Seq2Seq, is_seq2seq
+
+    model = (
+        Seq2Seq(settings.model, source_tokens=REQUEST_TOKENS, masked=False)
+        if is_seq2seq(settings.model)
+        else Causal(settings.model)
+    )
+
+    def generate(titles: Sequence[str], seed: int) -> list[Result]:
+        prompts = [REQUEST.format(title) for title in titles]
+        if isinstance(model, Causal):
+            decoder: Decoder = Tree(model, settings.max_tokens)
+            prompts = [model.as_request(prompt) for prompt in prompts]
+        else:
+            decoder = model
+        first = decoder.start(prompts)
+        found = search(decoder, first, width=settings.beams, max_tokens=settings.max_tokens)
+        answers = [own[0][0].strip() for own in found]
+        return [Result([split_answer(a)[: settings.max_steps]], {"answer": a}) for a in answers]
+
+    return generate
+
+
+def split_answer(answer: str) -> list[str]:
+    """The items of a list if the answer has one, and otherwise its sentences."""
+    steps = LIST_ITEM.findall(answer) or re.split(r"(?<=[.!?])\s+|\n", answer)
+    return [" ".join(step.replace("**", "").split()) for step in steps if re.search(r"\w", step)]

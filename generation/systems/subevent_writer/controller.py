@@ -1,0 +1,142 @@
+"""The coherence controller: training it, picking λ, and joining it to the step generator."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from evalplatform.errors import UserError, validate
+from generation.systems.interface import Corpus, Generate, Part, Progress, Trained, Workspace
+from generation.systems.subevent_writer import negatives
+from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
+from generation.systems.subevent_writer.generators import STEP_GENERATOR, load_generator
+from generation.systems.subevent_writer.options import ControllerOptions, WriterSettings
+from generation.systems.subevent_writer.processes import Process, read_corpus, train_and_dev
+from generation.systems.subevent_writer.writer import Judge, Proposal, Propose, write
+
+TUNING_CHUNK = 8
+# How much of the progress bar the learning takes when λ is picked after it.
+LEARNING_SHARE = {"light": 0.2, "fine-tuned": 0.8}
+
+
+def load_writer(folders: Mapping[str, Path], settings: WriterSettings) -> Generate:
+    judge = load_judge(folders[CONTROLLER.name]) if settings.controller else None
+    generator = load_generator(folders[STEP_GENERATOR.name])
+    return lambda titles, seed: write(titles, generator.proposer(settings), judge, settings)
+
+
+def load_judge(folder: Path) -> Judge:
+    facts = description(folder, "coherence controller")
+    if facts["kind"] == "light":
+        from generation.engine.light_coherence import LightCoherence
+
+        return LightCoherence.load(folder, facts["encoder"]).score
+    from generation.engine.coherence import Coherence
+
+    model = Coherence(folder, facts["max_tokens"])
+    return lambda processes: model.score([process.worded() for process in processes])
+
+
+def _check(corpus: Corpus, options: ControllerOptions) -> None:
+    if len({process.title for process in read_corpus(corpus)[0]}) < 2:
+        raise UserError("The controller needs at least two different processes to learn from.")
+
+
+def _train(corpus: Corpus, options: ControllerOptions, workspace: Workspace) -> Trained:
+    train, dev = train_and_dev(corpus, workspace.seed)
+    tuning = bool(options.tune_titles and dev and STEP_GENERATOR.name in workspace.earlier)
+    share = LEARNING_SHARE[options.kind] if tuning else 1
+    held = dev[: options.dev_limit]
+    if len({process.title for process in held}) < 2:
+        held = []  # a global negative needs a second process
+    tests = negatives.examples(held, options.negatives, workspace.seed)
+    learn = _learn_light if options.kind == "light" else _learn_fine_tuned
+    learn(train, tests, options, _within(workspace, 0, share))
+
+    judge, figures = load_judge(workspace.folder), {}
+    if tests:
+        scores = judge([example.process for example in tests])
+        figures["Local accuracy"] = negatives.balanced_accuracy(tests, scores, "local")
+        figures["Global accuracy"] = negatives.balanced_accuracy(tests, scores, "global")
+    if not tuning:
+        return Trained(figures)
+    by_weight = _try_weights(dev, judge, options, _within(workspace, share, 1))
+    figures |= {f"BLEU-1 at λ = {weight:g}": bleu for weight, bleu in by_weight.items()}
+    return Trained(figures, {"weight": max(by_weight, key=by_weight.__getitem__)})
+
+
+def _learn_fine_tuned(
+    train: list[Process],
+    tests: list[negatives.Example],
+    options: ControllerOptions,
+    workspace: Workspace,
+) -> None:
+    from generation.engine.coherence import Coherence
+
+    def labelled(made: list[negatives.Example]) -> list[tuple[str, bool]]:
+        return [(example.process.worded(), example.kind == "coherent") for example in made]
+
+    Coherence(options.model, options.max_tokens, new_seed=workspace.seed).learn(
+        labelled(negatives.examples(train, options.negatives, workspace.seed)),
+        labelled(tests),
+        negative_weight=1 / (2 * options.negatives),
+        schedule=options,
+        workspace=workspace,
+    )
+    describe(workspace.folder, kind=options.kind, max_tokens=options.max_tokens)
+
+
+def _learn_light(
+    train: list[Process],
+    tests: list[negatives.Example],
+    options: ControllerOptions,
+    workspace: Workspace,
+) -> None:
+    raise NotImplementedError
+
+
+def _try_weights(
+    dev: list[Process], judge: Judge, options: ControllerOptions, workspace: Workspace
+) -> dict[float, float]:
+    """BLEU-1 on the first dev titles, for each λ, under the recipe's other settings."""
+    from generation.metrics.overlap import bleu
+
+    given = workspace.recipe.get("settings", {}).get("subevent-writer", {})
+    settings = validate(WriterSettings, given, "The recipe's settings")
+    generator = load_generator(workspace.earlier[STEP_GENERATOR.name])
+    references = defaultdict(list)
+    for process in dev:
+        references[process.title].append(" ".join(process.steps))
+    titles, scores = list(references)[: options.tune_titles], defaultdict(list)
+    for start in range(0, len(titles), TUNING_CHUNK):
+        chunk = titles[start : start + TUNING_CHUNK]
+        propose = _remembering(generator.proposer(settings))
+        for weight in dict.fromkeys(options.tune_weights):
+            workspace.progress(Progress(start / len(titles), "Picking λ"))
+            results = write(chunk, propose, judge, settings.model_copy(update={"weight": weight}))
+            for title, result in zip(chunk, results, strict=True):
+                scores[weight].append(bleu(" ".join(result.outputs[0]), references[title], 1))
+    return {weight: fmean(values) for weight, values in scores.items()}
+
+
+def _remembering(propose: Propose) -> Propose:
+    """Different values of λ often choose the same first steps."""
+    known: dict[Process, Proposal] = {}
+
+    def remembered(processes: Sequence[Process]) -> list[Proposal]:
+        if new := [process for process in processes if process not in known]:
+            known.update(zip(new, propose(new), strict=True))
+        return [known[process] for process in processes]
+
+    return remembered
+
+
+def _within(workspace: Workspace, start: float, end: float) -> Workspace:
+    def report(moment: Progress) -> None:
+        workspace.progress(moment._replace(done=start + moment.done * (end - start)))
+
+    return replace(workspace, progress=report)
+
+
+CONTROLLER = Part("controller", "Coherence controller", ControllerOptions, _check, _train)

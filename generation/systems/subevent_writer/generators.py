@@ -1,0 +1,116 @@
+"""The two generators, a step at a time and all at once, each fine-tuned or prompted."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from generation.systems.interface import Corpus, Part, Trained, Workspace
+from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
+from generation.systems.subevent_writer.neighbours import save_index
+from generation.systems.subevent_writer.options import (
+    AllAtOnceSettings,
+    GeneratorOptions,
+    SequenceOptions,
+    WriterSettings,
+)
+from generation.systems.subevent_writer.processes import (
+    END,
+    Process,
+    numbered,
+    read_corpus,
+    train_and_dev,
+)
+from generation.systems.subevent_writer.writer import Propose
+
+SEPARATOR = "<step>"
+
+
+class Generator(Protocol):
+    def proposer(self, settings: WriterSettings) -> Propose:
+        """Serves one run of the writer, and may remember things between its rounds."""
+
+    def write_whole(self, titles: Sequence[str], settings: AllAtOnceSettings) -> list[str]: ...
+
+
+def load_generator(folder: Path) -> Generator:
+    facts = description(folder, "generator")
+    if facts["kind"] == "prompted":
+        from generation.systems.subevent_writer.prompted import Prompted
+
+        return Prompted(folder, facts["model"], facts["examples"])
+    from generation.systems.subevent_writer.fine_tuned import FineTuned
+
+    return FineTuned(folder, facts["source_tokens"])
+
+
+def step_pairs(process: Process) -> list[tuple[str, str]]:
+    """m steps give m + 1 examples, the last of which teaches the model to stop."""
+    starts = [Process(process.title, process.steps[:n]) for n in range(len(process.steps) + 1)]
+    return [
+        (f"{start.worded()} {start.next_label()}", step)
+        for start, step in zip(starts, [*process.steps, END], strict=True)
+    ]
+
+
+def split_whole(text: str) -> list[str]:
+    steps = re.split(rf"Step \d+:|{SEPARATOR}", text)
+    return [" ".join(step.split()) for step in steps if step.strip()]
+
+
+def _pairs(processes: Sequence[Process], options: GeneratorOptions) -> list[tuple[str, str]]:
+    if not isinstance(options, SequenceOptions):
+        return [pair for process in processes for pair in step_pairs(process)]
+    if options.separator == "token":
+        return [(title, f"{SEPARATOR} ".join(steps)) for title, steps in processes]
+    return [(title, " ".join(numbered(steps))) for title, steps in processes]
+
+
+def _train(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> Trained:
+    if options.kind == "prompted":
+        return _index_examples(corpus, options, workspace)
+    from generation.engine.seq2seq import Seq2Seq
+
+    train, dev = train_and_dev(corpus, workspace.seed)
+    model = Seq2Seq(
+        options.model, source_tokens=options.source_tokens, training=True, dropout=options.dropout
+    )
+    if isinstance(options, SequenceOptions) and options.separator == "token":
+        model.add_token(SEPARATOR)
+    dev_loss = model.learn(
+        _pairs(train, options),
+        _pairs(dev[: options.dev_limit], options),
+        target_tokens=options.target_tokens,
+        schedule=options,
+        workspace=workspace,
+        stage="Fine-tuning",
+    )
+    describe(workspace.folder, kind=options.kind, source_tokens=options.source_tokens)
+    return Trained({} if dev_loss is None else {"Dev loss": dev_loss})
+
+
+def _index_examples(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> Trained:
+    from generation.engine.prompted import Causal
+
+    Causal(options.model)  # a wrong name should fail the training, not a later batch
+    # Held-out titles stay out: λ is picked on them, and a prompt must not hold the answer.
+    encoder = lasting_name(options.encoder)
+    save_index(train_and_dev(corpus, workspace.seed)[0], encoder, workspace)
+    describe(
+        workspace.folder,
+        kind=options.kind,
+        model=lasting_name(options.model),
+        examples=options.examples,
+        encoder=encoder,
+    )
+    return Trained()
+
+
+def _check(corpus: Corpus, options: GeneratorOptions) -> None:
+    read_corpus(corpus)
+
+
+STEP_GENERATOR = Part("step-generator", "Step generator", GeneratorOptions, _check, _train)
+SEQUENCE_GENERATOR = Part(
+    "sequence-generator", "All-at-once generator", SequenceOptions, _check, _train
+)

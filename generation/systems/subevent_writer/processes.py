@@ -1,0 +1,134 @@
+"""Processes and their steps: reading them from files, and wording them for a model."""
+
+import json
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from evalplatform.errors import UserError
+from evalplatform.files import File
+from evalplatform.tables import Record, read_records
+from generation.systems.inputs import collect_inputs, list_records
+from generation.systems.interface import Corpus, Input
+
+END = "none"  # the paper's word for "no more steps"
+STEP_ALIASES = {"steps": "subevents", "sub_events": "subevents", "reference": "subevents"}
+STEP_COLUMN = re.compile(r"step_?(\d+)")
+HELD_OUT_SHARE, HELD_OUT_LEAST, HELD_OUT_MOST = 0.1, 5, 500
+
+
+class Process(NamedTuple):
+    title: str
+    steps: tuple[str, ...]
+
+    def plus(self, step: str) -> "Process":
+        return Process(self.title, (*self.steps, step))
+
+    def worded(self, between: str = " ") -> str:
+        return between.join([self.title, *numbered(self.steps)])
+
+    def next_label(self) -> str:
+        return f"Step {len(self.steps) + 1}:"
+
+
+def numbered(steps: Sequence[str]) -> list[str]:
+    return [f"Step {number}: {step}" for number, step in enumerate(steps, 1)]
+
+
+def tidy_title(text: str) -> str:
+    """“How to …?”, whether or not the text had those words and the question mark."""
+    text = " ".join(text.split())
+    task = re.sub(r"(?i)^how[ -](to|do i|do you|can i)\b", "", text).strip().rstrip("?.! ")
+    if not any(character.isalnum() for character in task):
+        raise ValueError("name a process, such as “How to repot a fern?”.")
+    if text.startswith(task) and task == task.capitalize():
+        task = task.lower()
+    return f"How to {task}?"
+
+
+def read_inputs(file: File) -> list[Input]:
+    return collect_inputs(file, _with_steps(file, list_records(file, STEP_ALIASES)), tidy_title)
+
+
+def read_processes(file: File) -> list[Process]:
+    if not file.content.strip():
+        raise UserError(f"{file.name} is empty.")
+    processes = []
+    rows = read_records(file, ["title"], {"process": "title", "input": "title", **STEP_ALIASES})
+    renamed = (Record(line, {**values, "input": values["title"]}) for line, values in rows)
+    for line, values in _with_steps(file, renamed):
+        if not isinstance(values["input"], str):
+            raise file.error(line, "the title is not text.")
+        if not values["reference"]:
+            raise file.error(line, "the process has no steps. Give them under “subevents”.")
+        try:
+            processes.append(Process(tidy_title(values["input"]), tuple(values["reference"])))
+        except ValueError as error:
+            raise file.error(line, str(error)) from None
+    if not processes:
+        raise UserError(f"{file.name} has no processes.")
+    return processes
+
+
+def read_corpus(corpus: Corpus) -> tuple[list[Process], list[Process]]:
+    train = [process for file in corpus.train for process in read_processes(file)][: corpus.limit]
+    if not train:
+        raise UserError("Give a training file of processes and their steps.")
+    return train, [process for file in corpus.dev for process in read_processes(file)]
+
+
+def train_and_dev(corpus: Corpus, seed: int) -> tuple[list[Process], list[Process]]:
+    """Without dev files, a share of the titles is held out, unless that would be too few."""
+    train, dev = read_corpus(corpus)
+    titles = sorted({process.title for process in train})
+    count = min(int(len(titles) * HELD_OUT_SHARE), HELD_OUT_MOST)
+    if dev or count < HELD_OUT_LEAST:
+        return train, dev
+    held = set(random.Random(seed).sample(titles, count))
+    return [p for p in train if p.title not in held], [p for p in train if p.title in held]
+
+
+def _with_steps(file: File, records: Iterable[Record]) -> list[Record]:
+    """Each process once, with its steps under `reference`, however the table laid them out."""
+    merged: list[Record] = []
+    for line, values in records:
+        try:
+            steps = list(_steps(values))
+        except ValueError as error:
+            raise file.error(line, str(error)) from None
+        last = merged[-1].values if merged else None
+        if "step" in values and last and _continues(values, last):
+            last["reference"] += steps
+        else:
+            rest = {name: value for name, value in values.items() if not _holds_steps(name)}
+            merged.append(Record(line, {**rest, "reference": steps}))
+    return merged
+
+
+def _continues(row: dict[str, Any], last: dict[str, Any]) -> bool:
+    # A spreadsheet often gives the title on a process's first row only.
+    return row["input"] in ("", last["input"])
+
+
+def _holds_steps(name: str) -> bool:
+    return name in ("subevents", "step") or bool(STEP_COLUMN.fullmatch(name))
+
+
+def _steps(values: dict[str, Any]) -> Iterator[str]:
+    columns = {int(found[1]): name for name in values if (found := STEP_COLUMN.fullmatch(name))}
+    cell = values.get("subevents", values.get("step"))
+    if cell is None:
+        cell = [values[columns[number]] or "" for number in sorted(columns)]
+    elif isinstance(cell, str) and re.match(r'\[\s*"', cell):
+        try:
+            cell = json.loads(cell)
+        except (ValueError, RecursionError):
+            raise ValueError("the list of steps is not valid JSON.") from None
+    elif isinstance(cell, str):
+        if cell.isdigit():
+            raise ValueError("expected the text of a step, not its number.")
+        cell = re.split(r"[\r\n|]", cell)
+    if not isinstance(cell, list) or not all(isinstance(step, str) for step in cell):
+        raise ValueError("the steps must be a list of texts.")
+    return (" ".join(step.split()) for step in cell if step.strip())

@@ -1,0 +1,65 @@
+"""A pretrained causal model as a generator, shown the nearest training processes."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from generation.engine.prompted import Causal, Tree
+from generation.engine.search import search
+from generation.systems.subevent_writer.neighbours import Neighbours
+from generation.systems.subevent_writer.options import AllAtOnceSettings, WriterSettings
+from generation.systems.subevent_writer.processes import END, Process
+from generation.systems.subevent_writer.writer import Proposal, Propose, distinct
+
+# A word, not a blank line: many tokenizers join two line breaks into one token.
+LAST_LINE = "Done."
+NOT_A_STEP = re.compile(r"\n(?!Step)(.{4}|.*\n)")
+
+
+class Prompted:
+    def __init__(self, folder: Path, model: str, examples: int) -> None:
+        self.model, self.neighbours, self.examples = Causal(model), Neighbours(folder), examples
+        self.step = self.model.first_token("Step")
+
+    def proposer(self, settings: WriterSettings) -> Propose:
+        tree, examples = Tree(self.model, settings.max_tokens), cache(self._examples)
+
+        def propose(processes: Sequence[Process]) -> list[Proposal]:
+            lines = [examples(p.title) + p.worded("\n") + "\n" for p in processes]
+            ends = (1 - tree.start(lines)[:, self.step].exp()).tolist()
+            prompts = [line + p.next_label() for line, p in zip(lines, processes, strict=True)]
+            found = search(
+                tree,
+                tree.start(prompts),
+                width=settings.beams,
+                max_tokens=settings.max_tokens,
+                varied=settings.search == "varied",
+                done=lambda text: "\n" in text,
+            )
+            proposals = []
+            for process, own, end in zip(processes, found, ends, strict=True):
+                texts = [(text.split("\n")[0], value) for text, value in own]
+                if process.steps and end > 0:
+                    texts.append((END, math.log(end)))
+                proposals.append(Proposal(distinct(texts)[: settings.beams], end))
+            return proposals
+
+        return propose
+
+    def write_whole(self, titles: Sequence[str], settings: AllAtOnceSettings) -> list[str]:
+        tree, too_many = Tree(self.model, settings.max_tokens), f"Step {settings.max_steps + 1}:"
+        found = search(
+            tree,
+            tree.start([f"{self._examples(title)}{title}\nStep 1:" for title in titles]),
+            width=settings.beams,
+            max_tokens=settings.max_tokens,
+            done=lambda text: too_many in text or bool(NOT_A_STEP.search(text)),
+        )
+        return [re.split(r"\n(?!Step \d+:)", own[0][0])[0] for own in found]
+
+    def _examples(self, title: str) -> str:
+        nearest = self.neighbours.nearest([title], self.examples)[0]
+        shown = [Process(n.title, tuple(n.sequences[0])) for n in reversed(nearest)]
+        return "".join(process.worded("\n") + f"\n{LAST_LINE}\n\n" for process in shown)

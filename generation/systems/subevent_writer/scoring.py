@@ -1,0 +1,118 @@
+"""The family's metrics. A sequence is scored as its steps joined by spaces."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from statistics import fmean
+
+from pydantic import Field
+
+from evalplatform.errors import validate
+from generation.metrics.measures import Measure, Sample, Text
+from generation.metrics.repeats import NEAR, near_repeats, repeats
+from generation.systems.interface import Settings
+
+Ratio = tuple[float, float]
+
+
+class ScoreOptions(Settings):
+    bertscore: bool = True  # the one metric that needs a model
+    bertscore_model: str = "FacebookAI/roberta-base"
+    bertscore_layer: int | None = Field(None, ge=1)
+
+
+def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure]:
+    """Metrics that need references cover the items that have some."""
+    options = validate(ScoreOptions, given, "Score options")
+    referenced = [sample for sample in samples if sample.references]
+    measures = _overlap(referenced)
+    if referenced and options.bertscore:
+        measures.append(_bertscore(referenced, options))
+    measures += _length(samples, referenced) + _repeats(samples)
+    return [found for found in measures if found.values]
+
+
+def _overlap(samples: Sequence[Sample]) -> list[Measure]:
+    from generation.metrics import overlap
+
+    def mean(score: Callable[[str, list[str]], float]) -> dict[str, dict[str, Ratio]]:
+        return _each(samples, lambda sample: (score(*_texts(sample)), 1))
+
+    def bleu(order: int) -> Measure:
+        signature = f"sentence-mean|refs:best|order:{order}|smooth:none|{overlap.BLEU_SIGNATURE}"
+        return Measure(f"BLEU-{order}", signature, mean(partial(overlap.bleu, order=order)))
+
+    def precision(order: int) -> Measure:
+        signature = f"corpus|refs:all|{order}-grams|no brevity penalty|{overlap.BLEU_SIGNATURE}"
+        values = _each(samples, lambda s: overlap.clipped_precision(*_texts(s), order))
+        return Measure(f"B-{order} (precision)", signature, values)
+
+    rouge = Measure("ROUGE-L", f"refs:best|{overlap.ROUGE_SIGNATURE}", mean(overlap.rouge_l))
+    return [bleu(1), bleu(2), precision(1), precision(2), rouge]
+
+
+def _bertscore(samples: Sequence[Sample], options: ScoreOptions) -> Measure:
+    from generation.metrics.bertscore import BertScore
+
+    scorer = BertScore(options.bertscore_model, options.bertscore_layer)
+    sharing = defaultdict(list)  # references are encoded once for all systems
+    for sample in samples:
+        sharing[tuple(_texts(sample)[1])].append(sample)
+    scores = {}
+    for references, group in sharing.items():
+        best = scorer.best([_texts(sample)[0] for sample in group], references)
+        scores |= {(s.system, s.item): score for s, score in zip(group, best, strict=True)}
+    values = _each(samples, lambda sample: (scores[sample.system, sample.item], 1))
+    return Measure("BERTScore", f"refs:best|{scorer.signature}", values)
+
+
+def _length(samples: Sequence[Sample], referenced: Sequence[Sample]) -> list[Measure]:
+    def error(sample: Sample) -> float:
+        return len(_output(sample)) - fmean(len(_steps(text)) for text in sample.references)
+
+    against = "steps minus the mean of the item's references"
+    traced = [sample for sample in samples if "stopped" in sample.trace]
+    return [
+        Measure("Steps", "mean", _each(samples, lambda s: (len(_output(s)), 1)), None),
+        Measure("Length bias", against, _each(referenced, lambda s: (error(s), 1)), None),
+        Measure("Length MAE", against, _each(referenced, lambda s: (abs(error(s)), 1)), False),
+        Measure(
+            "Length RMSE", against, _each(referenced, lambda s: (error(s) ** 2, 1)), False, True
+        ),
+        Measure(
+            "Stopped by itself (%)",
+            "share of outputs that the step limit did not cut off",
+            _each(traced, lambda s: (100 * (s.trace["stopped"] != "limit"), 1)),
+        ),
+    ]
+
+
+def _repeats(samples: Sequence[Sample]) -> list[Measure]:
+    def share(count: Callable[[Sequence[str]], int]) -> dict[str, dict[str, Ratio]]:
+        return _each(samples, lambda s: (100 * count(_output(s)), len(_output(s))))
+
+    return [
+        Measure("Repeated steps (%)", "share of steps|same words", share(repeats), False),
+        Measure("Near repeats (%)", f"share of steps|jaccard≥{NEAR}", share(near_repeats), False),
+    ]
+
+
+def _each(
+    samples: Sequence[Sample], value: Callable[[Sample], Ratio]
+) -> dict[str, dict[str, Ratio]]:
+    values: dict[str, dict[str, Ratio]] = {}
+    for sample in samples:
+        values.setdefault(sample.system, {})[sample.item] = value(sample)
+    return values
+
+
+def _steps(text: Text) -> list[str]:
+    return [step for step in (text.splitlines() if isinstance(text, str) else text) if step.strip()]
+
+
+def _output(sample: Sample) -> list[str]:
+    return _steps(sample.outputs[0]) if sample.outputs else []
+
+
+def _texts(sample: Sample) -> tuple[str, list[str]]:
+    return " ".join(_output(sample)), [" ".join(_steps(text)) for text in sample.references]
