@@ -49,14 +49,14 @@ class CentredHead(nn.Module):
 
 
 class CausalModel:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: str | Path) -> None:
         self.tokenizer = load_tokenizer(folder)
         self.model = load_causal(folder)
         self.model.set_output_embeddings(
             CentredHead(self.model.get_output_embeddings().weight.detach())
         )
         self.model.to(compute_dtype())
-        self.notes: dict[str, str] = self.model.config.notes
+        self.notes: dict[str, str] = getattr(self.model.config, "notes", {})
         self.end: int = self.tokenizer.eos_token_id
         self._last: tuple[str, list[int], Any] | None = None
 
