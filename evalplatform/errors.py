@@ -19,3 +19,10 @@ def validate(model: type[Model], values: Any, where: str) -> Model:
         place = [where, ".".join(str(part) for part in first["loc"])]
         problem = first["msg"].removeprefix("Value error, ")
         raise UserError(f"{', '.join(filter(None, place))}: {problem}") from None
+
+
+def describe(error: Exception) -> str:
+    """One line for a page, whether or not the error was foreseen."""
+    if isinstance(error, UserError):
+        return str(error)
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"

@@ -71,12 +71,16 @@ class Rubric(Strict):
     title: str
     prompt: str
     screen: Literal["single", "pool"] = "single"  # one output, or all the outputs for an input
+    cloze: bool = False  # every input has a [BLANK], which the outputs fill
     top: int = Field(1, ge=1, le=50)  # outputs taken from each system's ranked list
     raters: int = Field(3, ge=1, le=100)
     all_good: bool = False  # also report the share of units that pass every question
     instructions: str
     questions: list[Question] = Field(min_length=1)
     examples: list[Example] = []
+
+    def asks_of(self, target: str) -> list[Question]:
+        return [question for question in self.questions if question.target == target]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

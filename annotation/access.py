@@ -1,0 +1,16 @@
+"""Who sees which studies, and who a personal link stands for."""
+
+from django.db.models import QuerySet
+
+from annotation.models import Rater, Study
+from evalplatform.models import User
+from evalplatform.tokens import digest
+
+
+def visible_studies(user: User) -> QuerySet[Study]:
+    return Study.objects.all() if user.is_admin else user.studies.all()
+
+
+def rater_for(token: str) -> Rater | None:
+    raters = Rater.objects.filter(token_digest=digest(token), is_revoked=False)
+    return raters.select_related("study").first()

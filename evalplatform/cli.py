@@ -1,0 +1,38 @@
+"""The entry point of every command."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+
+from evalplatform.errors import UserError
+
+HELP = """usage: evalplatform COMMAND [--help]
+
+  demo            start, with example systems and studies
+  start           serve the pages and run a worker
+  worker          run one more worker
+
+  train           train a system
+  generate        run a system on inputs, and write an outputs file
+  score           automatic metrics for outputs files
+
+  study           create a study, invite raters, export its ratings or its report
+  analyze         the report for any ratings file
+
+  changepassword  set an account's password"""
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "evalplatform.settings"
+    if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
+        print(HELP)
+        return
+    try:
+        execute_from_command_line(["evalplatform", *sys.argv[1:]])
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # as from `| head`
+        os._exit(141)

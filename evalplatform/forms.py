@@ -1,0 +1,44 @@
+"""What the forms of every app share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.forms.renderers import TemplatesSetting
+
+from evalplatform.errors import UserError
+from evalplatform.files import MAX_BYTES, File
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+def as_file(upload: UploadedFile) -> File:
+    return File(upload.name or "upload", upload.read(MAX_BYTES + 1))
+
+
+class FilesField(forms.FileField):
+    """Any number of uploads, cleaned to a list of Files."""
+
+    class Input(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Input
+
+    def clean(self, data: Any, initial: Any = None) -> list[File]:
+        clean_one = super().clean
+        uploads = [clean_one(upload) for upload in data or [None]]
+        return [as_file(upload) for upload in uploads if upload]
+
+
+@contextmanager
+def showing_errors(form: forms.BaseForm) -> Iterator[None]:
+    """Put a domain function's refusal on the form, so that the page keeps what was entered."""
+    try:
+        yield
+    except UserError as error:
+        form.add_error(None, str(error))

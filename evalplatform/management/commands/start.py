@@ -1,0 +1,34 @@
+import time
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+from evalplatform.accounts import first_admin_path
+from evalplatform.database import DatabaseCommand
+from evalplatform.home import HOME
+from evalplatform.server import serving
+
+
+class Command(DatabaseCommand):
+    help = "Serve the pages and run a worker, until Ctrl-C."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        with suppress(KeyboardInterrupt), serving(host, port) as (url, worker):
+            print(f"EvalPlatform is at {url}/ and keeps its data in {HOME}", flush=True)
+            if path := first_admin_path():
+                print(f"Sign in as the first admin (works once): {url}{path}", flush=True)
+            self.begin()
+            while self.tick(url, options):
+                worker.keep_alive()
+                time.sleep(1)
+
+    def begin(self) -> None:
+        """Called once the pages are served."""
+
+    def tick(self, url: str, options: dict[str, Any]) -> bool:
+        """Called every second. False stops the server."""
+        return True

@@ -1,0 +1,25 @@
+"""Accounts. Raters have none: they come by personal link."""
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+
+
+class User(AbstractBaseUser):
+    class Role(models.TextChoices):
+        RESEARCHER = "researcher"
+        ADMIN = "admin"
+
+    username = models.CharField(
+        max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
+    )
+    role = models.CharField(max_length=20, choices=Role, default=Role.RESEARCHER)
+    is_active = models.BooleanField(default=True)
+    api_token_digest = models.CharField(max_length=64, blank=True, db_index=True)
+
+    objects: "BaseUserManager[User]" = BaseUserManager()
+    USERNAME_FIELD = "username"
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == self.Role.ADMIN

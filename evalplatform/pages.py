@@ -1,0 +1,51 @@
+"""What the views of every app share."""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from evalplatform.models import User
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A request that has passed the sign-in check."""
+
+    user: User
+
+
+def admin_only(view: View) -> View:
+    @wraps(view)
+    def checked(request: Request, **arguments: Any) -> HttpResponseBase:
+        if not request.user.is_admin:
+            raise PermissionDenied
+        return view(request, **arguments)
+
+    return checked
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 25) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def absolute_url(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def download(
+    content: Iterable[str | bytes], name: str, suffix: str, content_type: str
+) -> StreamingHttpResponse:
+    filename = f"{slugify(name) or 'download'}.{suffix.lstrip('.')}"
+    return StreamingHttpResponse(
+        content,
+        content_type=content_type,
+        headers={"Content-Disposition": content_disposition_header(True, filename)},
+    )

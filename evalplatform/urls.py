@@ -1,0 +1,15 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import include, path
+
+from evalplatform import views
+
+urlpatterns = [
+    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("welcome/<uidb64>/<token>/", views.Welcome.as_view(), name="welcome"),
+    path("account/", views.account, name="account"),
+    path("people/", views.people, name="people"),
+    path("people/<int:pk>/", views.person, name="person"),
+    path("", include("generation.urls")),
+    path("", include("annotation.urls")),
+]

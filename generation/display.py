@@ -1,0 +1,33 @@
+"""Texts as people read them: an output filled into its sentence, with the events marked."""
+
+import re
+from typing import NamedTuple
+
+BLANK = "[BLANK]"
+MARKED = re.compile(r"<(event|pre)>\s*(.*?)\s*</\1>|\[BLANK\]", re.DOTALL)
+# Tokenised text has spaces that typed text lacks. They read badly, and could tell systems apart.
+STRAY_SPACE = re.compile(
+    r" (?=[,.;:!?%)\]”](?!\w)|n['’]t\b|['’](?:s|re|ve|ll|d|m)\b)|(?<=[(“$]) ", re.IGNORECASE
+)
+
+
+class Span(NamedTuple):
+    text: str
+    mark: str = ""  # "event", "pre", "blank" or none
+
+
+def spans(input: str, output: str | None = None) -> list[Span]:
+    """The input, or an output of it. Only an input with a blank has markup; the rest is text."""
+    if BLANK not in input:
+        return [Span(input if output is None else output)]
+    sentence = input if output is None else input.replace(BLANK, output, 1)
+    sentence = STRAY_SPACE.sub("", " ".join(sentence.split()))
+    found, position = [], 0
+    for match in MARKED.finditer(sentence):
+        found.append(Span(sentence[position : match.start()]))
+        found.append(Span(match[2], match[1]) if match[1] else Span("…", "blank"))
+        position = match.end()
+    found = [span for span in (*found, Span(sentence[position:])) if span.text]
+    if found:
+        found[0] = found[0]._replace(text=found[0].text[0].upper() + found[0].text[1:])
+    return found

@@ -1,0 +1,43 @@
+import sys
+from argparse import ArgumentParser
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from evalplatform.database import DatabaseCommand
+from evalplatform.errors import UserError
+from evalplatform.files import File
+from generation import terminal
+from generation.batches import queue_batch
+from generation.outputs import export_lines
+from generation.systems import catalog
+
+
+class Command(DatabaseCommand):
+    help = "Run a system, as last trained, on a file of inputs, and write an outputs file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        terminal.add_job_arguments(parser)
+        parser.add_argument("--inputs", required=True, metavar="FILE")
+        parser.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
+        parser.add_argument("--name", default="", help="the system's name in the outputs file")
+        terminal.add_set(parser, "SETTING=VALUE", "change a setting of the system")
+
+    def handle(self, *, system: str, output: Path | None, **options: Any) -> None:
+        if output and (output.is_dir() or not output.parent.is_dir()):
+            raise UserError(f"Cannot write {output}: give a file in a folder that exists.")
+        batch = queue_batch(
+            [system],
+            File.open(options["inputs"]),
+            changes={system: {k: catalog.parse_value(v) for k, v in options["changes"]}},
+            limit=options["limit"],
+            seed=options["seed"],
+        )
+        status = terminal.run_to_end(batch)
+        # What did succeed is written even so, but a total failure leaves an older file alone.
+        if batch.inputs.filter(outputs__isnull=False).exists():
+            with (
+                output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as stream
+            ):
+                stream.writelines(export_lines(batch, options["name"]))
+        terminal.require_done(status)

@@ -1,0 +1,51 @@
+import json
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from evalplatform.errors import UserError
+from evalplatform.files import File
+from generation import terminal
+from generation.metrics.summary import summarise
+from generation.metrics.tables import as_text
+from generation.outputs_file import Outputs, read_outputs
+from generation.systems import catalog
+
+
+class Command(BaseCommand):
+    help = "Automatic metrics for outputs files, with intervals and paired differences."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("files", nargs="+", metavar="OUTPUTS")
+        parser.add_argument("--references", metavar="FILE", help="in the training data's format")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+        terminal.add_set(parser, "OPTION=VALUE", "an option of the metrics")
+
+    def handle(self, *, files: list[str], references: str | None, **options: Any) -> None:
+        outputs = read_outputs([File.open(path) for path in files])
+        if references:
+            replace_references(outputs, File.open(references))
+        family = catalog.FAMILIES[outputs.family]
+        measures = family.measure(outputs.samples, dict(options["changes"]))
+        scores = summarise(measures, outputs.recipes)
+        is_json = options["format"] == "json"
+        self.stdout.write(json.dumps(scores, ensure_ascii=False) if is_json else as_text(scores))
+
+
+def replace_references(outputs: Outputs, file: File) -> None:
+    def key(text: str) -> str:
+        return "".join(filter(str.isalnum, text.casefold()))
+
+    found: dict[str, list] = {}
+    for input in catalog.FAMILIES[outputs.family].read_inputs(file):
+        found.setdefault(key(input.text), []).extend(input.references)
+    for input in outputs.inputs.values():
+        input.references[:] = found.get(key(input.text), [])
+    missing = [input.item for input in outputs.inputs.values() if not input.references]
+    if len(missing) == len(outputs.inputs):
+        raise UserError(f"{file.name} has no reference for any of these inputs.")
+    if missing:
+        print(f"{len(missing)} inputs have no reference, first item {missing[0]}.", file=sys.stderr)

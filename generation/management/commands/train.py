@@ -1,0 +1,52 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from evalplatform.database import DatabaseCommand
+from evalplatform.files import File
+from generation import terminal, worker
+from generation.systems import catalog
+from generation.systems.interface import Corpus
+from generation.trainings import queue_training
+
+
+class Command(DatabaseCommand):
+    help = "Train every part of a system, and print where each checkpoint is."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        terminal.add_job_arguments(parser)
+        files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
+        parser.add_argument("--data", required=True, help="told apart by their content", **files)
+        parser.add_argument("--dev", default=[], help="default: part of the data", **files)
+        parser.add_argument("--recipe", help="paper, quick, prompted, or a .toml file")
+        parser.add_argument("--part", action="append", default=[], help="train only this part")
+        terminal.add_set(parser, "PART.OPTION=VALUE", "change the recipe")
+
+    def handle(self, *, system: str, recipe: str | None, **options: Any) -> None:
+        family, _ = catalog.find_systems([system])
+        corpus = Corpus(
+            [File.open(path) for path in options["data"]],
+            [File.open(path) for path in options["dev"]],
+            options["limit"],
+        )
+        recipe = recipe or catalog.default_recipe(family, gpu=worker.device() == "cuda")
+        is_file = recipe.endswith(".toml")
+        training = queue_training(
+            [system],
+            corpus,
+            File.open(recipe) if is_file else catalog.built_in_recipe(family, recipe),
+            changes=catalog.parse_changes(map("=".join, options["changes"])),
+            only_parts=options["part"],
+            seed=options["seed"],
+        )
+        terminal.require_done(terminal.run_to_end(training))
+        parts = {
+            checkpoint.part: {
+                "folder": str(checkpoint.folder),
+                "seconds": round(checkpoint.chunk.seconds, 1),
+                "figures": checkpoint.figures,
+                "tuned": checkpoint.tuned,
+            }
+            for checkpoint in training.checkpoints.all()
+        }
+        self.stdout.write(json.dumps(parts, indent=2, ensure_ascii=False))

@@ -1,0 +1,185 @@
+"""Jobs, which workers do in chunks, and what they make."""
+
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+
+class Job(models.Model):
+    class Kind(models.TextChoices):
+        TRAINING = "training"
+        BATCH = "batch"
+        SCORING = "scoring"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    name = models.CharField(max_length=200)
+    family = models.CharField(max_length=40)
+    seed = models.PositiveIntegerField(default=0)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse(self.kind, args=[self.pk])
+
+
+class Chunk(models.Model):
+    """What one worker does at a time: train one part, run one system on a few inputs, or score."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
+    needs = models.ManyToManyField("self", symmetrical=False, related_name="needed_by")
+    run = models.ForeignKey("Run", models.CASCADE, null=True, related_name="chunks")
+    start = models.PositiveIntegerField(default=0)  # with `size`, the run's inputs by position
+    size = models.PositiveIntegerField(default=1)
+
+    state = models.CharField(max_length=20, choices=State, default=State.WAITING)
+    attempt = models.PositiveIntegerField(default=0)  # only the latest attempt may commit
+    leases_lost = models.PositiveIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    worker = models.CharField(max_length=200, blank=True)
+    error = models.TextField(blank=True)
+
+    done = models.FloatField(default=0)
+    stage = models.CharField(max_length=200, blank=True)
+    curve = models.JSONField(default=list)  # [done, stage, loss, dev loss]
+    seconds = models.FloatField(default=0)
+    seconds_left = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["state", "id"])]
+
+    def __str__(self) -> str:
+        return f"chunk {self.pk}"
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=200, unique=True)
+    device = models.CharField(max_length=40)
+    seen = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Training(Job):
+    recipe_name = models.CharField(max_length=200)
+    recipe = models.JSONField()  # frozen, with the admin's changes
+    limit = models.PositiveIntegerField(null=True)
+
+
+class DataFile(models.Model):
+    """Kept in the database, so that any worker can read it."""
+
+    training = models.ForeignKey(Training, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=255)
+    is_dev = models.BooleanField()
+    sha256 = models.CharField(max_length=64)
+    data = models.BinaryField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Checkpoint(models.Model):
+    """One trained part. The row exists from queueing on, so that a batch can wait for it."""
+
+    training = models.ForeignKey(Training, models.CASCADE, related_name="checkpoints")
+    chunk = models.OneToOneField(Chunk, models.CASCADE, related_name="checkpoint")
+    part = models.CharField(max_length=40)
+    key = models.UUIDField(default=uuid.uuid4)
+    figures = models.JSONField(default=dict)
+    tuned = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.part
+
+    @property
+    def folder(self) -> Path:
+        # One for each attempt: a worker that lost its lease cannot overwrite its successor's.
+        return settings.CHECKPOINTS / f"{self.part}-{self.key}" / str(self.chunk.attempt)
+
+
+class Batch(Job):
+    imported = models.BooleanField(default=False)
+
+
+class Input(models.Model):
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="inputs")
+    position = models.PositiveIntegerField()
+    item = models.CharField(max_length=200)
+    text = models.TextField()
+    references = models.JSONField(default=list)
+    columns = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "position"], name="one_input_a_position"),
+            models.UniqueConstraint(fields=["batch", "item"], name="one_input_an_item"),
+        ]
+
+    def __str__(self) -> str:
+        return self.item
+
+
+class Run(models.Model):
+    """One system in one batch."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="runs")
+    system = models.CharField(max_length=200)
+    recipe_name = models.CharField(max_length=500, blank=True)
+    checkpoints = models.ManyToManyField(Checkpoint, related_name="runs")
+    changes = models.JSONField(default=dict)  # the settings that the admin gave
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.system
+
+
+class Output(models.Model):
+    """What a run made of one input. Never changed."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="outputs")
+    input = models.ForeignKey(Input, models.CASCADE, related_name="outputs")
+    texts = models.JSONField()  # best first; each is a text or a list of steps
+    note = models.TextField(blank=True)
+    trace = models.JSONField(default=dict)
+    settings = models.JSONField(default=dict)
+    precision = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "input"], name="one_output_an_input")]
+
+    def __str__(self) -> str:
+        return f"output {self.pk}"
+
+
+class Scoring(Job):
+    batches = models.ManyToManyField(Batch, related_name="scorings")
+    options = models.JSONField(default=dict)
+    scores = models.JSONField(null=True)
+    by_item = models.JSONField(default=dict)  # metric, system, item

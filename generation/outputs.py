@@ -1,0 +1,97 @@
+"""Stored outputs: importing them, exporting them, and setting batches side by side."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from django.db import transaction
+
+from evalplatform.errors import UserError
+from evalplatform.models import User
+from generation import batches
+from generation.metrics.measures import Sample
+from generation.models import Batch, Job, Output, Run
+from generation.outputs_file import Outputs
+from generation.status import with_status
+from generation.systems.interface import Input
+
+
+@transaction.atomic
+def store_outputs(outputs: Outputs, name: str, owner: User | None) -> Batch:
+    batch = Batch.objects.create(
+        kind=Job.Kind.BATCH, name=name[:200], family=outputs.family, owner=owner, imported=True
+    )
+    inputs = {each.item: each for each in batches.add_inputs(batch, list(outputs.inputs.values()))}
+    runs = {
+        system: Run.objects.create(batch=batch, system=system, recipe_name=recipe)
+        for system, recipe in outputs.recipes.items()
+    }
+    Output.objects.bulk_create(
+        Output(run=runs[sample.system], input=inputs[sample.item], texts=sample.outputs)
+        for sample in outputs.samples
+    )
+    return batch
+
+
+def export_lines(batch: Batch, system: str = "") -> Iterator[str]:
+    """The batch as an outputs file. `system` renames its system."""
+    outputs = Output.objects.filter(run__batch=batch).select_related("run", "input")
+    for output in outputs.order_by("input__position", "run").iterator(500):
+        once = {
+            "references": output.input.references,
+            "recipe": output.run.recipe_name,
+            "settings": output.settings,
+            "precision": output.precision,
+            "seed": None if batch.imported else batch.seed,
+            "note": output.note,
+            "trace": output.trace,
+        }
+        # An input that got no output keeps a record, so that it still counts.
+        for text in output.texts or [""]:
+            record = {
+                "item": output.input.item,
+                "input": output.input.text,
+                "system": system or output.run.system,
+                "output": text,
+            }
+            record |= {k: v for k, v in (output.input.columns | once).items() if k not in record}
+            yield json.dumps(record, ensure_ascii=False) + "\n"
+            once = {}
+
+
+def require_ended(chosen: Sequence[Batch]) -> None:
+    if not chosen:
+        raise UserError("Choose at least one batch.")
+    for batch, status in with_status(chosen):
+        if status.active:
+            raise UserError(f"“{batch}” is still running. Wait for it, or cancel the rest of it.")
+
+
+def gather(chosen: Sequence[Batch]) -> Outputs:
+    """The batches' outputs, with inputs matched by their text and systems given distinct names."""
+    outputs = Outputs()
+    runs = list(Run.objects.filter(batch__in=chosen))
+    uses = Counter(run.system for run in runs)
+    names = {
+        run.pk: run.system if uses[run.system] == 1 else f"{run.system} (batch {run.batch_id})"
+        for run in runs
+    }
+    outputs.recipes = {names[run.pk]: run.recipe_name for run in runs}
+    matched: dict[tuple[str, int], Input] = {}
+    for batch in sorted(chosen, key=lambda batch: batch.pk):
+        seen: Counter[str] = Counter()
+        inputs = {}
+        for row in batch.inputs.all():
+            seen[row.text] += 1
+            key = (row.text, seen[row.text])
+            if key not in matched:
+                item = f"{row.item} (batch {batch.pk})" if row.item in outputs.inputs else row.item
+                matched[key] = outputs.inputs[item] = Input(item, row.text, [], row.columns)
+            input = inputs[row.pk] = matched[key]
+            input.references.extend(each for each in row.references if each not in input.references)
+        for output in Output.objects.filter(run__batch=batch).order_by("input__position", "run"):
+            input, system = inputs[output.input_id], names[output.run_id]
+            outputs.samples.append(
+                Sample(input.item, system, input.text, output.texts, input.references, output.trace)
+            )
+    return outputs

@@ -1,0 +1,90 @@
+"""Every family, system, part and recipe, by name."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from evalplatform.errors import UserError, validate
+from evalplatform.files import File
+from generation.systems import dip, subevent_writer
+from generation.systems.interface import Family, Settings, System
+
+FAMILIES = {family.name: family for family in (subevent_writer.FAMILY, dip.FAMILY)}
+SYSTEMS = {system.name: system for family in FAMILIES.values() for system in family.systems}
+PARTS = {part.name: part for system in SYSTEMS.values() for part in system.parts}
+
+
+class Recipe(Settings):
+    description: str = ""
+    parts: dict[str, dict[str, Any]] = {}
+    settings: dict[str, dict[str, Any]] = {}
+
+
+def find_systems(names: Iterable[str]) -> tuple[Family, list[System]]:
+    names = list(dict.fromkeys(names))
+    if unknown := [name for name in names if name not in SYSTEMS]:
+        raise UserError(f"There is no system “{unknown[0]}”. Choose from {', '.join(SYSTEMS)}.")
+    if not names:
+        raise UserError("Choose at least one system.")
+    for family in FAMILIES.values():
+        if set(names) <= {system.name for system in family.systems}:
+            return family, [SYSTEMS[name] for name in names]
+    raise UserError(f"{' and '.join(names)} do not take the same inputs.")
+
+
+def recipe_paths(family: Family) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((family.folder / "recipes").glob("*.toml"))}
+
+
+def default_recipe(family: Family, gpu: bool) -> str:
+    return "paper" if gpu else family.cpu_recipe
+
+
+def built_in_recipe(family: Family, name: str) -> File:
+    paths = recipe_paths(family)
+    if name not in paths:
+        raise UserError(f"There is no recipe “{name}”. Choose from {', '.join(paths)}.")
+    return File(name, paths[name].read_bytes())
+
+
+def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = None) -> Recipe:
+    """The recipe with `changes` (part, then option) made, and every value checked."""
+    try:
+        recipe = validate(Recipe, tomllib.loads(file.text), file.name)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{file.name} is not valid TOML: {error}.") from None
+    for part, options in (changes or {}).items():
+        recipe.parts.setdefault(part, {}).update(options)
+    for part, options in recipe.parts.items():
+        if part not in PARTS:
+            raise UserError(f"There is no part “{part}”. Choose from {', '.join(PARTS)}.")
+        validate(PARTS[part].options, options, part)
+    for system, values in recipe.settings.items():
+        validate(find_systems([system])[1][0].settings, values, system)
+    return recipe
+
+
+def parse_value(text: str) -> Any:
+    """A setting as typed: a number, true, false, null, or else a text."""
+    try:
+        return json.loads(text.lower())
+    except ValueError:
+        return text
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Changes to a recipe, each typed as PART.OPTION=VALUE."""
+    changes: dict[str, dict[str, Any]] = {}
+    for text in assignments:
+        if not (match := re.fullmatch(r"\s*([\w-]+)\.(\w+)\s*=\s*(.*?)\s*", text)):
+            raise UserError(f"“{text}” should look like PART.OPTION=VALUE.")
+        changes.setdefault(match[1], {})[match[2]] = parse_value(match[3])
+    return changes
+
+
+def sample_files(family: Family) -> list[File]:
+    """The small model-written training set that ships with a family."""
+    return [File.open(path) for path in sorted((family.folder / "sample").glob("train*"))]

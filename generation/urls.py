@@ -1,0 +1,26 @@
+from django.urls import include, path
+from rest_framework.routers import SimpleRouter
+
+from generation import api
+from generation.views import batches, jobs, scorings, trainings
+
+router = SimpleRouter()
+router.register("trainings", api.Trainings, "api-training")
+router.register("batches", api.Batches, "api-batch")
+router.register("scorings", api.Scorings, "api-scoring")
+
+urlpatterns = [
+    path("trainings/", trainings.index, name="trainings"),
+    path("trainings/new/", trainings.new, name="new-training"),
+    path("trainings/<int:pk>/", trainings.detail, name="training"),
+    path("batches/", batches.index, name="batches"),
+    path("batches/new/", batches.new, name="new-batch"),
+    path("batches/<int:pk>/", batches.detail, name="batch"),
+    path("batches/<int:pk>/outputs.jsonl", batches.outputs_file, name="outputs-file"),
+    path("outputs/<int:pk>/", batches.output, name="output"),
+    path("metrics/", scorings.index, name="scorings"),
+    path("metrics/<int:pk>/", scorings.detail, name="scoring"),
+    path("jobs/<int:pk>/cancel/", jobs.control, {"verb": "cancel"}, name="cancel"),
+    path("jobs/<int:pk>/retry/", jobs.control, {"verb": "retry"}, name="retry"),
+    path("api/", include(router.urls)),
+]

@@ -1,0 +1,50 @@
+"""Batches: the list, the form, a batch's outputs, and how one output came about."""
+
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from evalplatform.pages import Request, admin_only, download, page_of
+from generation.access import visible_batches
+from generation.forms import BatchForm
+from generation.models import Output
+from generation.outputs import export_lines
+from generation.views.jobs import job_context, list_context, queue_page
+
+
+def index(request: Request) -> HttpResponse:
+    context = list_context(request, visible_batches(request.user))
+    return render(request, "generation/batches.html", context)
+
+
+@admin_only
+def new(request: Request) -> HttpResponse:
+    return queue_page(request, BatchForm, "generation/batch_form.html")
+
+
+def detail(request: Request, pk: int) -> HttpResponse:
+    batch = get_object_or_404(visible_batches(request.user), pk=pk)
+    runs, page = list(batch.runs.all()), page_of(request, batch.inputs.all(), 10)
+    outputs = {
+        (output.input_id, output.run_id): output
+        for output in Output.objects.filter(input__in=list(page)).defer("trace")
+    }
+    rows = [(input, [(run, outputs.get((input.pk, run.pk))) for run in runs]) for input in page]
+    context = {"runs": runs, "page": page, "rows": rows}
+    return render(request, "generation/batch.html", job_context(request, batch) | context)
+
+
+def outputs_file(request: Request, pk: int) -> HttpResponseBase:
+    batch = get_object_or_404(visible_batches(request.user), pk=pk)
+    return download(export_lines(batch), batch.name, "jsonl", "application/jsonl; charset=utf-8")
+
+
+def output(request: Request, pk: int) -> HttpResponse:
+    outputs = Output.objects.filter(run__batch__in=visible_batches(request.user))
+    found = get_object_or_404(outputs.select_related("run__batch", "input"), pk=pk)
+    context = {
+        "output": found,
+        "batch": found.run.batch,
+        "checkpoints": found.run.checkpoints.select_related("training"),
+        "trace_template": f"generation/traces/{found.run.batch.family}.html",
+    }
+    return render(request, "generation/output.html", context)

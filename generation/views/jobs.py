@@ -1,0 +1,54 @@
+"""What the pages of trainings, batches and scorings share."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from evalplatform.forms import showing_errors
+from evalplatform.pages import Request, page_of
+from generation import jobs
+from generation.access import controllable_jobs
+from generation.forms import BatchForm, TrainingForm
+from generation.models import Job
+from generation.status import status, with_status
+from generation.systems import catalog
+
+
+def list_context(request: Request, rows: QuerySet) -> dict[str, Any]:
+    page = page_of(request, rows)
+    listed = with_status(page)
+    return {"page": page, "jobs": listed, "live": any(now.active for _, now in listed)}
+
+
+def job_context(request: Request, job: Job) -> dict[str, Any]:
+    now = status(job)
+    return {
+        "job": job,
+        "status": now,
+        "live": now.active,
+        "no_worker": now.state == jobs.State.WAITING and not jobs.live_workers().exists(),
+        "can_control": controllable_jobs(request.user).filter(pk=job.pk).exists(),
+    }
+
+
+def queue_page(
+    request: Request, kind: type[BatchForm | TrainingForm], template: str
+) -> HttpResponse:
+    family = catalog.FAMILIES.get(request.GET.get("family", next(iter(catalog.FAMILIES))))
+    if family is None:
+        raise Http404
+    form = kind(family, request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with showing_errors(form):
+            return redirect(form.queue(request.user))
+    return render(request, template, {"form": form, "families": catalog.FAMILIES.values()})
+
+
+@require_POST
+def control(request: Request, pk: int, verb: str) -> HttpResponse:
+    job = get_object_or_404(controllable_jobs(request.user), pk=pk)
+    jobs.CONTROLS[verb](job)
+    return redirect(job)

@@ -1,0 +1,49 @@
+"""Automatic metrics: choosing batches, and their figures side by side."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from evalplatform.forms import showing_errors
+from evalplatform.models import User
+from evalplatform.pages import Request
+from generation.access import visible_scorings
+from generation.forms import BatchesField
+from generation.metrics.tables import signatures, tables
+from generation.scorings import queue_scoring
+from generation.views.jobs import job_context, list_context
+
+
+class ScoringForm(forms.Form):
+    def __init__(self, user: User, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["batches"] = BatchesField(user, label="Batches to set side by side")
+        if user.is_admin:  # options can name a model
+            self.fields["options"] = forms.CharField(
+                widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
+                required=False,
+                help_text="Optional. One OPTION=VALUE a line, as for the score command.",
+            )
+
+
+def index(request: Request) -> HttpResponse:
+    form = ScoringForm(request.user, request.POST or None)
+    if form.is_valid():
+        lines = filter(str.strip, form.cleaned_data.get("options", "").splitlines())
+        options = {
+            key.strip(): value.strip() for key, _, value in (x.partition("=") for x in lines)
+        }
+        with showing_errors(form):
+            return redirect(queue_scoring(form.cleaned_data["batches"], options, request.user))
+    context = list_context(request, visible_scorings(request.user).defer("scores", "by_item"))
+    return render(request, "generation/scorings.html", context | {"form": form})
+
+
+def detail(request: Request, pk: int) -> HttpResponse:
+    scoring = get_object_or_404(visible_scorings(request.user).defer("scores", "by_item"), pk=pk)
+    context = job_context(request, scoring)
+    if scoring.scores:  # read only now, so never older than the status
+        context |= {"tables": tables(scoring.scores), "signatures": signatures(scoring.scores)}
+    return render(request, "generation/scoring.html", context)

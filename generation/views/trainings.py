@@ -1,0 +1,38 @@
+"""Trainings: the list, the form, and one training with its parts."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from evalplatform.pages import Request, admin_only
+from generation.curves import curves
+from generation.forms import TrainingForm
+from generation.models import Training
+from generation.systems import catalog
+from generation.views.jobs import job_context, list_context, queue_page
+
+
+@admin_only
+def index(request: Request) -> HttpResponse:
+    context = list_context(request, Training.objects.all())
+    return render(request, "generation/trainings.html", context)
+
+
+@admin_only
+def new(request: Request) -> HttpResponse:
+    return queue_page(request, TrainingForm, "generation/training_form.html")
+
+
+@admin_only
+def detail(request: Request, pk: int) -> HttpResponse:
+    training = get_object_or_404(Training, pk=pk)
+    parts = [
+        {
+            "title": catalog.PARTS[checkpoint.part].title,
+            "options": training.recipe["parts"][checkpoint.part],
+            "checkpoint": checkpoint,
+            "curves": curves(checkpoint.chunk.curve),
+        }
+        for checkpoint in training.checkpoints.select_related("chunk")
+    ]
+    context = {"parts": parts, "files": training.files.defer("data")}
+    return render(request, "generation/training.html", job_context(request, training) | context)
