@@ -1,0 +1,92 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from annotation.ratings.options import Options
+from annotation.reports.formats import FORMATS
+from annotation.rubrics import load_rubric
+from evalplatform.errors import UserError, validate
+from evalplatform.files import File
+
+
+class Command(BaseCommand):
+    help = "Report on ratings files, or on a report's zip. It needs no server and no database."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("files", nargs="+", metavar="FILE", help="CSV, TSV, XLSX, JSON or JSON lines")
+        add("--format", choices=FORMATS, default="text")
+        add("--output", type=Path, metavar="FILE", help="write here, not to standard output")
+        add("--title")
+        add("--rubric", metavar="NAME|FILE", help="by default, a built-in one if the ratings fit")
+        add("--resample", choices=["input", "rating"], help="rating is the DiP paper's method")
+        add("--seed", type=int)
+        add("--decimal", choices=[".", ","], metavar="MARK", help="for numbers such as 1,234")
+        add("--keep-names", action="store_true", help="do not give raters pseudonyms")
+        add("--difference", type=float, action="append", help="say how many inputs this needs")
+        for option, metavar, text in (
+            ("--level", "[CRITERION=]LEVEL", "nominal, ordinal or interval"),
+            ("--order", "[CRITERION=]LOW,...,HIGH", "all the labels, from lowest to highest"),
+            ("--lower-is-better", "CRITERION,...", "criteria such as a count of errors"),
+            ("--column", "ROLE=NAME", "the column for item, system, rater, criterion, value..."),
+            ("--rater-columns", "NAME,...", "a wide file's columns, one for each rater"),
+            ("--criterion-columns", "NAME,...", "a wide file's columns, one for each criterion"),
+            ("--metric-columns", "NAME,...", "automatic scores to correlate with the ratings"),
+        ):
+            add(option, action="append", default=[], metavar=metavar, help=text)
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        form, output = FORMATS[given["format"]], given["output"]
+        if form.binary and not output and sys.stdout.isatty():
+            raise UserError(f"{given['format']} is not text. Give --output FILE{form.suffix}.")
+        files, options = [File.open(path) for path in given["files"]], _options(given)
+        settings = {name: given[name] for name in ("title", "resample", "seed")}
+        settings["differences"] = given["difference"]
+        settings["rubric"] = given["rubric"] and load_rubric(given["rubric"])
+
+        from annotation.reports.build import report_files  # slow, and --help does not need it
+
+        report = report_files(
+            files, options, **{k: v for k, v in settings.items() if v is not None}
+        )
+        rendered = form.render(report)
+        if output:
+            try:
+                output.write_bytes(rendered)
+            except OSError as error:
+                raise UserError(f"Cannot write {output}: {error.strerror}.") from None
+        else:
+            sys.stdout.buffer.write(rendered)
+            sys.stdout.buffer.flush()
+        if output or given["format"] != "text":
+            for warning in report.warnings:
+                self.stderr.write(f"Warning: {warning.message}", style_func=self.style.WARNING)
+
+
+def _options(given: dict[str, Any]) -> Options:
+    def by_name(option: str) -> dict[str, str]:
+        """Of NAME=VALUE arguments. A bare value has the name ""."""
+        pairs = (text.split("=", 1) if "=" in text else ("", text) for text in given[option])
+        return {name.strip(): value.strip() for name, value in pairs}
+
+    def split(text: str) -> list[str]:
+        return [part.strip() for part in text.split(",") if part.strip()]
+
+    levels, orders, columns = by_name("level"), by_name("order"), by_name("column")
+    if "" in columns:
+        raise UserError("--column takes ROLE=NAME, such as --column rater=worker.")
+    lists = ("lower_is_better", "rater_columns", "criterion_columns", "metric_columns")
+    values = {
+        "level": levels.pop("", None),
+        "levels": levels,
+        "order": split(orders.pop("", "")),
+        "orders": {name: split(text) for name, text in orders.items()},
+        "columns": columns,
+        "decimal": given["decimal"],
+        "keep_names": given["keep_names"],
+    }
+    return validate(Options, values | {n: split(",".join(given[n])) for n in lists}, "Options")

@@ -1,0 +1,63 @@
+"""Cells as text and as numbers."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalplatform.errors import UserError
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+MISSING_NUMBER = MISSING | {"none", "-", "–", "—", "."}
+NUMBER = re.compile(r"[+\-−]?(\d{1,15}([.,]\d*)?|[.,]\d+)([eE](-\d\d?|\+?0?\d))?")
+TWO_READINGS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+ORIGIN = ["_file", "_line", "_column"]  # where each row of a table read from files came from
+
+
+def as_text(cells: Iterable[Any], change: Callable[[str], str] = str) -> pd.Categorical:
+    """Sorted categories, so that a code does not depend on the order of the rows."""
+    codes, found = pd.factorize(cells if isinstance(cells, pd.Series) else pd.Series(cells))
+    texts = [change(_text(cell)) for cell in found.tolist()] + [""] * bool((codes < 0).any())
+    places, names = pd.factorize(np.array(texts, object), sort=True)
+    return pd.Categorical.from_codes(places[codes], pd.Index(names, dtype=object))
+
+
+def number(text: str) -> float | None:
+    return float(text.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(text) else None
+
+
+def number_text(value: float) -> str:
+    return str(int(value)) if value.is_integer() else repr(value)
+
+
+def unclear_number(texts: list[str], decimal: str | None) -> str | None:
+    """The first number whose mark may group thousands, unless others show it to be decimal."""
+    sure = {mark for mark in ",." for t in texts if mark in t and not TWO_READINGS.fullmatch(t)}
+    decimals = {decimal} if decimal else sure or {"."}
+    doubtful = (text for text in texts if TWO_READINGS.fullmatch(text))
+    return next((text for text in doubtful if text[-4] not in decimals), None)
+
+
+def origin(table: pd.DataFrame, row: int) -> str:
+    if "_file" not in table:
+        return f"row {row + 1}"
+    return f"{table['_file'].iloc[row]}, line {table['_line'].iloc[row]}"
+
+
+def cell_error(table: pd.DataFrame, row: int, problem: str) -> UserError:
+    column = table["_column"].iloc[row] if "_column" in table else "value"
+    return UserError(f"{origin(table, row)}, column “{column}”: {problem}")
+
+
+def quoted(text: str) -> str:
+    line = " ".join(text.split())
+    return f"“{line[:60]}…”" if len(line) > 60 else f"“{line}”"
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return number_text(cell)
+    # Half a surrogate pair, which JSON allows, could not be written out again.
+    return str(cell).strip().encode(errors="replace").decode()

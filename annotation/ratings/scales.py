@@ -1,0 +1,154 @@
+"""What a criterion's values mean, from its rubric, from options, or from the values themselves."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from annotation.ratings.cells import (
+    MISSING,
+    MISSING_NUMBER,
+    number,
+    number_text,
+    quoted,
+    unclear_number,
+)
+from annotation.ratings.columns import listed
+from annotation.ratings.options import Level, ScaleOptions
+from annotation.rubrics import BUILT_IN, Question, Rubric, load_rubric
+from evalplatform.errors import UserError
+from evalplatform.tables import column_name
+
+YES_NO = (["no", "yes"], ["false", "true"], ["n", "y"])
+Setting = TypeVar("Setting")
+
+Blame = Callable[[str, str], UserError]  # from a value and its problem, the error that locates it
+
+
+@dataclass(frozen=True)
+class Scale:
+    labels: list[str]
+    values: list[float]  # rising; the labels' places, where they stand for no number
+    level: Level
+    source: str  # of the level: "rubric", "options" or "values"
+    has_mean: bool = True
+    higher_is_better: bool = True
+    comparison: bool = False
+
+
+def read_scale(
+    key: str, texts: Sequence[str], question: Question | None, options: ScaleOptions, blame: Blame
+) -> tuple[Scale, dict[str, int]]:
+    """The scale, and the place on it of each text that is not a missing value."""
+    given = [text for text in texts if text.casefold() not in MISSING]
+    own_order = _for(key, options.orders)
+    if question:
+        scale = _declared(question)
+    elif own_order or {*map(_form, options.order)} & {*map(_form, given)}:
+        scale = _ordered(own_order or options.order)
+    else:
+        scale = _inferred(key, given, options, blame)
+    places = _places(scale, by_value=bool(question))
+    for text in given:
+        if _form(text) not in places and text.casefold() not in MISSING_NUMBER:
+            raise blame(text, f"{quoted(text)} is not one of {key}'s: {listed(scale.labels)}.")
+
+    if level := _for(key, options.levels) or options.level:
+        if level != "nominal" and not scale.has_mean:
+            raise UserError(
+                f"To be {level}, the labels of {quoted(key)} ({listed(scale.labels)}) need an "
+                "order. Give --order, from lowest to highest."
+            )
+        scale = replace(scale, level=level, source="options")
+    scale = replace(
+        scale,
+        has_mean=scale.has_mean and (scale.level != "nominal" or len(scale.labels) <= 2),
+        higher_is_better=scale.higher_is_better and not is_reversed(key, options),
+    )
+    return scale, {text: places[_form(text)] for text in texts if _form(text) in places}
+
+
+def is_reversed(key: str, options: ScaleOptions) -> bool:
+    return column_name(key) in map(column_name, options.lower_is_better)
+
+
+def fitting_rubric(texts: Mapping[str, Sequence[str]]) -> Rubric | None:
+    """The built-in rubric that asks just these criteria and allows all their values."""
+    found = {column_name(key): {*map(_form, given)} - MISSING for key, given in texts.items()}
+    for rubric in map(load_rubric, BUILT_IN):
+        if {question.key for question in rubric.questions} == found.keys() and all(
+            found[question.key] <= _places(_declared(question), by_value=True).keys()
+            for question in rubric.questions
+        ):
+            return rubric
+    return None
+
+
+def _for(key: str, settings: Mapping[str, Setting]) -> Setting | None:
+    return {column_name(name): value for name, value in settings.items()}.get(column_name(key))
+
+
+def _form(text: str) -> str:
+    """The form in which labels are compared: “Yes” is “yes”, and “2,0” is “2”."""
+    value = number(text.strip())
+    return " ".join(text.casefold().split()) if value is None else number_text(value)
+
+
+def _places(scale: Scale, by_value: bool) -> dict[str, int]:
+    numbers = map(number_text, scale.values) if by_value else ()
+    return {
+        form: place
+        for forms in (map(_form, scale.labels), numbers)
+        for place, form in enumerate(forms)
+    }
+
+
+def _declared(question: Question) -> Scale:
+    options = sorted(question.options, key=lambda option: option.value)
+    return Scale(
+        [option.label for option in options],
+        [float(option.value) for option in options],
+        question.level,
+        "rubric",
+        higher_is_better=question.higher_is_better,
+    )
+
+
+def _ordered(order: Sequence[str]) -> Scale:
+    labels = [label.strip() for label in order]
+    if len({*map(_form, labels)} - {""}) < max(len(labels), 2):
+        raise UserError(f"An order needs two or more labels, each once: {listed(labels)}.")
+    values = [value for label in labels if (value := number(label)) is not None]
+    if len(values) < len(labels):
+        values = [float(place) for place in range(1, len(labels) + 1)]
+    elif values != sorted(values):
+        raise UserError("Numbers are ordered from low to high. To reverse, use --lower-is-better.")
+    return Scale(labels, values, "ordinal", "options")
+
+
+def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blame) -> Scale:
+    parsed = {text: value for text in texts if (value := number(text)) is not None}
+    words = [t for t in texts if t not in parsed and t.casefold() not in MISSING_NUMBER]
+    if parsed and not words:
+        if unclear := unclear_number(list(parsed), options.decimal):
+            raise blame(
+                unclear,
+                f"the “{unclear[-4]}” in {unclear} may group thousands. Remove it, or give "
+                f"--decimal {unclear[-4]} if it is the decimal mark.",
+            )
+        values = sorted(set(parsed.values()))
+        steps = len(values) <= 10 and all(value.is_integer() for value in values)
+        level: Level = "nominal" if len(values) <= 2 else "ordinal" if steps else "interval"
+        return Scale([number_text(value) for value in values], values, level, "values")
+    if parsed and (_for(key, options.levels) or options.level) != "nominal":
+        odd = words[0] if len(words) <= len(parsed) else next(iter(parsed))
+        raise blame(
+            odd,
+            f"{quoted(key)} mixes numbers and words, such as {quoted(odd)}. Correct it, or give "
+            "--order or --level nominal.",
+        )
+    spellings = {_form(text): text for text in sorted(texts)}
+    for pair in YES_NO:
+        if spellings and spellings.keys() <= set(pair):
+            return Scale([word.capitalize() for word in pair], [0.0, 1.0], "nominal", "values")
+    labels = [spellings[form] for form in sorted(spellings)]
+    return Scale(labels, [*map(float, range(len(labels)))], "nominal", "values", has_mean=False)

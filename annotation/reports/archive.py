@@ -1,0 +1,79 @@
+"""Zips: the charts, and everything needed to make the same report again."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+
+from annotation.reports.formats import FORMATS
+from annotation.reports.report import Report, Settings
+from evalplatform.errors import UserError, validate
+from evalplatform.files import MAX_BYTES, File
+
+RATINGS, SETTINGS = "ratings.csv", "settings.json"
+CONTENTS = {
+    RATINGS: "ratings",
+    "report.html": "html",
+    "report.json": "json",
+    "report.xlsx": "xlsx",
+    "results.csv": "csv",
+    "tables.tex": "latex",
+    "methods.txt": "methods",
+    "datasheet.md": "datasheet",
+}
+README = f"""\
+To get the same figures again, give this zip to EvalPlatform as it is:
+
+    evalplatform analyze THIS_FILE.zip
+
+It reads {RATINGS} and {SETTINGS}. The other files were made from those two.
+"""
+
+
+def render(report: Report) -> bytes:
+    settings = report.settings.model_dump(exclude_defaults=True)
+    return _zip(
+        [
+            ("README.txt", README.encode()),
+            (SETTINGS, json.dumps(settings, ensure_ascii=False, indent=1).encode()),
+            *((name, FORMATS[kind].render(report)) for name, kind in CONTENTS.items()),
+            *((f"figures/{name}", data) for name, data in _figures(report)),
+        ]
+    )
+
+
+def render_figures(report: Report) -> bytes:
+    return _zip(_figures(report))
+
+
+def open_archive(file: File) -> tuple[File, Settings] | None:
+    """The ratings and settings, if the file is a report's zip."""
+    if not zipfile.is_zipfile(io.BytesIO(file.data)):
+        return None
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            if not {RATINGS, SETTINGS} <= set(archive.namelist()):
+                return None
+            ratings, settings = (
+                File(name, archive.open(name).read(MAX_BYTES + 1)) for name in (RATINGS, SETTINGS)
+            )
+        return ratings, validate(Settings, json.loads(settings.text), f"{file.name}, {SETTINGS}")
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError):
+        raise UserError(f"{file.name} is a damaged report archive.") from None
+
+
+def _figures(report: Report) -> Iterator[tuple[str, bytes]]:
+    from annotation.reports.charts import report_charts
+
+    for name, chart in report_charts(report):
+        for kind in ("pdf", "png"):
+            yield f"{name}.{kind}", chart.render(kind)
+
+
+def _zip(entries: Iterable[tuple[str, bytes]]) -> bytes:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in entries:
+            archive.writestr(name, data)
+    return stream.getvalue()

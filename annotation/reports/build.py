@@ -1,0 +1,165 @@
+"""From ratings to a report."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from annotation.ratings.coding import Ratings, code_ratings
+from annotation.ratings.options import Options, ScaleOptions
+from annotation.ratings.reading import read_ratings
+from annotation.reports.archive import open_archive
+from annotation.reports.criteria import pooled_agreement, report_criterion
+from annotation.reports.outcomes import Analysis, Scored
+from annotation.reports.raters import RaterAnalysis
+from annotation.reports.report import Caution, Counts, Report, Settings
+from annotation.reports.summary import design_warnings, summarise
+from annotation.reports.wording import counted, joined
+from annotation.rubrics import Rubric
+from annotation.stats.resampling import RESAMPLES
+from evalplatform.errors import UserError, validate
+from evalplatform.files import File
+
+VERSION = 1  # raise it when a change to the methods changes a figure
+
+
+def build_report(
+    ratings: pd.DataFrame,
+    rubric: Rubric | None = None,
+    *,
+    title: str = "",
+    resample: str = "input",
+    seed: int = 0,
+    about: Mapping[str, str] | None = None,
+    metrics: Mapping[str, Mapping[str, Mapping[str, float]]] | None = None,
+    scales: ScaleOptions | None = None,
+    differences: Sequence[float] = (),
+) -> Report:
+    """The report on a table with the columns of a ratings file (see docs/reports.md).
+
+    `about` holds facts to show, by label. `metrics` is metric -> system -> item -> value.
+    `differences` are those for which to say how many inputs are needed. With no rubric, a
+    built-in one is taken if the ratings fit it. With no ratings, this raises UserError.
+    """
+    values = {"title": title, "rubric": rubric, "resample": resample, "seed": seed}
+    extras = {"about": about, "metrics": metrics, "scales": scales, "differences": differences}
+    given = values | {name: value for name, value in extras.items() if value}
+    return _build(ratings, validate(Settings, given, "The report's settings"))
+
+
+def report_files(files: Sequence[File], options: Options | None = None, **given: object) -> Report:
+    """The report on ratings files, or on a report's own zip.
+
+    The keywords are `build_report`'s, with `rubric`. They override the settings in a zip.
+    """
+    options, stored = options or Options(), Settings()
+    if len(files) == 1 and (archive := open_archive(files[0])):
+        files, stored = [archive[0]], archive[1]
+        options = options.model_copy(update={"keep_names": True})
+    else:
+        stored = Settings(title=joined([file.name for file in files], 3))
+    reading = read_ratings(files, options)
+    scales = options.model_dump(include=set(ScaleOptions.model_fields), exclude_defaults=True)
+    values = dict(stored) | {
+        "scales": dict(stored.scales) | scales,
+        "metrics": stored.metrics | reading.metrics,
+        "notes": list(dict.fromkeys(stored.notes + reading.notes)),
+    }
+    return _build(reading.table, validate(Settings, values | given, "The report's settings"))
+
+
+def _build(table: pd.DataFrame, settings: Settings) -> Report:
+    if settings.seed < 0:
+        raise UserError("The seed cannot be negative.")
+    ratings = code_ratings(table, settings.rubric, settings.scales)
+    analysis, raters = Analysis(ratings, settings), RaterAnalysis(ratings)
+    criteria, apart = {}, []
+    for criterion in ratings.criteria:
+        votes = analysis.counted(criterion)
+        scored = analysis.score(criterion, votes)
+        cohen = raters.add(criterion, scored)
+        criteria[criterion.key] = report_criterion(analysis, criterion, votes, scored, cohen)
+        apart += _raters_apart(scored)
+    people = raters.reports()
+    used = {
+        name: len(np.unique(np.concatenate([getattr(c.ratings, name) for c in ratings.criteria])))
+        for name in ("item", "rater")
+    }
+    counts = Counts(
+        len(table),
+        sum(criterion.ratings for criterion in criteria.values()),
+        used["item"],
+        len({system for criterion in criteria.values() for system in criterion.systems}),
+        used["rater"],
+        ratings.left_out,
+    )
+    report = Report(
+        title=settings.title or "Ratings",
+        signature=_signature(ratings, settings),
+        summary=[],
+        warnings=[],
+        notes=[*settings.notes, *_notes(ratings), *raters.notes],
+        about=settings.about,
+        counts=counts,
+        criteria=criteria,
+        all_good=analysis.all_good(),
+        pooled_agreement=pooled_agreement(ratings, settings.seed),
+        raters=people,
+        settings=settings,
+        source=ratings,
+    )
+    warnings = [*raters.warnings, *apart[:1], *design_warnings(report)]
+    return replace(report, summary=summarise(report), warnings=warnings)
+
+
+def _raters_apart(scored: Scored) -> list[Caution]:
+    panels = [set(np.unique(scores.voices.rater).tolist()) for scores in scored.scores.values()]
+    if scored.design.method == "input and rater" or len(panels) < 2:
+        return []
+    if sum(map(len, panels)) > len(set().union(*panels)):
+        return []
+    message = (
+        f"On “{scored.title}”, no rater saw two systems, so a difference between systems may only "
+        "be a difference between raters."
+    )
+    return [Caution("raters-apart", message)]
+
+
+def _notes(ratings: Ratings) -> Iterator[str]:
+    if ratings.rubric and ratings.rubric_fitted:
+        yield f"The ratings fit the built-in rubric “{ratings.rubric.name}”, so it is used."
+    guessed: dict[str, list[str]] = {}
+    for criterion in ratings.criteria:
+        if criterion.scale.source == "values" and not criterion.scale.comparison:
+            guessed.setdefault(criterion.scale.level, []).append(criterion.key)
+    for level, keys in guessed.items():
+        yield f"No level was declared for {joined(keys)}. From the values, it is taken as {level}."
+    if ratings.left_out:
+        causes = [f"{count:,} {cause}" for cause, count in ratings.left_out.items()]
+        yield f"Not counted as ratings, of {counted(len(ratings.table), 'row')}: {joined(causes)}."
+    if rulings := sum(len(criterion.rulings) for criterion in ratings.criteria):
+        yield f"System figures use {counted(rulings, 'adjudicated answer')}; agreement does not."
+
+
+def _signature(ratings: Ratings, settings: Settings) -> str:
+    """Enough to tell whether two reports are of the same ratings, made in the same way."""
+    digest = hashlib.sha256(repr((ratings.items, ratings.systems)).encode())
+    for criterion in ratings.criteria:
+        scale = criterion.scale
+        digest.update(repr((criterion.key, scale.values, scale.higher_is_better)).encode())
+        for votes in (criterion.ratings, criterion.rulings):
+            rows = np.array([votes.item, votes.system, votes.rival, votes.label], "<i8")
+            digest.update(rows[:, np.lexsort(rows)].tobytes())
+    rubric = ratings.rubric
+    parts = {
+        "report": VERSION,
+        "rubric": f"{rubric.name}.{rubric.version}" if rubric else "none",
+        "level": "+".join(dict.fromkeys(c.scale.level for c in ratings.criteria)),
+        "resample": settings.resample,
+        "n": RESAMPLES,
+        "seed": settings.seed,
+        "ratings": digest.hexdigest()[:10],
+    }
+    return "|".join(f"{name}:{value}" for name, value in parts.items())

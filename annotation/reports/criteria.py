@@ -1,0 +1,162 @@
+"""One criterion's part of the report, and agreement over all criteria."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from annotation.ratings.coding import Criterion, Judgements, Ratings
+from annotation.ratings.scales import Scale
+from annotation.reports.outcomes import Analysis, Scored
+from annotation.reports.report import CriterionReport, Dispute, RaterPair, SystemFigure
+from annotation.stats.agreement import Agreement, Tally, agreement, alpha_by_level
+from annotation.stats.inference import estimate
+from annotation.stats.preferences import bradley_terry, position_bias
+from annotation.stats.scores import decide, majority_scores
+from annotation.stats.votes import Estimate, group, split
+
+MOST_LABELS = 11
+BANDS = 5
+DISPUTES = 10
+
+
+def judged(criterion: Criterion, with_excluded: bool = False) -> Judgements:
+    """The raw judgements, each once, with `unit` the thing that raters saw."""
+    votes = criterion.ratings
+    if with_excluded:
+        votes = Judgements.join(votes, criterion.excluded)
+    if not criterion.scale.comparison:
+        return replace(votes, unit=votes.shown)[group(votes.shown, votes.rater)[1]]
+    system, rival = np.minimum(votes.system, votes.rival), np.maximum(votes.system, votes.rival)
+    unit = group(votes.item, system, rival, votes.shown)[0]
+    if len(group(unit, votes.rater)[1]) < len(votes):  # a rater saw both orders: keep them apart
+        unit = votes.unit
+    label = np.where(votes.system == system, votes.label, 2 - votes.label)
+    return replace(votes, system=system, rival=rival, unit=unit, label=label)
+
+
+def report_criterion(
+    analysis: Analysis,
+    criterion: Criterion,
+    counted: Judgements,
+    scored: Scored,
+    cohen: list[RaterPair],
+) -> CriterionReport:
+    scale, names, seed = criterion.scale, analysis.ratings.systems, analysis.settings.seed
+    votes, outcome = judged(criterion), analysis.outcome(scored)
+    if not scale.has_mean:
+        why = "the labels have no order"
+        systems = {
+            names[code]: SystemFigure(
+                None, None, None, why, len(set(counted.item[rows])), len(rows)
+            )
+            for code, rows in split(counted.system).items()
+        }
+        outcome = replace(outcome, systems=systems)
+    strengths, shares, by_position, bias = {}, {}, None, None
+    if scale.comparison and len(votes):
+        method, raw = scored.design.method, criterion.ratings
+        strengths = bradley_terry(counted, counted.rival, counted.label / 2, method)
+        by_position, bias = _agreement(raw, scale, seed), position_bias(raw, raw.label / 2, method)
+    elif scored.measure == "mean" and scale.has_mean and len(scale.labels) == 2:
+        design = replace(scored.design, bounds=(0, 1))
+        shares = {s: estimate(x, design)[0] for s, x in majority_scores(decide(counted)).items()}
+
+    def by_name(figures: dict[int, Estimate]) -> dict[str, Estimate]:
+        return {names[code]: figure for code, figure in figures.items()}
+
+    everyone = judged(criterion, with_excluded=True) if len(criterion.excluded) else None
+    return CriterionReport(
+        **vars(outcome),
+        level=scale.level,
+        level_source=scale.source,
+        labels=scale.labels
+        if len(scale.labels) <= 101
+        else [scale.labels[0], "…", scale.labels[-1]],
+        wording=criterion.question.wording if criterion.question else "",
+        ratings=len(votes),
+        units=len(np.unique(votes.unit)),
+        raters=len(np.unique(votes.rater)),
+        agreement=_agreement(votes, scale, seed),
+        alpha_by_level=alpha_by_level(votes, scale.values)
+        if len(scale.labels) > 2 and scale.has_mean and not scale.comparison
+        else {},
+        agreement_with_excluded=_agreement(everyone, scale, seed) if everyone else None,
+        agreement_by_position=by_position,
+        position_bias=bias,
+        cohen_kappa=cohen,
+        distribution=_distribution(scored.comparisons or counted, scale, names),
+        majority_shares=by_name(shares),
+        strengths=by_name(strengths),
+        disputes=_disputes(analysis.ratings, criterion, votes),
+    )
+
+
+def pooled_agreement(ratings: Ratings, seed: int) -> Agreement | None:
+    """Over all criteria, if there are several and they are answered on one scale."""
+    if len(ratings.criteria) < 2:
+        return None
+    widest = max((criterion.scale for criterion in ratings.criteria), key=lambda s: len(s.labels))
+    places = {label: place for place, label in enumerate(widest.labels)}
+    parts = []
+    for index, criterion in enumerate(ratings.criteria):
+        scale, votes = criterion.scale, judged(criterion)
+        same_range = scale.level == "nominal" or scale.values[-1] == widest.values[-1]
+        if not (same_range and scale.level == widest.level and places.keys() >= {*scale.labels}):
+            none = Estimate(why="the criteria have different scales")
+            return Agreement(none, none, none, none, "", 0, 0)
+        label = np.array([places[label] for label in scale.labels])[votes.label]
+        parts.append(replace(votes, unit=votes.unit * len(ratings.criteria) + index, label=label))
+    return _agreement(Judgements.join(*parts), widest, seed)
+
+
+def _agreement(votes: Judgements, scale: Scale, seed: int) -> Agreement:
+    if scale.comparison and not (votes.label == 1).any():  # AC1 counts the options on offer
+        return agreement(replace(votes, label=votes.label // 2), [0, 1], scale.level, seed)
+    return agreement(votes, scale.values, scale.level, seed)
+
+
+def _distribution(votes: Judgements, scale: Scale, names: list[str]) -> dict[str, dict[str, int]]:
+    labels, band = scale.labels, np.arange(len(scale.labels))
+    if len(labels) > MOST_LABELS and scale.has_mean:
+        edges = np.linspace(scale.values[0], scale.values[-1], BANDS + 1)
+        band = np.searchsorted(edges[1:-1], scale.values, side="right")
+        labels = [f"{edges[index]:.6g} to {edges[index + 1]:.6g}" for index in range(BANDS)]
+    elif len(labels) > MOST_LABELS:
+        counts = np.bincount(votes.label, minlength=len(labels))
+        common = np.argsort(-counts, kind="stable")[: MOST_LABELS - 1]
+        band = np.full(len(labels), len(common))
+        band[common] = np.arange(len(common))
+        labels = [labels[label] for label in common] + ["(others)"]
+    return {
+        names[code]: dict(
+            zip(
+                labels,
+                np.bincount(band[votes.label[rows]], None, len(labels)).tolist(),
+                strict=True,
+            )
+        )
+        for code, rows in split(votes.system).items()
+    }
+
+
+def _disputes(ratings: Ratings, criterion: Criterion, votes: Judgements) -> list[Dispute]:
+    if not len(votes):
+        return []
+    scale, names, tally = criterion.scale, ratings.systems, Tally(votes)
+    spread = tally.disagreement(scale.values, scale.level) / tally.size
+    spread *= (np.bincount(tally.unit) > 1) / (spread.max() or 1)
+    spread = spread.round(9)  # or rounding errors would order equal disputes
+    disputes = []
+    for unit in np.argsort(-spread, kind="stable")[: min(DISPUTES, np.count_nonzero(spread))]:
+        given = votes[tally.unit_of_vote == unit]
+        if scale.comparison:
+            systems = [names[given.system[0]], names[given.rival[0]]]
+            labels = [systems[1], "tie", systems[0]]
+        else:
+            credited = criterion.ratings.system[criterion.ratings.shown == given.unit[0]]
+            systems, labels = [names[code] for code in np.unique(credited)], scale.labels
+        rows = ratings.table[["item", "unit", "input", "text"]].iloc[given.row]
+        item, place, source, text = min(rows.itertuples(index=False))
+        answers = [labels[label] for label in np.sort(given.label)]
+        disputes.append(Dispute(item, systems, place, source, text, answers))
+    return disputes

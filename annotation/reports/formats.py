@@ -1,0 +1,44 @@
+"""The formats that a report can be written in. Each renderer is imported when it is first used."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from annotation.reports.report import Report
+
+TEXT = "text/plain; charset=utf-8"
+CSV = "text/csv; charset=utf-8"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+ZIP = "application/zip"
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffix: str
+    content_type: str
+    renderer: str
+
+    @property
+    def binary(self) -> bool:
+        return self.content_type in (XLSX, ZIP)
+
+    def render(self, report: "Report") -> bytes:
+        rendered = resolve_name(f"annotation.reports.{self.renderer}")(report)
+        return rendered.encode() if isinstance(rendered, str) else rendered
+
+
+FORMATS = {
+    "text": Format("Plain text", ".txt", TEXT, "text:render"),
+    "html": Format("Web page", ".html", "text/html; charset=utf-8", "html:render"),
+    "latex": Format("LaTeX tables", ".tex", TEXT, "latex:render"),
+    "figures": Format("Charts as PDF and PNG", ".figures.zip", ZIP, "archive:render_figures"),
+    "methods": Format("Methods paragraph", ".methods.txt", TEXT, "methods:render"),
+    "datasheet": Format("Datasheet (HEDS)", ".datasheet.md", TEXT, "datasheet:render"),
+    "xlsx": Format("Excel workbook", ".xlsx", XLSX, "data:render_xlsx"),
+    "csv": Format("Results as CSV", ".csv", CSV, "data:render_csv"),
+    "ratings": Format("Ratings as CSV", ".ratings.csv", CSV, "data:render_ratings"),
+    "json": Format("JSON", ".json", "application/json", "data:render_json"),
+    "zip": Format("Everything, to reproduce", ".zip", ZIP, "archive:render"),
+}

@@ -1,0 +1,93 @@
+"""The report as a fragment for the site's page, and as one self-contained file."""
+
+import base64
+import re
+from html import escape
+from pathlib import Path
+
+from django.template import Context, Engine
+from django.utils.safestring import SafeString
+
+import evalplatform
+from annotation.reports.charts import Chart, outcome_charts
+from annotation.reports.methods import paragraph
+from annotation.reports.report import Outcome, Report
+from annotation.reports.tables import Cell, Table, outcome_tables, overview, rater_tables
+from annotation.reports.wording import headline
+
+TEMPLATES = Path(__file__).parent / "templates"
+STYLESHEET = Path(evalplatform.__file__).parent / "static" / "report.css"
+ENGINE = Engine(dirs=[str(TEMPLATES)])
+MOST_ROWS = 200
+UNFOLDED_ROWS = 6
+MOST_CHARACTERS = 600
+
+Part = dict[str, object]
+
+
+def render_body(report: Report) -> str:
+    """`<div class="report">`, with no h1, script or inline style. It needs report.css."""
+    return ENGINE.get_template("report.html").render(_context(report))
+
+
+def render(report: Report) -> str:
+    context = _context(report)
+    context["styles"] = [path.read_text("utf-8") for path in (TEMPLATES / "page.css", STYLESHEET)]
+    return ENGINE.get_template("page.html").render(context)
+
+
+def _context(report: Report) -> Context:
+    # Only text goes in: to write a number, Django would want its settings.
+    verdicts = len(report.outcomes)
+    return Context(
+        {
+            "report": report,
+            "headline": headline(report),
+            "verdicts": report.summary[:verdicts],
+            "remarks": report.summary[verdicts:],
+            "about": list(report.about.items()),
+            "overview": [*map(_table, overview(report))],
+            "outcomes": [_outcome(outcome) for outcome in report.outcomes if outcome.systems],
+            "raters": [*map(_table, rater_tables(report))],
+            "methods": paragraph(report),
+        }
+    )
+
+
+def _outcome(outcome: Outcome) -> Part:
+    return {
+        "title": outcome.title,
+        "wording": getattr(outcome, "wording", "The share of units that pass every question."),
+        "charts": [*map(_chart, outcome_charts(outcome))],
+        "tables": [*map(_table, outcome_tables(outcome))],
+    }
+
+
+def _chart(chart: Chart) -> Part:
+    source = "data:image/svg+xml;base64," + base64.b64encode(chart.render("svg")).decode()
+    return {"caption": chart.caption, "alt": chart.alt, "source": source}
+
+
+def _table(table: Table) -> Part:
+    # Rows are joined here, as a template takes a second for a few thousand cells.
+    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows[:MOST_ROWS])
+    more = len(table.rows) - MOST_ROWS
+    return {
+        "title": table.title,
+        "caption": table.caption,
+        "header": list(zip(table.header, table.numeric, strict=True)),
+        "rows": SafeString(rows),
+        "note": table.note,
+        "more": f"{more:,} more rows are in the CSV and XLSX exports." if more > 0 else "",
+        "unfolded": table.kind == "pairs" and len(table.rows) <= UNFOLDED_ROWS,
+    }
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, str):
+        text = escape(cell[:MOST_CHARACTERS] + "…" * (len(cell) > MOST_CHARACTERS))
+        marked = re.sub(r"&lt;(pre|event)&gt;\s*(.*?)\s*&lt;/\1&gt;", r"<u>\2</u>", text)
+        return f'<td dir="auto">{marked}</td>'
+    text = f"<strong>{escape(cell.text)}</strong>" if cell.strong else escape(cell.text)
+    interval = f" <small>{cell.interval}</small>" if cell.interval else ""
+    return f'<td class="number">{text}{interval}</td>'

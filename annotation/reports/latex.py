@@ -1,0 +1,84 @@
+"""The report's tables as LaTeX: a document that compiles, whose tables paste into a paper."""
+
+import unicodedata
+
+from annotation.reports.methods import paragraph
+from annotation.reports.report import Report
+from annotation.reports.tables import Cell, Table, all_tables
+
+KINDS = ("results", "agreement", "systems", "pairs", "labels", "breakdowns", "power", "metrics")
+ROWS_A_TABLE = 40
+SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''",
+    # After \\ or a rule, these would start an optional argument.
+    "[": "{[}", "]": "{]}", "*": "{*}",
+    "−": "$-$", "–": "--", "—": "---", "“": "``", "”": "''", "‘": "`", "’": "'", "…": r"\dots{}",
+    "α": r"$\alpha$", "β": r"$\beta$", "κ": r"$\kappa$", "λ": r"$\lambda$", "μ": r"$\mu$",
+    "σ": r"$\sigma$", "±": r"$\pm$", "×": r"$\times$", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
+    "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "Æ": r"\AE{}",
+}  # fmt: skip
+ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+                   "`'^~=u.\"rHvc", strict=True))  # fmt: skip
+PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage[margin=2cm]{geometry}
+% To paste a table into a paper, load these two packages there.
+\usepackage{booktabs,graphicx}
+\begin{document}"""
+
+
+def render(report: Report) -> str:
+    parts = [PREAMBLE, f"% {escape(report.signature)}", rf"\section*{{{escape(report.title)}}}"]
+    parts.append(escape(paragraph(report)))
+    tables = [table for table in all_tables(report) if table.kind in KINDS]
+    pieces = [(t, start) for t in tables for start in range(0, len(t.rows), ROWS_A_TABLE)]
+    for count, (table, start) in enumerate(pieces, 1):
+        parts.append(_table(table, start))
+        if count % 10 == 0:  # LaTeX holds only so many tables that wait for a page
+            parts.append(r"\clearpage")
+    return "\n\n".join([*parts, "\\end{document}\n"])
+
+
+def escape(text: str) -> str:
+    """ASCII for pdflatex. A character that its fonts lack is written as its code point."""
+    return " ".join(text.split()).translate(_Characters())
+
+
+class _Characters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character in SPECIAL or " " <= character <= "~":
+            return SPECIAL.get(character, character)
+        parts = unicodedata.normalize("NFD", character)
+        if parts[0].isascii() and parts[0].isalpha() and parts[1:] in ACCENTS:
+            return rf"\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
+        return f"{{[}}U+{code:04X}{{]}}"
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return escape(cell)
+    text = rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
+    return rf"{text} {{\scriptsize {escape(cell.interval)}}}" if cell.interval else text
+
+
+def _table(table: Table, start: int) -> str:
+    header, *rows = (
+        "  " + " & ".join(map(_cell, row)) + r" \\"
+        for row in [table.grid[0], *table.rows[start : start + ROWS_A_TABLE]]
+    )
+    caption = f"{table.caption} (continued)." if start else f"{table.caption}. {table.note}"
+    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    return "\n".join(
+        [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"  \toprule", header, r"  \midrule", *rows, r"  \bottomrule"),
+            r"\end{tabular}}",
+            rf"\caption{{{escape(caption)}}}",
+            r"\end{table}",
+        ]
+    )

@@ -1,0 +1,120 @@
+"""A methods paragraph that says what this report did, and nothing that it did not."""
+
+from annotation.reports.report import CriterionReport, Report
+from annotation.reports.wording import counted, joined, written
+from annotation.stats.resampling import RESAMPLES
+
+INFERENCE = {
+    "input": f"95% intervals are from a percentile bootstrap over inputs ({RESAMPLES:,} resamples, "
+    "paired across systems and widened for the sample size), and p-values from paired t-tests "
+    "over inputs; they describe these raters, not raters in general",
+    "input and rater": "95% intervals and p-values use standard errors clustered by both input and "
+    "rater, with Student's t",
+    "rating": f"95% intervals are from a percentile bootstrap over single ratings ({RESAMPLES:,} "
+    "resamples), and p-values from unpaired t-tests; both treat ratings as independent",
+}
+MEASURES = {
+    "mean": "the mean over inputs of its mean rating on each",
+    "majority share": "the share of its units for which the majority answered yes, a tie counting "
+    "half",
+    "win share": "the share of its comparisons that it won, a tie counting half",
+}
+
+
+def render(report: Report) -> str:
+    return paragraph(report) + "\n"
+
+
+def paragraph(report: Report) -> str:
+    counts, criteria = report.counts, list(report.criteria.values())
+    systems = sorted({system for criterion in criteria for system in criterion.systems})
+    scales: dict[str, list[str]] = {}
+    for criterion in criteria:
+        scales.setdefault(scale(criterion), []).append(criterion.title)
+    judged = [f"{joined(titles, 20)} ({text})" for text, titles in scales.items()]
+    sentences = [
+        f"We collected {counted(counts.ratings, 'rating')} from {counted(counts.raters, 'rater')} "
+        f"on the outputs of {counted(counts.systems, 'system')} ({joined(systems, 20)}) for "
+        f"{counted(counts.items, 'input')}.",
+        f"Raters judged {joined(judged, 20)}.",
+        *(f"{label}: {text.rstrip('.')}." for label, text in report.about.items()),
+        aggregation(report),
+        inference(report),
+        agreement(report),
+    ]
+    if excluded := counts.left_out.get("excluded"):
+        sentences.append(f"We left out {counted(excluded, 'rating')} by excluded raters.")
+    sentences.append(f"The analysis is EvalPlatform's ({report.signature}).")
+    return " ".join(filter(None, sentences))
+
+
+def scale(criterion: CriterionReport) -> str:
+    labels = criterion.labels
+    if criterion.measure == "win share":
+        return "a choice between two outputs"
+    listed = (
+        f"{labels[0]} to {labels[-1]}" if len(labels) > 5 or "…" in labels else "/".join(labels)
+    )
+    if criterion.level == "nominal" and len(labels) > 5:
+        listed = "one of several labels"
+    return f"{listed}, {criterion.level}{'' if criterion.higher_is_better else ', lower is better'}"
+
+
+def aggregation(report: Report) -> str:
+    rated = [c for c in report.criteria.values() if any(f.rank for f in c.systems.values())]
+    sentences = [
+        f"{subject}a system's figure is {MEASURES[measure]}."
+        for measure, subject in _cases({c.title: c.measure for c in rated}).items()
+    ]
+    if rubric := report.source.rubric:
+        titles = {question.key: question.title for question in rubric.questions}
+        sentences += [
+            f"{q.title} counts only the units that the majority did not rule out on "
+            f"{titles[q.condition.question]}."
+            for q in rubric.questions
+            if q.condition and q.aggregation == "majority"
+        ]
+    if report.all_good:
+        sentences.append("All-Good is the share of units that pass every question.")
+    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
+
+
+def inference(report: Report) -> str:
+    rated = [o for o in report.outcomes if any(f.rank for f in o.systems.values())]
+    sentences = [
+        f"{subject}{INFERENCE[method]}."
+        for method, subject in _cases({o.title: o.method for o in rated}).items()
+    ]
+    if any(len(outcome.pairs) > 1 for outcome in rated):
+        sentences.append("Within each criterion, p-values are corrected by Holm's method.")
+    return " ".join(sentences)
+
+
+def agreement(report: Report) -> str:
+    figures = [
+        f"{written(alpha, 'coefficient')} for {criterion.title} ({criterion.level})"
+        for criterion in report.criteria.values()
+        if (alpha := criterion.agreement.krippendorff_alpha.value) is not None
+    ]
+    if not figures:
+        return "Agreement between raters could not be measured."
+    sentence = f"Krippendorff's α on the raw ratings was {joined(figures, 20)}."
+    pooled = report.pooled_agreement
+    if pooled and pooled.fleiss_kappa.value is not None and pooled.pairwise.value is not None:
+        form = f" ({pooled.kappa_form})" if "Gwet" in pooled.kappa_form else ""
+        sentence += (
+            f" Over all criteria, pairwise agreement was {written(pooled.pairwise.value, 'share')} "
+            f"and Fleiss's κ{form} was {written(pooled.fleiss_kappa.value, 'coefficient')}."
+        )
+    return sentence
+
+
+def _cases(by_title: dict[str, str]) -> dict[str, str]:
+    """Each value, with words that say which criteria have it unless all do."""
+    values = dict.fromkeys(by_title.values())
+    return {
+        value: f"For {joined([t for t, v in by_title.items() if v == value], 20)}, "
+        if len(values) > 1
+        else ""
+        for value in values
+    }

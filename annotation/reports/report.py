@@ -1,0 +1,164 @@
+"""The report value. Its fields are the keys of the JSON export."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import PositiveFloat
+
+from annotation.ratings.coding import Ratings
+from annotation.ratings.options import ScaleOptions
+from annotation.rubrics import Rubric, Strict
+from annotation.stats.agreement import Agreement
+from annotation.stats.correlation import Correlation
+from annotation.stats.inference import Method
+from annotation.stats.pairs import Pair, Rank
+from annotation.stats.power import Power
+from annotation.stats.preferences import PositionBias
+from annotation.stats.votes import Estimate, Level
+
+Measure = Literal["mean", "majority share", "win share"]
+
+
+class Settings(Strict):
+    """All that a report depends on, besides the ratings."""
+
+    title: str = ""
+    rubric: Rubric | None = None
+    resample: Literal["input", "rating"] = "input"
+    seed: int = 0
+    about: dict[str, str] = {}
+    metrics: dict[str, dict[str, dict[str, float]]] = {}
+    scales: ScaleOptions = ScaleOptions()
+    differences: list[PositiveFloat] = []
+    notes: list[str] = []
+
+
+@dataclass(frozen=True)
+class SystemFigure:
+    mean: float | None
+    low: float | None
+    high: float | None
+    why: str | None
+    items: int
+    ratings: int  # or steps, where a majority decides
+    rank: Rank | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    a: str
+    b: str
+    wins: int
+    ties: int
+    losses: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How the systems did on one criterion, or on All-Good. Systems run from best to worst."""
+
+    title: str
+    measure: Measure
+    higher_is_better: bool
+    method: Method
+    systems: dict[str, SystemFigure]
+    pairs: list[Pair]
+    power: Power
+    breakdowns: dict[str, dict[str, list[Record]]]  # by column, then by group of inputs
+    correlations: dict[str, Correlation]  # by metric
+    undecided: int  # units with no majority, which count half
+
+
+@dataclass(frozen=True)
+class RaterPair:
+    a: str
+    b: str
+    shared: int
+    agreement: float
+    kappa: Estimate
+
+
+@dataclass(frozen=True)
+class Dispute:
+    item: str
+    systems: list[str]
+    unit: str
+    input: str
+    text: str
+    answers: list[str]
+
+
+@dataclass(frozen=True)
+class CriterionReport(Outcome):
+    level: Level
+    level_source: str
+    labels: list[str]
+    wording: str
+    ratings: int
+    units: int
+    raters: int
+    agreement: Agreement
+    alpha_by_level: dict[str, float | None]
+    agreement_with_excluded: Agreement | None
+    agreement_by_position: Agreement | None
+    position_bias: PositionBias | None
+    cohen_kappa: list[RaterPair]
+    distribution: dict[str, dict[str, int]]  # by system, then by label
+    majority_shares: dict[str, Estimate]  # for two labels, where the rubric takes the mean
+    strengths: dict[str, Estimate]
+    disputes: list[Dispute]
+
+
+@dataclass(frozen=True)
+class RaterOnCriterion:
+    ratings: int
+    leniency: Estimate
+    agreement: Estimate
+    shift: Estimate  # the most that a system's figure moves without this rater
+    changes_leader: bool
+
+
+@dataclass(frozen=True)
+class RaterReport:
+    ratings: int
+    screens: int
+    total_seconds: float | None
+    median_seconds: float | None
+    criteria: dict[str, RaterOnCriterion]
+
+
+@dataclass(frozen=True)
+class Caution:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Counts:
+    rows: int
+    ratings: int
+    items: int
+    systems: int
+    raters: int
+    left_out: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    signature: str
+    summary: list[str]
+    warnings: list[Caution]
+    notes: list[str]
+    about: dict[str, str]
+    counts: Counts
+    criteria: dict[str, CriterionReport]
+    all_good: Outcome | None
+    pooled_agreement: Agreement | None
+    raters: dict[str, RaterReport]
+    settings: Settings  # these two are in the zip, and not in the JSON
+    source: Ratings
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self.criteria.values(), *([self.all_good] if self.all_good else [])]

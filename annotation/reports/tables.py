@@ -1,0 +1,303 @@
+"""The report's figures as tables, which every rendering but JSON is made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from annotation.reports.report import CriterionReport, Outcome, Report
+from annotation.reports.wording import Style, styles, written
+from annotation.stats.agreement import Agreement
+from annotation.stats.votes import Estimate
+
+UNDEFINED = "–"
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float | None
+    style: Style = "count"
+    low: float | None = None
+    high: float | None = None
+    why: str | None = None
+    strong: bool = False
+
+    @property
+    def text(self) -> str:
+        return UNDEFINED if self.value is None else written(self.value, self.style)
+
+    @property
+    def interval(self) -> str:
+        if self.low is None or self.high is None:
+            return ""
+        ends = (written(end, self.style).removesuffix("%") for end in (self.low, self.high))
+        return f"[{', '.join(ends)}]"
+
+
+Cell = str | Number
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: str
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    explanation: str = ""
+    criterion: str = ""
+
+    @property
+    def caption(self) -> str:
+        return f"{self.criterion}: {self.title}" if self.criterion else self.title
+
+    @property
+    def grid(self) -> list[list[Cell]]:
+        return [[*self.header], *self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [isinstance(cell, Number) for cell in self.rows[0]]
+
+    @property
+    def note(self) -> str:
+        cells = [cell for row in self.rows for cell in row if isinstance(cell, Number)]
+        reasons = dict.fromkeys(cell.why for cell in cells if cell.why)
+        missing = f"Not given where {'; or where '.join(reasons)}." if reasons else ""
+        return f"{self.explanation} {missing}".strip()
+
+
+def all_tables(report: Report) -> list[Table]:
+    return [
+        *overview(report),
+        *(table for outcome in report.outcomes for table in outcome_tables(outcome)),
+        *rater_tables(report),
+    ]
+
+
+def overview(report: Report) -> list[Table]:
+    return [table for table in (_results(report), _agreement(report)) if table.rows]
+
+
+def outcome_tables(outcome: Outcome) -> list[Table]:
+    tables = [_systems(outcome), _pairs(outcome), *_breakdowns(outcome)]
+    tables += [_power(outcome), _correlations(outcome)]
+    if isinstance(outcome, CriterionReport):
+        tables += [_distribution(outcome), _disputes(outcome)]
+    return [table for table in tables if table.rows]
+
+
+def rater_tables(report: Report) -> list[Table]:
+    timed = any(rater.total_seconds is not None for rater in report.raters.values())
+    rows: list[list[Cell]] = [[name, Number(r.ratings)] for name, r in report.raters.items()]
+    header = ["Rater", "Ratings"]
+    if timed:
+        header += ["Screens", "Minutes", "Median seconds a screen"]
+        for row, rater in zip(rows, report.raters.values(), strict=True):
+            minutes = rater.total_seconds and rater.total_seconds / 60
+            row += [
+                Number(rater.screens),
+                Number(minutes, "time"),
+                Number(rater.median_seconds, "time"),
+            ]
+    tables = [Table("raters", "Work done", header, rows)]
+    for key, criterion in report.criteria.items():
+        tables += [_habits(report, key), _cohen(criterion)]
+    return [table for table in tables if table.rows]
+
+
+def _number(estimate: Estimate, style: Style) -> Number:
+    return Number(estimate.value, style, estimate.low, estimate.high, estimate.why)
+
+
+def _figure(outcome: Outcome, system: str) -> Number:
+    if (figure := outcome.systems.get(system)) is None:
+        return Number(None, why="a system has no rating that counts")
+    sole_best = bool(outcome.pairs and figure.rank and figure.rank.worst == 1)
+    return Number(figure.mean, styles(outcome)[0], figure.low, figure.high, figure.why, sole_best)
+
+
+def _results(report: Report) -> Table:
+    outcomes = [o for o in report.outcomes if any(f.mean is not None for f in o.systems.values())]
+    systems = dict.fromkeys(system for outcome in outcomes for system in outcome.systems)
+    measures = " or ".join(dict.fromkeys(f"{outcome.measure}s" for outcome in outcomes))
+    return Table(
+        "results",
+        "Results",
+        [
+            "System",
+            *(o.title + ("" if o.higher_is_better else " (lower is better)") for o in outcomes),
+        ],
+        [[system, *(_figure(outcome, system) for outcome in outcomes)] for system in systems],
+        f"{measures.capitalize()}, with 95% intervals.",
+    )
+
+
+def _agreement(report: Report) -> Table:
+    entries: list[tuple[str, str, Agreement | None]] = []
+    for c in report.criteria.values():
+        entries += [
+            (c.title, c.level, c.agreement),
+            (f"{c.title}, with excluded raters", c.level, c.agreement_with_excluded),
+            (f"{c.title}, coded by position", c.level, c.agreement_by_position),
+        ]
+    if (pooled := report.pooled_agreement) and pooled.pairable_units:
+        entries.append(("All criteria", entries[0][1], pooled))
+    rows: list[list[Cell]] = [
+        [
+            *(title, level, Number(found.pairable_units)),
+            _number(found.krippendorff_alpha, "coefficient"),
+            _number(found.fleiss_kappa, "coefficient"),
+            _number(found.gwet_ac1, "coefficient"),
+            _number(found.pairwise, "share"),
+        ]
+        for title, level, found in entries
+        if found
+    ]
+    explanation = "On units with two ratings or more, with 95% intervals. Only α uses the level."
+    if any(found and found.pairable_units and "Gwet" in found.kappa_form for *_, found in entries):
+        explanation += " Where units have unequal numbers of ratings, κ is Gwet's generalised form."
+    header = ["Criterion", "Level", "Units", "Krippendorff's α", "Fleiss's κ", "Gwet's AC1"]
+    return Table("agreement", "Agreement", [*header, "Pairwise"], rows, explanation)
+
+
+def _systems(outcome: Outcome) -> Table:
+    counted = "Units" if outcome.measure == "majority share" else "Ratings"
+    columns: dict[str, list[Cell]] = {
+        "System": [*outcome.systems],
+        outcome.measure.capitalize(): [_figure(outcome, name) for name in outcome.systems],
+        "Inputs": [Number(figure.items) for figure in outcome.systems.values()],
+        counted: [Number(figure.ratings) for figure in outcome.systems.values()],
+    }
+    explanation = ""
+    if isinstance(outcome, CriterionReport):
+        if shares := outcome.majority_shares:
+            title = f"Majority says {outcome.labels[1]}"
+            columns[title] = [_number(shares[name], "share") for name in outcome.systems]
+        if strengths := outcome.strengths:
+            columns["Strength"] = [_number(strengths[name], "number") for name in outcome.systems]
+            explanation = "Strengths are Bradley-Terry log-odds. A tie is half a win. "
+    if len(outcome.pairs) > 1:
+        ranks = [figure.rank for figure in outcome.systems.values() if figure.rank]
+        columns["Rank"] = [
+            f"{r.best}–{r.worst}" if r.best < r.worst else str(r.best) for r in ranks
+        ]
+        columns["Group"] = [Number(rank.group) for rank in ranks]
+        explanation += "Each system of a group is clearly better than all those of later groups."
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table("systems", "Systems", [*columns], rows, explanation.strip(), outcome.title)
+
+
+def _pairs(outcome: Outcome) -> Table:
+    style = styles(outcome)[1]
+    rows: list[list[Cell]] = [
+        [
+            *(pair.a, pair.b, Number(pair.difference, style, pair.low, pair.high, pair.why)),
+            Number(pair.p_holm, "p", strong=pair.better is not None),
+            *map(Number, (pair.shared_items, pair.wins, pair.ties, pair.losses)),
+        ]
+        for pair in outcome.pairs
+    ]
+    header = ["A", "B", "A − B", "p (Holm)", "Inputs", "Wins", "Ties", "Losses"]
+    explanation = "On the inputs that both have. Wins and losses are A's."
+    explanation += " Differences are in percentage points." if style == "points" else ""
+    return Table("pairs", "Differences", header, rows, explanation, outcome.title)
+
+
+def _breakdowns(outcome: Outcome) -> Iterator[Table]:
+    place = {(pair.a, pair.b): index for index, pair in enumerate(outcome.pairs)}
+    for column, groups in outcome.breakdowns.items():
+        found = [(name, record) for name, records in groups.items() for record in records]
+        rows: list[list[Cell]] = [
+            [record.a, record.b, name, *map(Number, (record.wins, record.ties, record.losses))]
+            for name, record in sorted(found, key=lambda entry: place[entry[1].a, entry[1].b])
+        ]
+        header = ["A", "B", "Group", "Wins", "Ties", "Losses"]
+        explanation = "Wins and losses are A's. These counts are not tested."
+        yield Table("breakdowns", f"Wins by {column}", header, rows, explanation, outcome.title)
+
+
+def _power(outcome: Outcome) -> Table:
+    power, style = outcome.power, styles(outcome)[1]
+    rows: list[list[Cell]] = [
+        [
+            Number(need.difference, style),
+            Number(need.inputs, why=need.why),
+            Number(need.more_inputs),
+        ]
+        for need in power.needs
+    ]
+    if power.smallest_difference is not None:
+        rows.insert(0, [Number(power.smallest_difference, style), Number(power.inputs), Number(0)])
+    header = ["True difference" + (" in points" if style == "points" else ""), "Inputs needed"]
+    explanation = (
+        "For an 80% chance that a typical pair is told apart after Holm's correction. The first "
+        "row is the smallest difference that this study could have seen."
+    )
+    return Table("power", "Power", [*header, "More inputs"], rows, explanation, outcome.title)
+
+
+def _correlations(outcome: Outcome) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            *(name, Number(found.outputs)),
+            *(
+                _number(e, "coefficient")
+                for e in (found.pearson, found.spearman, found.system_kendall)
+            ),
+        ]
+        for name, found in outcome.correlations.items()
+    ]
+    header = ["Metric", "Outputs", "Pearson", "Spearman", "Kendall, by system"]
+    return Table("metrics", "Automatic metrics", header, rows, criterion=outcome.title)
+
+
+def _distribution(criterion: CriterionReport) -> Table:
+    counts = [criterion.distribution[name] for name in criterion.systems]
+    rows: list[list[Cell]] = [
+        [name, *(Number(count / sum(row.values()), "share") for count in row.values())]
+        for name, row in zip(criterion.systems, counts, strict=True)
+    ]
+    header = ["System", *(counts[0] if counts else ())]
+    return Table("labels", "Labels given", header, rows, criterion=criterion.title)
+
+
+def _disputes(criterion: CriterionReport) -> Table:
+    disputes = criterion.disputes
+    columns = {
+        "Input": [dispute.input or dispute.item for dispute in disputes],
+        "System": [", ".join(dispute.systems) for dispute in disputes],
+        "Unit": [dispute.unit for dispute in disputes],
+        "Text": [dispute.text for dispute in disputes],
+        "Answers": [", ".join(dispute.answers) for dispute in disputes],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    rows: list[list[Cell]] = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table("disputes", "Most disagreement", [*columns], rows, criterion=criterion.title)
+
+
+def _habits(report: Report, key: str) -> Table:
+    criterion = report.criteria[key]
+    parts = {name: r.criteria[key] for name, r in report.raters.items() if key in r.criteria}
+    rows: list[list[Cell]] = [
+        [
+            *(name, Number(part.ratings), _number(part.leniency, "number")),
+            *(_number(part.agreement, "share"), _number(part.shift, styles(criterion)[1])),
+            "yes" if part.changes_leader else "no",
+        ]
+        for name, part in parts.items()
+    ]
+    header = ["Rater", "Ratings", "Leniency", "Agreement", "Shift", "Changes the leader"]
+    explanation = (
+        "Leniency is a rater's answer less the others' mean on the same unit. Shift is the most "
+        "that any system's figure moves without that rater."
+    )
+    return Table(
+        "habits", "Each rater against the rest", header, rows, explanation, criterion.title
+    )
+
+
+def _cohen(criterion: CriterionReport) -> Table:
+    rows: list[list[Cell]] = [
+        [p.a, p.b, Number(p.shared), Number(p.agreement, "share"), _number(p.kappa, "coefficient")]
+        for p in criterion.cohen_kappa
+    ]
+    header = ["Rater", "Other rater", "Units", "Agreement", "Cohen's κ"]
+    return Table("rater pairs", "Pairs of raters", header, rows, criterion=criterion.title)

@@ -1,0 +1,55 @@
+"""Numbers and lists as a reader sees them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from annotation.reports.report import Outcome, Report
+
+Style = Literal["count", "number", "coefficient", "share", "points", "p", "time"]
+
+
+def written(value: float, style: Style) -> str:
+    match style:
+        case "count":
+            text = f"{value:,.0f}"
+        case "share":
+            text = f"{value:z.1%}"
+        case "points":
+            text = f"{100 * value:z.1f}"
+        case "time":
+            text = f"{value:,.1f}"
+        case "p":
+            text = "< 0.001" if value < 0.001 else f"{value:.3f}"
+        case "coefficient":
+            text = f"{value:z.3f}"
+        case "number":
+            text = f"{value:z.3f}" if abs(value) < 10 else f"{value:z.2f}"
+    return text.replace("-", "−")
+
+
+def styles(outcome: Outcome) -> tuple[Style, Style]:
+    """For a system's figure, and for a difference."""
+    return ("number", "number") if outcome.measure == "mean" else ("share", "points")
+
+
+def gap(value: float, outcome: Outcome) -> str:
+    style = styles(outcome)[1]
+    return written(value, style) + (" points" if style == "points" else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(names: Sequence[str], most: int = 8) -> str:
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def headline(report: Report) -> str:
+    counts = report.counts
+    return (
+        f"{counted(counts.ratings, 'rating')} of {counted(counts.systems, 'system')} on "
+        f"{counted(counts.items, 'input')}, by {counted(counts.raters, 'rater')}"
+    )

@@ -1,0 +1,1 @@
+"""Statistics on arrays of coded ratings. Free of Django and of rubrics."""

@@ -1,0 +1,166 @@
+"""How far raters agree: Fleiss's κ, Krippendorff's α, pairwise agreement and Gwet's AC1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import krippendorff
+import numpy as np
+from statsmodels.stats.inter_rater import fleiss_kappa
+
+from annotation.stats.resampling import LOTS, deal, percentile_interval, resampled_sums
+from annotation.stats.votes import Array, Estimate, Level, Votes, group
+
+LIBRARY_CELLS = 2_000_000  # krippendorff builds a table of units × labels × labels
+RESAMPLED_LABELS = 500
+
+
+@dataclass(frozen=True)
+class Agreement:
+    fleiss_kappa: Estimate
+    krippendorff_alpha: Estimate
+    pairwise: Estimate
+    gwet_ac1: Estimate
+    kappa_form: str
+    pairable_units: int
+    unanimous_units: int
+
+
+class Tally:
+    """How often each unit got each label, holding only the counts that are not zero."""
+
+    def __init__(self, votes: Votes) -> None:
+        self.unit_of_vote, first = group(votes.unit)
+        self.item = group(votes.item[first])[0]
+        self.size = np.bincount(self.unit_of_vote)
+        self.entry_of_vote, first = group(self.unit_of_vote, votes.label)
+        self.unit, self.label = self.unit_of_vote[first], votes.label[first]
+        self.count = np.bincount(self.entry_of_vote)
+        self.pairable = self.size > 1
+        self.others = np.maximum(self.size - 1, 1)
+        self.matches = self.by_unit(self.count * (self.count - 1))
+
+    def by_unit(self, entries: Array) -> Array:
+        return np.bincount(self.unit, entries)
+
+    def table(self, labels: int) -> Array:
+        table = np.zeros((len(self.size), labels), np.int64)
+        table[self.unit, self.label] = self.count
+        return table
+
+    def positions(self, values: Sequence[float], level: Level) -> Array:
+        """Where each entry's label lies. Ordinal α is interval α on the labels' mid-ranks."""
+        used = np.bincount(self.label, self.count * self.pairable[self.unit], len(values))
+        place = np.cumsum(used) - used / 2 if level == "ordinal" else np.asarray(values, float)
+        return (place - place @ used / max(used.sum(), 1))[self.label]
+
+    def disagreement(self, values: Sequence[float], level: Level) -> Array:
+        """Each unit's share of α's observed disagreement."""
+        if level == "nominal":
+            return (self.size * (self.size - 1) - self.matches) / self.others
+        place = self.positions(values, level)
+        mean = self.by_unit(self.count * place) / self.size
+        squares = self.by_unit(self.count * (place - mean[self.unit]) ** 2)
+        return 2 * self.size * squares / self.others
+
+
+def agreement(votes: Votes, values: Sequence[float], level: Level, seed: int) -> Agreement:
+    """`values` holds the number behind every label of the scale, whether it was used or not."""
+    tally, labels = Tally(votes), len(values)
+    pairable = int(tally.pairable.sum())
+    even = len(np.unique(tally.size)) <= 1
+    form = "Fleiss's form" if even else "Gwet's generalised form"
+    if not pairable:
+        none = Estimate(why="no unit has two ratings")
+        return Agreement(none, none, none, none, form, 0, 0)
+
+    inputs = int(tally.item.max()) + 1
+    narrow = labels <= RESAMPLED_LABELS
+    sums, by_label = _sums(tally, values, level, deal(inputs, seed), narrow)
+    point = _coefficients(sums.sum(0)[None], by_label.sum(0)[None], level)[:, 0]
+    one_label = len(np.unique(tally.label[tally.pairable[tally.unit]])) == 1
+    if not one_label and len(tally.size) * labels**2 <= LIBRARY_CELLS:
+        table = tally.table(labels)
+        point[0] = fleiss_kappa(table) if even else point[0]
+        point[1] = krippendorff.alpha(
+            value_counts=table, value_domain=list(values), level_of_measurement=level
+        )
+    drawn = resampled_sums(by_label, seed) if narrow else np.full((1, 2), np.nan)
+    draws = _coefficients(resampled_sums(sums, seed), drawn, level)
+    paired_inputs = len(np.unique(tally.item[tally.pairable]))
+
+    def estimate(index: int, lowest: float) -> Estimate:
+        value = float(point[index])
+        if (one_label and index < 2) or not np.isfinite(value):
+            return Estimate(why="only one label was used")
+        if paired_inputs < 2:
+            return Estimate(value, why="an interval needs two inputs")
+        defined = draws[index][np.isfinite(draws[index])]
+        if len(defined) < len(draws[index]) / 2:
+            cause = "too few ratings" if narrow else "too many different labels"
+            return Estimate(value, why=f"there are {cause} for an interval")
+        low, high = percentile_interval(value, defined, paired_inputs)
+        return Estimate(value, max(low, min(lowest, value)), min(high, 1.0))
+
+    unanimous = int((tally.pairable & (np.bincount(tally.unit) == 1)).sum())
+    return Agreement(
+        estimate(0, -1), estimate(1, -1), estimate(2, 0), estimate(3, -1), form, pairable, unanimous
+    )
+
+
+def alpha_by_level(votes: Votes, values: Sequence[float]) -> dict[str, float | None]:
+    """α at every level, to show how much rests on the choice."""
+    tally, alphas = Tally(votes), dict.fromkeys(get_args(Level))
+    if len(np.unique(tally.label[tally.pairable[tally.unit]])) > 1:
+        one_lot = np.zeros(tally.item.max() + 1, int)
+        for level in alphas:
+            sums, by_label = _sums(tally, values, level, one_lot, narrow=False)
+            alphas[level] = float(_coefficients(sums, by_label, level)[1, 0])
+    return alphas
+
+
+def _sums(
+    tally: Tally, values: Sequence[float], level: Level, lot_of_item: Array, narrow: bool
+) -> tuple[Array, Array]:
+    """For each lot of inputs, the sums that the coefficients are made of, and those by label."""
+    lot = lot_of_item[tally.item]
+    paired = tally.count * tally.pairable[tally.unit]
+    place = tally.positions(values, level)
+    by_unit = [
+        tally.pairable,
+        tally.matches / (tally.size * tally.others),
+        tally.disagreement(values, level),
+        tally.by_unit(paired),
+        tally.by_unit(paired * place),
+        tally.by_unit(paired * place**2),
+    ]
+    lots = min(len(lot_of_item), LOTS) if narrow else 1
+    cell = lot[tally.unit] % lots * len(values) + tally.label
+    by_label = [
+        np.bincount(cell, entries, lots * len(values)).reshape(lots, -1)
+        for entries in (tally.count / tally.size[tally.unit], paired)
+    ]
+    return np.column_stack([np.bincount(lot, column) for column in by_unit]), np.hstack(by_label)
+
+
+def _coefficients(sums: Array, by_label: Array, level: Level) -> Array:
+    """κ, α, pairwise agreement and AC1 for each row of sums."""
+    units, agreeing, observed, ratings, total, squares = sums.T
+    shares, counts = np.hsplit(by_label, 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pairwise = agreeing / units
+        chance = ((shares / shares.sum(1, keepdims=True)) ** 2).sum(1)
+        gwet_chance = (1 - chance) / (shares.shape[1] - 1)
+        if level == "nominal":
+            expected = ratings**2 - (counts**2).sum(1)
+        else:
+            expected = 2 * (ratings * squares - total**2)
+            expected[expected <= 1e-12 * ratings * squares] = np.nan  # one label, but for rounding
+        return np.array(
+            [
+                (pairwise - chance) / (1 - chance),
+                1 - (ratings - 1) * observed / expected,
+                pairwise,
+                (pairwise - gwet_chance) / (1 - gwet_chance),
+            ]
+        )

@@ -1,0 +1,57 @@
+"""What difference a study could have seen, and how many inputs a smaller one needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import ceil
+
+import numpy as np
+from scipy.special import stdtrit
+
+from annotation.stats.inference import ROUNDING, Error
+from annotation.stats.pairs import SIGNIFICANCE
+
+POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Need:
+    difference: float
+    inputs: int | None
+    more_inputs: int | None
+    why: str | None = None
+
+
+@dataclass(frozen=True)
+class Power:
+    smallest_difference: float | None = None
+    inputs: int = 0
+    needs: list[Need] = field(default_factory=list)
+    why: str | None = None
+
+
+def power(errors: Sequence[Error], differences: Sequence[float]) -> Power:
+    """For the pair with the median error, at the strictest step of Holm's correction."""
+    varied = sorted((error for error in errors if error.size > ROUNDING), key=lambda e: e.size)
+    if not varied:
+        return Power(why="it needs two systems whose difference varies over shared inputs")
+    error, tail = varied[len(varied) // 2], SIGNIFICANCE / 2 / len(errors)
+    # Where raters set the degrees of freedom, more inputs do not add to them.
+    most_freedom = error.freedom if error.freedom < error.inputs - 1 else np.inf
+
+    def detectable(inputs: int) -> float:
+        freedom = min(inputs - 1, most_freedom)
+        size = np.sqrt(error.by_input * error.inputs / inputs + error.by_rater)
+        return float((stdtrit(freedom, 1 - tail) + stdtrit(freedom, POWER)) * size)
+
+    def need(difference: float) -> Need:
+        fewest, most = ceil(-np.log2(tail)), 10**9  # fewer cannot pass a sign test
+        if detectable(most) > difference:
+            return Need(difference, None, None, "it takes more raters, not only more inputs")
+        while fewest < most:
+            middle = (fewest + most) // 2
+            fewest, most = (
+                (fewest, middle) if detectable(middle) <= difference else (middle + 1, most)
+            )
+        return Need(difference, most, max(most - error.inputs, 0))
+
+    return Power(detectable(error.inputs), error.inputs, [need(gap) for gap in differences])

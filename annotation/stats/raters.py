@@ -1,0 +1,115 @@
+"""Each rater against the rest, and each pair of raters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from annotation.stats.agreement import Tally
+from annotation.stats.scores import Scores
+from annotation.stats.votes import Array, Columns, Votes, group
+
+PAIRED_RATERS = 300  # the busiest: pairs grow as the square
+
+
+@dataclass(frozen=True)
+class Habits(Columns):
+    """One place a rater, with NaN where a figure is undefined."""
+
+    ratings: Array
+    leniency: Array  # their rating less the others' mean on the same unit
+    agreement: Array  # the share of others' ratings of the same unit that match theirs
+
+
+@dataclass(frozen=True)
+class RaterPairs(Columns):
+    a: Array
+    b: Array
+    shared: Array
+    agreement: Array
+    chance: Array
+
+    @property
+    def kappa(self) -> Array:
+        """Cohen's κ, or NaN where both used one and the same label."""
+        return _ratio(self.agreement - self.chance, 1 - self.chance)
+
+    @property
+    def identical(self) -> Array:
+        """Alike on so many varied answers that it is hardly chance."""
+        return (self.agreement == 1) & (self.shared >= 20) & (self.chance**self.shared < 1e-5)
+
+
+def habits(votes: Votes, values: Sequence[float], raters: int) -> Habits:
+    tally, value = Tally(votes), np.asarray(values, float)[votes.label]
+    unit = tally.unit_of_vote
+    paired, others = tally.pairable[unit], tally.others[unit]
+
+    def mean(per_vote: Array) -> Array:
+        sums = (np.bincount(votes.rater, column, raters) for column in (per_vote * paired, paired))
+        return _ratio(*sums)
+
+    return Habits(
+        np.bincount(votes.rater, minlength=raters),
+        mean(value - (np.bincount(unit, value)[unit] - value) / others),
+        mean((tally.count[tally.entry_of_vote] - 1) / others),
+    )
+
+
+def only_labels(votes: Votes, raters: int) -> Array:
+    """The one label that a rater always gave, where others' answers make that odd; else -1."""
+    ratings = np.bincount(votes.rater, minlength=raters)
+    used = votes[group(votes.rater, votes.label)[1]]
+    label = np.zeros(raters, int)
+    label[used.rater] = used.label
+    usual = _ratio(np.bincount(votes.label)[label] - ratings, len(votes) - ratings).clip(0, 1)
+    constant = (np.bincount(used.rater, minlength=raters) == 1) & (ratings >= 10)
+    return np.where(constant & ~(usual**ratings > 0.01), label, -1)
+
+
+def rater_pairs(votes: Votes) -> RaterPairs:
+    """Every pair of the busiest raters that has a unit in common."""
+    raters, load = np.unique(votes.rater, return_counts=True)
+    busiest = np.sort(raters[np.argsort(-load, kind="stable")[:PAIRED_RATERS]])
+    votes = votes[np.isin(votes.rater, busiest)]
+    rater, unit = np.searchsorted(busiest, votes.rater), group(votes.unit)[0]
+
+    def matrix(rows: Array, columns: Array) -> csr_array:
+        return csr_array((np.ones(len(rows)), (rows, columns)))
+
+    size, rated, gave = (
+        len(busiest),
+        matrix(rater, unit),
+        matrix(rater, group(unit, votes.label)[0]),
+    )
+    shared, same = (rated @ rated.T).toarray(), (gave @ gave.T).toarray()
+    # How often each rater used each label on the units shared with each other rater.
+    habit, first = group(rater, votes.label)
+    used = (matrix(habit, unit) @ rated.T).tocoo()
+    one, other, label = rater[first][used.row], used.col, votes.label[first][used.row]
+    both = group(np.minimum(one, other), np.maximum(one, other), label)[0]
+    theirs = np.bincount(both, used.data)[both] - used.data
+    chance = np.bincount(one * size + other, used.data * theirs, size**2).reshape(size, size)
+    a, b = np.nonzero(np.triu(shared, 1))
+    count = shared[a, b]
+    return RaterPairs(
+        busiest[a], busiest[b], count.astype(int), same[a, b] / count, chance[a, b] / count**2
+    )
+
+
+def figures_without(scores: Mapping[int, Scores], raters: int) -> Array:
+    """Systems by raters: each figure with that rater left out, or NaN if nothing is left."""
+    return np.array(
+        [
+            _ratio(
+                s.inputs.total.sum() - np.bincount(s.voices.rater, s.voices.lost_total, raters),
+                s.inputs.weight.sum() - np.bincount(s.voices.rater, s.voices.lost_weight, raters),
+            )
+            for s in scores.values()
+        ]
+    )
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    return above / np.where(below == 0, np.nan, below)
