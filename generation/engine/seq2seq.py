@@ -38,7 +38,11 @@ class Seq2Seq:
         if not config.is_encoder_decoder:
             raise UserError(f"{name} is not a T5 or BART model. A causal model can be prompted.")
         rates = ["dropout_rate", "dropout", "attention_dropout", "activation_dropout"]
-        changes = {rate: dropout for rate in rates if dropout is not None and hasattr(config, rate)}
+        changes: dict[str, Any] = {
+            rate: dropout for rate in rates if dropout is not None and hasattr(config, rate)
+        }
+        if training:  # at these lengths, the fused kernel's backward pass is the slower one
+            changes["attn_implementation"] = "eager"
         self.model = load_model(AutoModelForSeq2SeqLM, name, training=training, **changes)
         self.tokenizer = load_tokenizer(name)
         self.source_tokens = source_tokens
@@ -77,7 +81,7 @@ class Seq2Seq:
         """Fine-tune on (source, target) pairs, save to the workspace, and return the dev loss."""
 
         def encode(source: str, target: str) -> Batch:
-            labels = [*self.tokens(target)[: target_tokens - 1], self.closing]
+            labels = [*self.tokens(target), self.closing][:target_tokens]
             return {
                 "input_ids": self._source(source),
                 "decoder_input_ids": self.opening + labels[:-1],
@@ -89,7 +93,7 @@ class Seq2Seq:
             [encode(*pair) for pair in pairs],
             [encode(*pair) for pair in dev],
             collate=self._collate,
-            loss=lambda model, batch: model(**batch, use_cache=False).loss,
+            loss=_loss,
             schedule=schedule,
             scratch=workspace.scratch,
             seed=workspace.seed,
@@ -150,3 +154,10 @@ class Seq2Seq:
             )
             for key in rows[0]
         }
+
+
+def _loss(model: Any, batch: Batch) -> torch.Tensor:
+    """The model's own loss, without logits for padding, which is over half of a batch's targets."""
+    real = batch["labels"] != IGNORED
+    with model.lm_head.register_forward_pre_hook(lambda _, states: (states[0][real][None],)):
+        return model(**{**batch, "labels": batch["labels"][real][None]}, use_cache=False).loss

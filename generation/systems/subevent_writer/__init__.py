@@ -15,7 +15,7 @@ FAMILY = Family(
     title="Steps of a process",
     input_help="One process a line, with or without “How to”. A table needs a “title” column.",
     input_example="How to repot a fern?",
-    data_help="JSON lines with a “title” and a list of “subevents”, or a table of titles and steps.",
+    data_help="JSON lines with a “title” and a list of “subevents”, or a table of the same.",
     systems=(
         System(
             name="subevent-writer",

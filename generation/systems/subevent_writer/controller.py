@@ -1,8 +1,10 @@
 """The coherence controller: training it, picking λ, and joining it to the step generator."""
 
+import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -16,6 +18,10 @@ from generation.systems.subevent_writer.processes import Process, read_corpus, t
 from generation.systems.subevent_writer.writer import Judge, Proposal, Propose, write
 
 TUNING_CHUNK = 8
+LEAST_TITLES = 4
+LIGHT_TITLES = 5000  # its few weights gain nothing from more
+# Each kind's share of the negatives' loss, which in all equals the positives', as in the paper.
+LIGHT_KINDS: dict[negatives.Kind, float] = {"local": 0.5, "global": 0.35, "reworded": 0.15}
 # How much of the progress bar the learning takes when λ is picked after it.
 LEARNING_SHARE = {"light": 0.2, "fine-tuned": 0.8}
 
@@ -39,8 +45,8 @@ def load_judge(folder: Path) -> Judge:
 
 
 def _check(corpus: Corpus, options: ControllerOptions) -> None:
-    if len({process.title for process in read_corpus(corpus)[0]}) < 2:
-        raise UserError("The controller needs at least two different processes to learn from.")
+    if len({process.title for process in read_corpus(corpus)[0]}) < LEAST_TITLES:
+        raise UserError(f"The controller needs at least {LEAST_TITLES} different processes.")
 
 
 def _train(corpus: Corpus, options: ControllerOptions, workspace: Workspace) -> Trained:
@@ -93,7 +99,21 @@ def _learn_light(
     options: ControllerOptions,
     workspace: Workspace,
 ) -> None:
-    raise NotImplementedError
+    from generation.engine.light_coherence import LightCoherence
+
+    def labelled(half: list[Process]) -> list[tuple[Process, float]]:
+        draw = partial(negatives.examples, half, options.negatives, kinds=list(LIGHT_KINDS))
+        made = draw(workspace.seed) + draw(workspace.seed + 1, unfinished=True)
+        weights = {kind: -share / options.negatives for kind, share in LIGHT_KINDS.items()}
+        return [(example.process, weights.get(example.kind, 1)) for example in made]
+
+    titles = sorted({process.title for process in train})
+    drawn = random.Random(workspace.seed).sample(titles, min(len(titles), LIGHT_TITLES))
+    halves = [[p for p in train if p.title in own] for own in (set(drawn[::2]), set(drawn[1::2]))]
+    model = LightCoherence(options.model)
+    model.learn(*map(labelled, halves), seed=workspace.seed, progress=workspace.progress)
+    model.save(workspace.folder)
+    describe(workspace.folder, kind=options.kind, encoder=lasting_name(options.model))
 
 
 def _try_weights(

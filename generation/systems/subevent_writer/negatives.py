@@ -7,40 +7,51 @@ from typing import Literal, NamedTuple
 from generation.systems.subevent_writer.processes import Process
 
 Kind = Literal["coherent", "local", "global", "reworded"]
+PAPER_KINDS: tuple[Kind, ...] = ("local", "global")
 
 
 class Example(NamedTuple):
     process: Process
     kind: Kind
-    intruder: int | None = None  # where the added step is
 
 
 def examples(
-    processes: Sequence[Process], count: int, seed: int, *, reworded: bool = False
+    processes: Sequence[Process],
+    count: int,
+    seed: int,
+    kinds: Sequence[Kind] = PAPER_KINDS,
+    *,
+    unfinished: bool = False,
 ) -> list[Example]:
-    """Each process as it is, then `count` times with one step too many, for each kind.
+    """Each process as it is, then `count` times for each kind with a step that does not belong.
 
     As in the paper, a local negative copies one of its own steps and a global one takes a step of
-    another process. A reworded one is a copy that a generator might write: changed a little.
+    another process. A reworded one is a copy as a generator would write it: changed a little.
+    `unfinished` cuts each process short, as the controller meets it while the steps are written.
     """
     chance, made = random.Random(seed), []
-    kinds: list[Kind] = ["local", "global", "reworded"] if reworded else ["local", "global"]
-    for process in processes:
-        made.append(Example(process, "coherent"))
-        for kind in kinds * count:
-            other = chance.choice(processes)
-            while other.title == process.title:
-                other = chance.choice(processes)
-            own, foreign = chance.choice(process.steps), chance.choice(other.steps)
-            step = {"local": own, "global": foreign}.get(kind) or _reword(own, foreign, chance)
-            place = chance.randint(0, len(process.steps))
-            steps = (*process.steps[:place], step, *process.steps[place:])
-            made.append(Example(Process(process.title, steps), kind, place))
+    for title, steps in processes:
+        if unfinished:
+            steps = steps[: chance.randint(1, len(steps))]
+        made.append(Example(Process(title, steps), "coherent"))
+        if unfinished:  # rival candidates give processes of one length
+            steps = steps[:-1]
+        for kind in [*kinds] * count:
+            while (other := chance.choice(processes)).title == title:
+                pass
+            step = chance.choice(other.steps)
+            if kind != "global":
+                if not steps:
+                    continue
+                own = chance.choice(steps)
+                step = own if kind == "local" else _reword(own, step, chance)
+            place = chance.randint(0, len(steps))
+            made.append(Example(Process(title, (*steps[:place], step, *steps[place:])), kind))
     return made
 
 
 def _reword(step: str, foreign: str, chance: random.Random) -> str:
-    """The step with another first word, and at times without its last words."""
+    """The step with another's first word, and at times without its last words."""
     words = step.split()
     if len(words) > 4 and chance.random() < 0.5:
         words = words[: chance.randint(max(4, len(words) // 2), len(words) - 1)]

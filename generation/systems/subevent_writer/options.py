@@ -48,7 +48,7 @@ class WriterSettings(Settings):
     search: Literal["beam", "varied"] = Field(
         "beam",
         title="Search",
-        description="beam: beam search, as in the paper. varied: each candidate starts differently.",
+        description="beam: as in the paper. varied: each candidate starts with another word.",
     )
     controller: bool = Field(
         True, title="Use the controller", description="Without it, the likeliest candidate wins."

@@ -102,7 +102,7 @@ def _open_round(
     if started and stops[rule]:
         draft.stopped = rule
     elif not steps:
-        draft.stopped = "top"
+        draft.stopped = "exhausted"
     elif len(draft.process.steps) == settings.max_steps:
         draft.stopped = "limit"
     return [] if draft.stopped else steps

@@ -1,0 +1,157 @@
+"""A coherence controller that trains in a minute: frozen sentence vectors and a small head.
+
+The head gives each step its odds of being the one that does not belong, from its cosines to the
+title and to the other steps. The odds that a process is incoherent are the sum of these.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+
+from generation.engine.embedding import Embedder
+from generation.systems.interface import Progress
+
+Titled = tuple[str, Sequence[str]]  # a title and its steps
+FEATURES, HIDDEN = 24, 16
+UPDATES, LEARNING_RATE, DECAY = 250, 0.03, 0.1
+EMBEDDING_BLOCK = 512
+FILE = "head.safetensors"
+
+
+class LightCoherence:
+    def __init__(self, encoder: str) -> None:
+        self.embedder = Embedder(encoder)
+        self.head = torch.nn.Sequential(
+            torch.nn.Linear(FEATURES, HIDDEN), torch.nn.GELU(), torch.nn.Linear(HIDDEN, 1)
+        )
+        self.statistics: dict[str, np.ndarray] = {}  # of the training data
+
+    @classmethod
+    def load(cls, folder: Path, encoder: str) -> "LightCoherence":
+        model, tensors = cls(encoder), load_file(folder / FILE)
+        model.head.load_state_dict({name: tensors.pop(name) for name in model.head.state_dict()})
+        model.statistics = {name: tensor.numpy() for name, tensor in tensors.items()}
+        return model
+
+    def save(self, folder: Path) -> None:
+        statistics = {name: torch.tensor(v).contiguous() for name, v in self.statistics.items()}
+        save_file({**self.head.state_dict(), **statistics}, folder / FILE)
+
+    def learn(
+        self,
+        *halves: Sequence[tuple[Titled, float]],
+        seed: int,
+        progress: Callable[[Progress], None],
+    ) -> None:
+        """Learn from two halves of the examples. A weight is negative for an incoherent one."""
+        processes = [process for half in halves for process, _ in half]
+        vectors = self._embed(processes, lambda done: progress(Progress(0.9 * done, "Embedding")))
+        # Each half is seen against the other, as a new process is in use. Against itself, every
+        # step would look typical, and a head trained on a small sample would reject new ones.
+        blocks = []
+        for half, other in zip(halves, reversed(halves), strict=True):
+            self._survey([process for process, weight in other if weight > 0], vectors)
+            blocks.append(self._features([process for process, _ in half], vectors))
+        rows, owners = np.concatenate(blocks), _owners(processes)
+        self.statistics |= {"centre": rows.mean(0), "spread": rows.std(0) + 1e-3}
+        signed = torch.tensor([float(weight) for half in halves for _, weight in half])
+        inputs, labels = self._standard(rows), (signed > 0).float()
+        weight = signed.abs() / signed.abs().mean()
+        torch.manual_seed(seed)
+        for layer in self.head[::2]:
+            layer.reset_parameters()
+        optimizer = torch.optim.AdamW(self.head.parameters(), LEARNING_RATE, weight_decay=DECAY)
+        for update in range(1, UPDATES + 1):
+            optimizer.zero_grad()
+            logits = self._logits(inputs, owners)
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, labels, weight)
+            loss.backward()
+            optimizer.step()
+            if update % 10 == 0:
+                progress(Progress(0.9 + 0.1 * update / UPDATES, "Fitting the head", loss.item()))
+
+    @torch.inference_mode()
+    def score(self, processes: Sequence[Titled]) -> list[float]:
+        rows = self._features(processes, self._embed(processes))
+        return self._logits(self._standard(rows), _owners(processes)).sigmoid().tolist()
+
+    def _logits(self, inputs: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
+        odds = self.head(inputs)[:, 0].clamp(-30, 30).exp()
+        return -torch.zeros(int(owners[-1]) + 1).index_add(0, owners, odds).log()
+
+    def _standard(self, rows: np.ndarray) -> torch.Tensor:
+        return torch.tensor((rows - self.statistics["centre"]) / self.statistics["spread"])
+
+    def _embed(
+        self, processes: Sequence[Titled], progress: Callable[[float], None] = lambda done: None
+    ) -> dict[str, np.ndarray]:
+        texts = {text for title, steps in processes for text in (title, *steps)}
+        ordered, vectors = sorted(texts, key=lambda text: (len(text), text)), {}
+        for start in range(0, len(ordered), EMBEDDING_BLOCK):
+            progress(start / len(ordered))
+            block = ordered[start : start + EMBEDDING_BLOCK]
+            vectors.update(zip(block, self.embedder.embed(block), strict=True))
+        return vectors
+
+    def _survey(self, real: Sequence[Titled], vectors: dict[str, np.ndarray]) -> None:
+        """Where titles and steps lie in general, to tell what a cosine is worth."""
+        titles = np.stack([vectors[title] for title in sorted({title for title, _ in real})])
+        steps = np.stack([vectors[step] for step in sorted({s for _, own in real for s in own})])
+        variances, axes = np.linalg.eigh(np.cov(steps.T, bias=True))
+        found = {
+            "means": np.stack([titles.mean(0), steps.mean(0)]),
+            "covariances": np.stack([np.cov(titles.T, bias=True), np.cov(steps.T, bias=True)]),
+            "whitening": axes / np.sqrt(variances + variances.mean() + 1e-6),
+        }
+        self.statistics = {name: value.astype(np.float32) for name, value in found.items()}
+
+    def _features(self, processes: Sequence[Titled], vectors: dict[str, np.ndarray]) -> np.ndarray:
+        """A row for each step of each process."""
+        plain, index = np.stack(list(vectors.values())), {t: n for n, t in enumerate(vectors)}
+        means = self.statistics["means"]
+        white = (plain - means[1]) @ self.statistics["whitening"]
+        white /= np.linalg.norm(white, axis=1, keepdims=True) + 1e-9
+        # A general step ("Gather your supplies.") is far from its title too, but is no intruder.
+        # The mean and the spread of its cosines to all titles and steps show how general it is.
+        variances = ((plain @ self.statistics["covariances"]) * plain).sum(-1).clip(min=0)
+        words = np.log1p([len(text.split()) for text in vectors])
+        own = np.column_stack([plain @ means.T, np.sqrt(variances.T), words])
+        blocks = []
+        for title, steps in processes:
+            rows, places = [index[step] for step in steps], np.arange(len(steps))
+            columns = [
+                *_cosines(plain[index[title]], plain[rows]),
+                *_cosines(white[index[title]], white[rows]),
+                own[rows],
+                places == 0,
+                places == len(steps) - 1,
+                np.full(len(steps), 1 / len(steps)),
+            ]
+            blocks.append(np.column_stack(columns).astype(np.float32))
+        return np.concatenate(blocks)
+
+
+def _owners(processes: Sequence[Titled]) -> torch.Tensor:
+    """For each step, the number of its process."""
+    return torch.repeat_interleave(torch.tensor([len(steps) for _, steps in processes]))
+
+
+def _cosines(title: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+    """For each step: to the title, to the others, to its neighbours, and theirs without it."""
+    others = max(len(steps) - 1, 1)
+    to_title, among = steps @ title, steps @ steps.T
+    np.fill_diagonal(among, 0)
+    ranked, totals, adjacent = np.sort(among), among.sum(1), np.diagonal(among, 1)
+    return [
+        to_title,
+        ranked[:, -1],
+        ranked[:, -min(2, len(steps))],
+        totals / others,
+        np.concatenate([to_title[:1], adjacent]),
+        np.concatenate([adjacent, adjacent[-1:] if len(adjacent) else [0]]),
+        (to_title.sum() - to_title) / others,
+        (totals.sum() - 2 * totals) / max(others * (others - 1), 1),
+    ]
