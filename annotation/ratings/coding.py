@@ -102,8 +102,6 @@ def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptio
         else:
             scale, labels = _read_labels(table, votes.row, key, question, options)
         votes.label[:] = labels
-        if question and question.target == "step":
-            votes.shown[:] = group(votes.shown, _codes(table, "unit")[votes.row])[0]
         left_out["blank"] += int((labels == NO_LABEL).sum())
         votes = votes[labels != NO_LABEL]
         left_out["compared with itself"] += int((votes.system == votes.rival).sum())
@@ -135,7 +133,9 @@ def export_table(ratings: Ratings) -> pd.DataFrame:
             spelled = [*map(number_text, scale.values)] if criterion.question else scale.labels
             for votes in (criterion.ratings, criterion.excluded, criterion.rulings):
                 values[votes.row] = np.array(spelled, object)[votes.label]
-    columns = [name for name in ROLES if (table[name] != "").any()] + ratings.other_columns
+    # Beside other columns, an empty one stays, or one of those might be read in its role.
+    others = ratings.other_columns
+    columns = [name for name in ROLES if others or (table[name] != "").any()] + others
     return table.assign(value=as_text(values))[columns].sort_values(columns, ignore_index=True)
 
 

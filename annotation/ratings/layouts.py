@@ -9,6 +9,7 @@ import pandas as pd
 
 from annotation.ratings.cells import MISSING_NUMBER, as_text, number
 from annotation.ratings.columns import ROLES, find, listed, match_roles
+from annotation.ratings.nested import TASK
 from annotation.ratings.options import Options, Role
 from evalplatform.errors import UserError
 from evalplatform.tables import Table, column_name
@@ -43,7 +44,7 @@ def long_form(table: Table, options: Options, alone: bool, notes: list[str]) -> 
 
     base = pd.DataFrame({role: cells[name] for role, name in roles.items()}, index=cells.index)
     base["item"] = _items(table, cells, roles, spread)
-    task = "hitid" if turk else "task" if "task" in free and "seconds" in roles else None
+    task = "hitid" if turk else TASK if TASK in cells else None
     if task and "unit" not in base:
         keys = [base[role] for role in ("item", "system", "system_a", "system_b") if role in base]
         if cells[task].groupby(keys, observed=True).nunique().max() > 1:
@@ -175,7 +176,7 @@ def _items(
     counts_rows = item == "id" and source and cells[item].is_unique and not cells[source].is_unique
     if item and not counts_rows:
         return as_text(cells[item])
-    task = next((name for name in ("hitid", "task") if name in cells), None)
+    task = next((name for name in ("hitid", TASK) if name in cells), None)
     if task and not source:
         return as_text(cells[task])
     if text := source or (None if "system" in roles else roles.get("text")):

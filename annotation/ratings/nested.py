@@ -8,6 +8,7 @@ from evalplatform.errors import UserError
 from evalplatform.tables import Table, column_name
 
 Row = dict[str, Any]
+TASK = "label_studio_task"
 RATER_KEYS = ("rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id")
 
 
@@ -61,7 +62,7 @@ def _task(task: Row, left_out: Counter[str]) -> Iterator[Row]:
                 continue
             value = result["value"]["selected" if kind == "pairwise" else kind]
             yield data | {
-                "task": task["id"],
+                TASK: task["id"],
                 "rater": rater["id"] if isinstance(rater, dict) else rater,
                 "criterion": result["from_name"],
                 "value": " + ".join(sorted(value)) if isinstance(value, list) else value,

@@ -14,22 +14,24 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from annotation.reports.report import CriterionReport, Outcome, Report
 from annotation.reports.wording import styles, written
+from annotation.stats.pairs import Pair
+from annotation.stats.votes import Array
 
 # Matplotlib's settings and font cache belong to the whole process.
 DRAWING = threading.Lock()
 STYLE: Any = {
-    "font.size": 9, "text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none",
+    "font.size": 8, "text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none",
     "svg.hashsalt": "evalplatform", "axes.spines.top": False, "axes.spines.right": False,
     "axes.spines.left": False, "axes.edgecolor": "0.5", "ytick.left": False, "hatch.linewidth": 0.5,
     "xtick.color": "0.3", "axes.axisbelow": True, "legend.frameon": False,
 }  # fmt: skip
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
-WIDTH, ROW, BELOW = 5.2, 0.26, 0.5  # inches
-LONGEST_NAME = 26
+WIDTH, ROW, BELOW, LETTER = 3.3, 0.22, 0.45, 0.068  # inches, for one column of a paper
+LONGEST_NAME = 22
 
 
 @dataclass(frozen=True)
@@ -63,32 +65,38 @@ def outcome_charts(outcome: Outcome) -> Iterator[Chart]:
         caption = f"{outcome.measure.capitalize()}, with 95% interval"
         yield Chart("systems", caption, f"{outcome.title}: {figures}.", partial(_means, outcome))
     if isinstance(outcome, CriterionReport) and outcome.systems:
-        shares = {name: outcome.distribution[name] for name in outcome.systems}
         alt = f"{outcome.title}: each system's share of each label. The table has the figures."
-        yield Chart("labels", "Labels given", alt, partial(_shares, shares, "Share of ratings"))
+        yield Chart("labels", "Labels given", alt, partial(_labels, outcome))
     if len(outcome.systems) > 3 and outcome.pairs:
         alt = f"{outcome.title}: which systems are clearly better than which, as in the table."
         yield Chart("pairs", "Which differences are clear", alt, partial(_matrix, outcome))
     elif pairs := [pair for pair in outcome.pairs if pair.shared_items]:
-        rows = {f"{_short(p.a, 16)} v. {_short(p.b, 16)}": p for p in pairs}
-        records = {name: _record(p.wins, p.ties, p.losses) for name, p in rows.items()}
-        if len(outcome.pairs) == 1:
-            for column, groups in outcome.breakdowns.items():
-                records |= {
-                    f"{name} {column.split()[-1]}": _record(r.wins, r.ties, r.losses)
-                    for name, found in groups.items()
-                    for r in found
-                    if column.startswith("output length in ")
-                }
         alt = "; ".join(
             f"{p.a} against {p.b}: {p.wins} wins, {p.ties} ties, {p.losses} losses" for p in pairs
         )
-        draw = partial(_shares, records, "Share of inputs", counts=True)
-        yield Chart("wins", "Inputs won, tied and lost by the first system", alt, draw)
+        yield Chart("wins", "Inputs won", alt, partial(_wins, outcome, pairs))
 
 
-def _record(wins: int, ties: int, losses: int) -> dict[str, int]:
-    return {"Wins": wins, "Ties": ties, "Losses": losses}
+def _wins(outcome: Outcome, pairs: list[Pair]) -> Figure:
+    if len(pairs) > 1:
+        rows = [
+            (f"{_short(p.a, 11)} v. {_short(p.b, 11)}", p.wins, p.ties, p.losses) for p in pairs
+        ]
+        parts = ["First wins", "Tie", "Second wins"]
+    else:
+        pair = pairs[0]
+        rows, parts = [("All", pair.wins, pair.ties, pair.losses)], [pair.a, "Tie", pair.b]
+        for unit in ("words", "steps"):
+            for name, found in outcome.breakdowns.get(f"output length in {unit}", {}).items():
+                rows += [(f"{name} {unit}", r.wins, r.ties, r.losses) for r in found]
+    table = np.array([row[1:] for row in rows])
+    return _bars([row[0] for row in rows], parts, table, "Share of inputs", counts=True)
+
+
+def _labels(criterion: CriterionReport) -> Figure:
+    rows = [criterion.distribution[name] for name in criterion.systems]
+    table = np.array([[*row.values()] for row in rows])
+    return _bars([*map(_short, criterion.systems)], [*rows[0]], table, "Share of ratings")
 
 
 def _short(name: str, most: int = LONGEST_NAME) -> str:
@@ -99,7 +107,7 @@ def _short(name: str, most: int = LONGEST_NAME) -> str:
 
 def _rows(names: list[str], above: float = 0.1, below: float = BELOW) -> tuple[Figure, Axes]:
     """One row a name. Margins are worked out here, as Matplotlib's own layout draws twice."""
-    left, rows = 0.2 + 0.075 * max(map(len, names)), ROW * max(len(names), 3)
+    left, rows = 0.15 + LETTER * max(map(len, names)), ROW * max(len(names), 3)
     height = above + rows + below
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((left / WIDTH, below / height, 1 - (left + 0.25) / WIDTH, rows / height))
@@ -118,20 +126,22 @@ def _means(outcome: Outcome) -> Figure:
     rows = np.arange(len(means))
     axes.hlines(rows, low, high, color="black", linewidth=1.3)
     axes.plot(means, rows, "o", color="black", markersize=5)
-    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if outcome.measure != "mean":
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     axes.grid(axis="x", color="0.9")
     direction = "" if outcome.higher_is_better else ", lower is better"
-    axes.set_xlabel(f"{_short(outcome.title)} ({outcome.measure}{direction})")
+    axes.set_xlabel(f"{_short(outcome.title, 16)} ({outcome.measure}{direction})", loc="right")
     return figure
 
 
-def _shares(rows: dict[str, dict[str, int]], label: str, counts: bool = False) -> Figure:
-    parts = [_short(part, 14) for part in next(iter(rows.values()))]
-    columns = min(len(parts), int(WIDTH / (0.45 + 0.075 * max(map(len, parts)))))
-    figure, axes = _rows([_short(n, 36) for n in rows], 0.15 + 0.2 * -(-len(parts) // columns))
-    table = np.array([[*row.values()] for row in rows.values()])
+def _bars(
+    names: list[str], parts: list[str], table: Array, label: str, counts: bool = False
+) -> Figure:
+    parts = [_short(part, 16) for part in parts]
+    widths = sorted((0.28 + LETTER * len(part) for part in parts), reverse=True)
+    columns = int((np.cumsum(widths) <= WIDTH).sum())
+    figure, axes = _rows(names, 0.15 + 0.18 * -(-len(parts) // columns))
     shares = table / table.sum(1, keepdims=True)
     starts, bars = shares.cumsum(1) - shares, []
     greys = np.linspace(0.95, 0.2, len(parts))[:: -1 if counts else 1]
@@ -148,32 +158,42 @@ def _shares(rows: dict[str, dict[str, int]], label: str, counts: bool = False) -
             )
         ]
         bars.append(axes.add_collection(PolyCollection(boxes, **look), autolim=False))
-        for row in np.flatnonzero((shares[:, index] >= 0.09) & (len(rows) <= 6 and not hatch)):
+        for row in np.flatnonzero((shares[:, index] >= 0.14) & (len(names) <= 6 and not hatch)):
             text = f"{table[row, index]:,}" if counts else f"{shares[row, index]:.0%}"
             middle, ink = starts[row, index] + shares[row, index] / 2, "k" if grey > 0.5 else "w"
-            axes.text(middle, int(row), text, ha="center", va="center_baseline", color=ink, size=8)
+            axes.text(middle, int(row), text, ha="center", va="center_baseline", color=ink, size=7)
     axes.set_xlim(0, 1)
-    axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"])
+    axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
     axes.set_xlabel(label)
-    figure.legend(bars, parts, loc="upper right", ncols=columns, columnspacing=1, handlelength=1.2)
+    figure.legend(
+        bars,
+        parts,
+        loc="upper right",
+        ncols=columns,
+        columnspacing=0.8,
+        handlelength=1,
+        handletextpad=0.4,
+    )
     return figure
 
 
 def _matrix(outcome: Outcome) -> Figure:
     place = {name: index for index, name in enumerate(outcome.systems)}
-    figure, axes = _rows([f"{_short(name)}  {index + 1}" for name, index in place.items()], 0.35)
-    marks: dict[str, list[tuple[int, int]]] = {"better": [], "worse": [], "no clear difference": []}
+    figure, axes = _rows(
+        [f"{_short(name, 16)} ({index + 1})" for name, index in place.items()], 0.35
+    )
+    marks: dict[str, list[tuple[int, int]]] = {"better": [], "worse": [], "not clear": []}
     for pair in outcome.pairs:
         for row, column in ((pair.a, pair.b), (pair.b, pair.a)):
-            kind = {row: "better", column: "worse"}.get(pair.better or "", "no clear difference")
+            kind = {row: "better", column: "worse"}.get(pair.better or "", "not clear")
             marks[kind].append((place[column] + 1, place[row]))
-    size = min(7, 200 / len(place))
+    size = min(6, 110 / len(place))
     for (kind, points), marker, fill in zip(marks.items(), "^v.", ("k", "w", "0.6"), strict=True):
         x, y = np.array(points).reshape(-1, 2).T
         edge = fill if marker == "." else "k"
         axes.plot(x, y, marker, mfc=fill, mec=edge, mew=0.6, markersize=size, label=kind)
     axes.set_xlim(0.5, len(place) + 0.5)
-    axes.set_xticks(range(1, len(place) + 1, -(-len(place) // 16)))
-    axes.set_xlabel("The row's system against the system with this number")
+    axes.set_xticks(range(1, len(place) + 1, -(-len(place) // 12)))
+    axes.set_xlabel("Against the system with this number", loc="right")
     figure.legend(loc="upper right", ncols=3, columnspacing=1, handletextpad=0.2)
     return figure

@@ -93,7 +93,7 @@ def _design(report: Report) -> Answers:
         "3.3.1 Preregistration": "",
         "3.3.2 How responses were collected": about.get("Collection", ""),
         "3.3.3 Quality assurance": f"{about.get('Quality checks', '')} {checks}",
-        "3.3.4 What evaluators saw": f"{screen} {about.get('Blinding', '')}",
+        "3.3.4 What evaluators saw": f"{screen} {about.get('Presentation', '')}",
         "3.3.5 Freedom over when and how fast to rate": about.get("Timing", ""),
         "3.3.6 Questions and feedback": about.get("Feedback", ""),
         "3.3.7 Conditions": about.get("Conditions", ""),
@@ -130,6 +130,7 @@ def _criterion(report: Report, criterion: CriterionReport) -> Answers:
         )
         if figure.value is not None
     ]
+    form = "Relative quality estimation." if compared else "Direct quality estimation." * asked
     size = "Continuous." if "…" in criterion.labels else str(len(criterion.labels))
     return _blank("4.1.1 Type of quality", "4.1.2 Form or content", "4.1.3 Frame of reference") | {
         "4.2.1 Objective or subjective": "Subjective.",
@@ -139,10 +140,11 @@ def _criterion(report: Report, criterion: CriterionReport) -> Answers:
         "4.3.2 Definition given to evaluators": "See the instructions in 3.2.4." if asked else "",
         "4.3.3 Size of the scale": "" if compared else size + ("" if asked else " (values seen)"),
         "4.3.4 Values of the scale": methods.scale(criterion),
-        "4.3.5 How the scale is presented": "Multiple-choice options." if asked else "",
+        "4.3.5 How the scale is presented": "Multiple-choice options."
+        * (asked and len(criterion.labels) <= 11),
         "4.3.6 The task, if there is no scale": "N/A",
         "4.3.7 The question, verbatim": criterion.wording if asked else "",
-        "4.3.8 Form of response": "Relative quality estimation." if compared else "",
+        "4.3.8 Form of response": form,
         "4.3.9 Aggregation": methods.aggregation(report) or "Labels are counted.",
         "4.3.10 Effect size and significance": methods.inference(report) or "None.",
         "4.3.11 Agreement": f"Between raters: {joined(figures) or agreement.pairwise.why}. "

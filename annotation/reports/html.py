@@ -43,7 +43,7 @@ def _context(report: Report) -> Context:
         {
             "report": report,
             "headline": headline(report),
-            "verdicts": report.summary[:verdicts],
+            "verdicts": [verdict.partition(". ") for verdict in report.summary[:verdicts]],
             "remarks": report.summary[verdicts:],
             "about": list(report.about.items()),
             "overview": [*map(_table, overview(report))],

@@ -98,8 +98,8 @@ class RaterAnalysis:
         if len(pairs) > MOST_PAIRS or len(np.unique(votes.rater)) > PAIRED_RATERS:
             pairs = pairs[np.sort(np.argsort(-pairs.shared, kind="stable")[:MOST_PAIRS])]
             self.notes.append(
-                f"On “{title}”, Cohen's κ is given for the {len(pairs):,} pairs with most in common "
-                f"among the busiest {PAIRED_RATERS} raters."
+                f"On “{title}”, Cohen's κ is given for the {len(pairs):,} pairs with most in "
+                f"common among the busiest {PAIRED_RATERS} raters."
             )
         columns = (pairs.a, pairs.b, pairs.shared, pairs.agreement, pairs.kappa)
         return [

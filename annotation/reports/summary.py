@@ -42,21 +42,13 @@ def verdict(outcome: Outcome) -> str:
     beaten = [pair.b for pair in outcome.pairs if pair.a == first == pair.better]
     close = [name for name in means if name != first and name not in beaten]
     clear = sum(pair.better is not None for pair in outcome.pairs)
+    best = f"The best {outcome.measure} is {first}'s, {shown[first]}."
     if not clear:
-        return (
-            f"{title}: no system is clearly better than another, though {first} has the best "
-            f"{outcome.measure} ({shown[first]}).{_reach(outcome)}"
-        )
-    standing = (
-        f"has the best {outcome.measure} ({shown[first]}), but is not clearly better than "
-        f"{joined(close)}"
-        if close
-        else f"is better than every other system, with a {outcome.measure} of {shown[first]}"
-    )
-    return (
-        f"{title}: {first} {standing}. Of {len(outcome.pairs):,} pairs of systems, {clear:,} "
-        "can be told apart."
-    )
+        return f"{title}: no system is clearly better than another. {best}{_reach(outcome)}"
+    told = f"Of {len(outcome.pairs):,} pairs of systems, {clear:,} can be told apart."
+    if close:
+        return f"{title}: {first} leads, but not clearly over {joined(close)}. {best} {told}"
+    return f"{title}: {first} is better than every other system. {best} {told}"
 
 
 def design_warnings(report: Report) -> Iterator[Caution]:
@@ -77,14 +69,14 @@ def design_warnings(report: Report) -> Iterator[Caution]:
         yield Caution("few-inputs", message)
     for outcome in report.outcomes:
         if any(
-            0 <= pair.shared_items < max(outcome.systems[name].items for name in (pair.a, pair.b))
+            pair.shared_items < max(outcome.systems[name].items for name in (pair.a, pair.b))
             for pair in outcome.pairs
             if outcome.measure != "win share"
         ):
             yield Caution(
                 "unshared-inputs",
-                f"On “{outcome.title}”, not all systems were rated on the same inputs. A difference "
-                "uses only the inputs that both systems have, so it need not equal the gap "
+                f"On “{outcome.title}”, not all systems were rated on the same inputs. A "
+                "difference uses only the inputs that both have, so it need not equal the gap "
                 "between their figures.",
             )
             break
@@ -107,19 +99,20 @@ def design_warnings(report: Report) -> Iterator[Caution]:
 def _two(outcome: Outcome, pair: Pair, shown: dict[str, str]) -> str:
     figures = f"{shown[pair.a]} for {pair.a} against {shown[pair.b]} for {pair.b}"
     if pair.difference is None or pair.low is None or pair.high is None or pair.p_holm is None:
-        return f"{figures}, but nothing can be concluded yet: {pair.why}."
+        return f"nothing can be concluded yet. The {outcome.measure} is {figures}, but {pair.why}."
     style = styles(outcome)[1]
     same = all(figure.items == pair.shared_items for figure in outcome.systems.values())
     where = "" if same else " on their shared inputs"
     evidence = (
-        f"{figures}, a difference{where} of {gap(pair.difference, outcome)} (95% interval "
-        f"{written(pair.low, style)} to {written(pair.high, style)}, {_p(pair.p_holm)})."
+        f"The {outcome.measure} is {figures}, a difference{where} of "
+        f"{gap(pair.difference, outcome)} (95% interval {written(pair.low, style)} to "
+        f"{written(pair.high, style)}, {_p(pair.p_holm)})."
     )
     if pair.better is None:
-        return f"neither system is clearly better. The {outcome.measure} is {evidence}{_reach(outcome)}"
+        return f"neither system is clearly better. {evidence}{_reach(outcome)}"
     return (
-        f"{pair.better} is better. The {outcome.measure} is {evidence} Of {counted(pair.shared_items, 'input')}, {pair.a} "
-        f"wins {pair.wins:,}, ties {pair.ties:,} and loses {pair.losses:,}."
+        f"{pair.better} is better. {evidence} Of {counted(pair.shared_items, 'input')}, "
+        f"{pair.a} wins {pair.wins:,}, ties {pair.ties:,} and loses {pair.losses:,}."
     )
 
 
@@ -145,8 +138,9 @@ def _agreement(criteria: list[CriterionReport]) -> Iterator[str]:
             continue
         band = "high" if alpha >= RELIABLE else "moderate" if alpha >= TENTATIVE else "low"
         bands[band].append(f"{criterion.title} (α = {written(alpha, 'coefficient')})")
+        kappa = agreement.fleiss_kappa.value or 0
         pairwise, ac1 = agreement.pairwise.value or 0, agreement.gwet_ac1.value or 0
-        if pairwise >= 0.7 and ac1 - (agreement.fleiss_kappa.value or 0) > 0.3:
+        if band == "low" and pairwise >= 0.7 and ac1 - max(alpha, kappa) > 0.3:
             skewed.append(
                 f"On “{criterion.title}”, raters match {written(pairwise, 'share')} of the time, "
                 "yet κ and α are low. Most answers have one label, so these two expect many "

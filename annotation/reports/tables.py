@@ -118,6 +118,12 @@ def _results(report: Report) -> Table:
     outcomes = [o for o in report.outcomes if any(f.mean is not None for f in o.systems.values())]
     systems = dict.fromkeys(system for outcome in outcomes for system in outcome.systems)
     measures = " or ".join(dict.fromkeys(f"{outcome.measure}s" for outcome in outcomes))
+    majority = " A majority share is the share of units whose majority says yes." * (
+        "majority" in measures
+    )
+    bold = " Bold is clearly better than every other system." * any(
+        _figure(outcome, system).strong for outcome in outcomes for system in systems
+    )
     return Table(
         "results",
         "Results",
@@ -126,7 +132,7 @@ def _results(report: Report) -> Table:
             *(o.title + ("" if o.higher_is_better else " (lower is better)") for o in outcomes),
         ],
         [[system, *(_figure(outcome, system) for outcome in outcomes)] for system in systems],
-        f"{measures.capitalize()}, with 95% intervals.",
+        f"{measures.capitalize()}, with 95% intervals.{majority}{bold}",
     )
 
 
@@ -196,7 +202,7 @@ def _pairs(outcome: Outcome) -> Table:
         for pair in outcome.pairs
     ]
     header = ["A", "B", "A − B", "p (Holm)", "Inputs", "Wins", "Ties", "Losses"]
-    explanation = "On the inputs that both have. Wins and losses are A's."
+    explanation = "On the inputs that both have. Wins and losses are A's. Bold is below 0.05."
     explanation += " Differences are in percentage points." if style == "points" else ""
     return Table("pairs", "Differences", header, rows, explanation, outcome.title)
 

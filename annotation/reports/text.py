@@ -42,7 +42,7 @@ def _wrapped(text: str) -> str:
 
 def _cell(cell: Cell) -> str:
     if not isinstance(cell, str):
-        return f"{cell.text} {cell.interval}".strip()
+        return f"{'*' * cell.strong}{cell.text} {cell.interval}".strip()
     line = " ".join(cell.split())
     return line if len(line) <= MOST_CHARACTERS else line[: MOST_CHARACTERS - 1] + "…"
 
@@ -60,4 +60,9 @@ def _table(table: Table) -> str:
     ]
     if len(table.rows) > MOST_ROWS:
         lines.append(f"… and {len(table.rows) - MOST_ROWS:,} more rows in --format csv")
-    return "\n".join(filter(None, [table.caption, *lines, textwrap.fill(table.note, WIDTH)]))
+    return "\n".join(
+        filter(
+            None,
+            [table.caption, *lines, textwrap.fill(table.note.replace("Bold is", "* is"), WIDTH)],
+        )
+    )
