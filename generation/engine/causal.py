@@ -20,11 +20,16 @@ MAX_PROMPT = 512
 
 def load_causal(name: str | Path) -> Any:
     """The model in fp32, with GPT-2's activation as one kernel in place of eight."""
-    model = load_model(AutoModelForCausalLM, name, training=True)
+    model = load_model(AutoModelForCausalLM, name, training=True, attn_implementation=attention())
     for path, module in list(model.named_modules()):
         if isinstance(module, NewGELUActivation):
             model.set_submodule(path, nn.GELU("tanh"))
     return model
+
+
+def attention() -> str:
+    """On a CPU, the fused kernel is four times slower in bf16 at these short lengths."""
+    return "eager" if device().type == "cpu" else "sdpa"
 
 
 def compute_dtype() -> torch.dtype:

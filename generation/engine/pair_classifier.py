@@ -1,5 +1,6 @@
 """A classifier of two events in a sentence: their summed word pieces, into one linear layer."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTokenClassification, set_seed
 
+from generation.engine.causal import attention
 from generation.engine.causal_training import autocast, lighten
 from generation.engine.finetune import Batch, finetune
 from generation.engine.runtime import device, load_model, load_tokenizer
@@ -24,7 +26,7 @@ BATCH = 32
 class PairClassifier:
     def __init__(self, folder: Path) -> None:
         self.tokenizer = load_tokenizer(folder)
-        self.model = load_model(AutoModelForTokenClassification, folder)
+        self.model = _load(folder)
 
     @torch.inference_mode()
     def probabilities(self, pairs: Sequence[Pair]) -> list[float]:
@@ -53,9 +55,13 @@ def train_classifier(
 ) -> None:
     set_seed(workspace.seed)  # for the new layer
     tokenizer = load_tokenizer(options.model)
-    model = load_model(AutoModelForTokenClassification, options.model, training=True, num_labels=4)
+    model = _load(options.model, training=True, num_labels=4)
     model.config.mark_events = options.mark_events
     lighten(model, options.dropout, options.freeze_embeddings)
+    if options.frozen_layers:
+        for name, parameter in model.base_model.named_parameters():
+            layer = re.search(r"\.layers?\.(\d+)\.", name)
+            parameter.requires_grad_(bool(layer and int(layer[1]) >= options.frozen_layers))
     positive = sum(pair.label for pair in train) / len(train)
     weights = torch.tensor([positive, 1 - positive], device=device())
 
@@ -77,6 +83,12 @@ def train_classifier(
     )
     model.save_pretrained(workspace.folder)
     tokenizer.save_pretrained(workspace.folder)
+
+
+def _load(name: str | Path, **options: Any) -> Any:
+    return load_model(
+        AutoModelForTokenClassification, name, attn_implementation=attention(), **options
+    )
 
 
 def _logits(model: Any, batch: Batch) -> torch.Tensor:

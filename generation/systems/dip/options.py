@@ -28,6 +28,7 @@ class RankerOptions(Schedule):
     model: str = Field(description="A BERT-like encoder: its name on the hub, or a folder.")
     dropout: bool = True
     freeze_embeddings: bool = False
+    frozen_layers: int = Field(0, ge=0, description="Leave the lowest N layers as they are.")
     mark_events: bool = Field(False, description="Bracket the two events in the encoder's input.")
 
 
