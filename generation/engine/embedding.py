@@ -36,7 +36,3 @@ class Embedder:
             sums = (states * batch["attention_mask"][..., None]).sum(1)
             vectors[rows] = torch.nn.functional.normalize(sums).cpu().numpy()
         return vectors
-
-    def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)

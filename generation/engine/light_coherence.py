@@ -24,9 +24,7 @@ FILE = "head.safetensors"
 class LightCoherence:
     def __init__(self, encoder: str) -> None:
         self.embedder = Embedder(encoder)
-        self.head = torch.nn.Sequential(
-            torch.nn.Linear(FEATURES, HIDDEN), torch.nn.GELU(), torch.nn.Linear(HIDDEN, 1)
-        )
+        self.head = _head()
         self.statistics: dict[str, np.ndarray] = {}  # of the training data
 
     @classmethod
@@ -61,8 +59,7 @@ class LightCoherence:
         inputs, labels = self._standard(rows), (signed > 0).float()
         weight = signed.abs() / signed.abs().mean()
         torch.manual_seed(seed)
-        for layer in self.head[::2]:
-            layer.reset_parameters()
+        self.head = _head()
         optimizer = torch.optim.AdamW(self.head.parameters(), LEARNING_RATE, weight_decay=DECAY)
         for update in range(1, UPDATES + 1):
             optimizer.zero_grad()
@@ -89,7 +86,8 @@ class LightCoherence:
         self, processes: Sequence[Titled], progress: Callable[[float], None] = lambda done: None
     ) -> dict[str, np.ndarray]:
         texts = {text for title, steps in processes for text in (title, *steps)}
-        ordered, vectors = sorted(texts, key=lambda text: (len(text), text)), {}
+        ordered = sorted(texts, key=lambda text: (len(text), text))
+        vectors: dict[str, np.ndarray] = {}
         for start in range(0, len(ordered), EMBEDDING_BLOCK):
             progress(start / len(ordered))
             block = ordered[start : start + EMBEDDING_BLOCK]
@@ -132,6 +130,11 @@ class LightCoherence:
             ]
             blocks.append(np.column_stack(columns).astype(np.float32))
         return np.concatenate(blocks)
+
+
+def _head() -> torch.nn.Module:
+    layers = torch.nn.Linear(FEATURES, HIDDEN), torch.nn.GELU(), torch.nn.Linear(HIDDEN, 1)
+    return torch.nn.Sequential(*layers)
 
 
 def _owners(processes: Sequence[Titled]) -> torch.Tensor:

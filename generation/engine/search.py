@@ -1,7 +1,7 @@
 """Beam search, and a variant whose candidates all start differently, over any decoder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import torch
@@ -10,7 +10,7 @@ import torch
 class Decoder(Protocol):
     """Rows of text being written. Both methods give fp32 log-probabilities, a row each."""
 
-    end_tokens: Collection[int]
+    end_tokens: set[int]
 
     def start(self, prompts: Sequence[str]) -> torch.Tensor: ...
 
@@ -75,7 +75,7 @@ def _branch(
 ) -> dict[int, list[_Hypothesis]]:
     """Each prompt's longer hypotheses, best first."""
     values, tokens = (part.tolist() for part in log_probabilities.topk(branches))
-    groups = defaultdict(list)
+    groups: dict[int, list[_Hypothesis]] = defaultdict(list)
     for row, parent in enumerate(live):
         groups[parent.prompt] += [
             _Hypothesis(parent.total + value, (*parent.tokens, token), parent.prompt, row)

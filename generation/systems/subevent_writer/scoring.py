@@ -58,7 +58,7 @@ def _bertscore(samples: Sequence[Sample], options: ScoreOptions) -> Measure:
     sharing = defaultdict(list)  # references are encoded once for all systems
     for sample in samples:
         sharing[tuple(_texts(sample)[1])].append(sample)
-    scores = {}
+    scores: dict[tuple[str, str], float] = {}
     for references, group in sharing.items():
         best = scorer.best([_texts(sample)[0] for sample in group], references)
         scores |= {(s.system, s.item): score for s, score in zip(group, best, strict=True)}

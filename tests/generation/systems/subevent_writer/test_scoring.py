@@ -1,0 +1,61 @@
+import math
+
+import pytest
+
+from evalplatform.errors import UserError
+from generation.metrics.measures import Sample
+from generation.systems.subevent_writer import FAMILY
+
+REFERENCES = [["boil the water", "pour the tea", "drink"], ["heat a cup"]]
+
+
+def figures(*outputs, references=REFERENCES):
+    samples = [Sample(str(n), "a", "", [steps], references) for n, steps in enumerate(outputs)]
+    found = {}
+    for measure in FAMILY.measure(samples, {"bertscore": "false"}):
+        top, bottom = map(sum, zip(*measure.values["a"].values(), strict=True))
+        found[measure.name] = (top / bottom) ** (0.5 if measure.root else 1)
+    return found
+
+
+def test_overlap_matches_a_calculation_by_hand():
+    found = figures(["Boil the water", "pour a cup"])
+    brevity = math.exp(1 - 7 / 6)  # the first reference is the better one: 4 words, 3 pairs
+    assert found["BLEU-1"] == pytest.approx(100 * brevity * 4 / 6)
+    assert found["BLEU-2"] == pytest.approx(100 * brevity * math.sqrt(4 / 6 * 3 / 5))
+    assert found["ROUGE-L"] == pytest.approx(100 * 2 * 4 / (6 + 7))
+    assert (found["B-1 (precision)"], found["B-2 (precision)"]) == (100, 80)
+
+
+def test_a_short_output_games_precision_but_not_bleu():
+    found = figures(["the tea"], references=REFERENCES[:1])
+    assert found["B-1 (precision)"] == 100
+    assert found["BLEU-1"] == pytest.approx(100 * math.exp(1 - 7 / 2))
+
+
+def test_precision_pools_words_over_the_corpus_and_clips_repeats():
+    assert figures(["the the the the"], ["tea"], [])["B-1 (precision)"] == pytest.approx(60)
+
+
+def test_length_is_compared_with_the_mean_of_the_references():
+    found = figures(["a b"], ["a", "b", "c", "d", "e"])
+    assert (found["Length bias"], found["Length MAE"]) == (1, 2)
+    assert found["Length RMSE"] == pytest.approx(math.sqrt(5))
+
+
+def test_without_references_only_lengths_and_repeats_are_measured():
+    steps = [
+        "Put the rice in a big pot.",
+        "put the rice in a big pot",
+        "Add the rice in a big pot.",
+    ]
+    assert figures([*steps, "Eat."], references=[]) == {
+        "Steps": 4,
+        "Repeated steps (%)": 25,
+        "Near repeats (%)": 50,
+    }
+
+
+def test_an_unknown_option_is_refused():
+    with pytest.raises(UserError, match="bert_model"):
+        FAMILY.measure([], {"bert_model": "x"})
