@@ -2,13 +2,17 @@
 
 from django.db.models import QuerySet
 
-from annotation.models import Rater, Study
+from annotation.models import Rater, Study, Upload
 from evalplatform.models import User
 from evalplatform.tokens import digest
 
 
 def visible_studies(user: User) -> QuerySet[Study]:
     return Study.objects.all() if user.is_admin else user.studies.all()
+
+
+def visible_uploads(user: User) -> QuerySet[Upload]:
+    return Upload.objects.all() if user.is_admin else user.uploads.all()
 
 
 def rater_for(token: str) -> Rater | None:

@@ -42,6 +42,7 @@ class TrainingRequest(JobRequest):
     train = serializers.ListField(child=serializers.FileField(), allow_empty=False)
     dev = serializers.ListField(child=serializers.FileField(), default=list)
     recipe = serializers.CharField()
+    parts = serializers.ListField(child=serializers.CharField(), default=list, source="only_parts")
 
 
 class BatchRequest(JobRequest):

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.people", "tests.servers"]
+
 
 @pytest.fixture(scope="session")
 def shared_data():

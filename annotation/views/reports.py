@@ -1,40 +1,61 @@
-"""A study's report, and its downloads."""
+"""The report of a study or of uploaded ratings, and its downloads."""
 
 from itertools import chain
+from typing import TYPE_CHECKING
 
-from django.http import Http404, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpResponseBase
+from django.shortcuts import render
 from django.utils.safestring import mark_safe
 
+from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
 from annotation.results import current_responses, ratings_csv, study_report
+from annotation.uploads import upload_report
+from annotation.views import uploads
 from annotation.views.studies import find_study
+from evalplatform.errors import UserError
 from evalplatform.pages import Request, download
+
+if TYPE_CHECKING:
+    from annotation.reports.report import Report
+
+
+def of_study(request: Request, pk: int) -> HttpResponseBase:
+    study = find_study(request, pk)
+    if not current_responses(study).exists():
+        return render(request, "annotation/report.html", {"subject": study})
+    return _answer(request, study, study_report(study, _resample(request)))
+
+
+def of_upload(request: Request, pk: int) -> HttpResponseBase:
+    upload = uploads.find_upload(request, pk)
+    try:
+        report = upload_report(upload, _resample(request))
+    except UserError as error:
+        return uploads.reading(request, pk, str(error))
+    return _answer(request, upload, report)
 
 
 def _resample(request: Request) -> str:
     return "rating" if request.GET.get("resample") == "rating" else "input"
 
 
-def report(request: Request, pk: int) -> HttpResponse:
-    study = find_study(request, pk)
-    context = {"study": study, "formats": FORMATS, "resample": _resample(request)}
-    if current_responses(study).exists():
-        from annotation.reports.html import render_body
+def _answer(request: Request, subject: Study | Upload, report: "Report") -> HttpResponseBase:
+    if name := request.GET.get("format"):
+        if name not in FORMATS:
+            raise Http404
+        form = FORMATS[name]
+        return download([form.render(report)], subject.name, form.suffix, form.content_type)
+    from annotation.reports.html import render_body
 
-        context["body"] = mark_safe(render_body(study_report(study, _resample(request))))
+    context = {
+        "subject": subject,
+        "is_upload": isinstance(subject, Upload),
+        "body": mark_safe(render_body(report)),
+        "formats": FORMATS,
+        "resample": _resample(request),
+    }
     return render(request, "annotation/report.html", context)
-
-
-def export(request: Request, pk: int, name: str) -> HttpResponseBase:
-    study = find_study(request, pk)
-    if name not in FORMATS:
-        raise Http404
-    if not current_responses(study).exists():
-        return redirect("report", pk)
-    form = FORMATS[name]
-    content = form.render(study_report(study, _resample(request)))
-    return download([content], f"{study.name} {name}", form.suffix, form.content_type)
 
 
 def ratings(request: Request, pk: int, late: bool = False) -> HttpResponseBase:

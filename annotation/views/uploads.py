@@ -1,0 +1,135 @@
+"""Ratings from elsewhere: uploading them, and saying how to read them."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.access import visible_uploads
+from annotation.models import Upload
+from annotation.ratings.columns import Preview, preview
+from annotation.ratings.options import Options
+from annotation.ratings.typed import typed_scales
+from annotation.uploads import store_upload, upload_files
+from evalplatform.errors import validate
+from evalplatform.forms import FilesField, showing_errors
+from evalplatform.pages import Request, page_of
+
+ROLES = {
+    "item": "Input's id",
+    "system": "System",
+    "rater": "Rater",
+    "criterion": "Criterion",
+    "value": "Rating",
+    "unit": "Step or list entry",
+    "system_a": "System A, in a comparison",
+    "system_b": "System B, in a comparison",
+}
+WIDE = {
+    "rater_columns": "One column for each rater",
+    "criterion_columns": "One column for each criterion",
+    "metric_columns": "Automatic scores to correlate",
+}
+NONE = "(none)"
+
+
+class UploadForm(forms.Form):
+    ratings = FilesField(
+        label="Ratings files",
+        help_text="CSV, TSV, XLSX or JSON lines, long or wide; Mechanical Turk batch files; "
+        "Label Studio's JSON.",
+    )
+
+
+class ReadingForm(forms.Form):
+    level = forms.ChoiceField(
+        label="Level of measurement",
+        choices=[("", "From the values"), *((x, x) for x in ("nominal", "ordinal", "interval"))],
+        required=False,
+    )
+    decimal = forms.ChoiceField(
+        label="Decimal mark",
+        choices=[("", "From the values"), (".", "Point"), (",", "Comma")],
+        required=False,
+    )
+    orders = forms.CharField(
+        label="Order of labels",
+        widget=forms.Textarea({"rows": 2, "placeholder": "poor, fair, good"}),
+        required=False,
+        help_text="From lowest to highest. For one criterion, write a line such as "
+        "fluency = poor, fair, good.",
+    )
+    lower_is_better = forms.CharField(required=False, help_text="Criteria, with commas between.")
+
+    def __init__(self, table: Preview, options: Options, *args: Any) -> None:
+        orders = ({"": options.order} if options.order else {}) | options.orders
+        initial = options.model_dump() | {
+            "orders": "\n".join(f"{k} = " * bool(k) + ", ".join(v) for k, v in orders.items()),
+            "lower_is_better": ", ".join(options.lower_is_better),
+        }
+        initial |= {role: name or NONE for role, name in options.columns.items()}
+        super().__init__(*args, initial=initial)
+        columns = [(name, name) for name in table.columns]
+        matched: dict[Any, str] = table.roles
+        for role, label in ROLES.items():
+            usual = ("", f"By name ({matched.get(role, 'not found')})")
+            self.fields[role] = forms.ChoiceField(
+                label=label, choices=[usual, (NONE, "None"), *columns], required=False
+            )
+        for name, label in WIDE.items():
+            self.fields[name] = forms.MultipleChoiceField(
+                label=label, choices=columns, widget=forms.CheckboxSelectMultiple, required=False
+            )
+
+    def roles(self) -> list[forms.BoundField]:
+        return [self[role] for role in ROLES]
+
+    def wide(self) -> list[forms.BoundField]:
+        return [self[name] for name in WIDE]
+
+    def options(self) -> Options:
+        given = self.cleaned_data
+        typed = {
+            "level": [given["level"]] if given["level"] else [],
+            "order": [line for line in given["orders"].splitlines() if line.strip()],
+            "lower_is_better": [given["lower_is_better"]],
+        }
+        values = {name: given[name] for name in WIDE} | {
+            "columns": {r: "" if given[r] == NONE else given[r] for r in ROLES if given[r]},
+            "decimal": given["decimal"] or None,
+        }
+        return validate(Options, typed_scales(**typed) | values, "Options")
+
+
+def find_upload(request: Request, pk: int) -> Upload:
+    return get_object_or_404(visible_uploads(request.user), pk=pk)
+
+
+def index(request: Request) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with showing_errors(form):
+            return redirect(store_upload(form.cleaned_data["ratings"], request.user))
+    context = {"form": form, "page": page_of(request, visible_uploads(request.user))}
+    return render(request, "annotation/uploads.html", context)
+
+
+def reading(request: Request, pk: int, problem: str = "") -> HttpResponse:
+    upload = find_upload(request, pk)
+    table = preview(upload_files(upload)[0])
+    form = ReadingForm(table, Options(**upload.options), request.POST or None)
+    if form.is_valid():
+        with showing_errors(form):
+            upload.options = form.options().model_dump(exclude_defaults=True)
+            upload.save()
+            return redirect(upload)
+    context = {"upload": upload, "table": table, "form": form, "problem": problem}
+    return render(request, "annotation/reading.html", context)
+
+
+@require_POST
+def remove(request: Request, pk: int) -> HttpResponse:
+    find_upload(request, pk).delete()
+    return redirect("uploads")

@@ -1,0 +1,111 @@
+"""Every route, as everybody. A new route fails here until it is given a line."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from annotation.uploads import store_upload
+from evalplatform.files import File
+from generation.models import Batch, Output, Scoring, Training
+from tests.people import links, make_study, rate_all, signed_in, step_records, take
+
+ADMIN = {"admin"}
+OWNER = ADMIN | {"owner"}
+TEAM = OWNER | {"teammate"}
+STAFF = TEAM | {"outsider"}
+ANYONE = STAFF | {"stranger"}
+
+
+def route_names(resolver):
+    for pattern in resolver.url_patterns:
+        yield from route_names(pattern) if isinstance(pattern, URLResolver) else [pattern.name]
+
+
+def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
+    teammate = signed_in("tom", "researcher")
+    study = make_study(step_records(1), owner=owner.user)
+    owner.post(study.get_absolute_url(), {"action": "share", "username": "tom"})
+    finished, link, _ = links(study, 3)
+    rate_all(finished)
+    token, key = take(link)[0].split("/")[2:4]
+    batch, output = Batch.objects.get().pk, Output.objects.first().pk
+    training = Training.objects.create(kind="training", name="t", recipe={}).pk
+    scoring = Scoring.objects.create(kind="scoring", name="s", owner=owner.user).pk
+    upload = store_upload([File("r.csv", b"item,rater,value\n1,a,1\n")], owner.user).pk
+    routes = {
+        "sign-in": (ANYONE,),
+        "sign-out": (ANYONE,),
+        "welcome": (ANYONE, "x", "x"),
+        "join": (ANYONE, token),
+        "next": (ANYONE, token),
+        "screen": (ANYONE, token, key),
+        "home": (STAFF,),
+        "account": (STAFF,),
+        "new-study": (STAFF,),
+        "uploads": (STAFF,),
+        "batches": (STAFF,),
+        "scorings": (STAFF,),
+        "api-batch-list": (STAFF,),
+        "api-scoring-list": (STAFF,),
+        "study": (TEAM, study.pk),
+        "rater": (TEAM, study.pk, 3),
+        "ratings": (TEAM, study.pk),
+        "late-ratings": (TEAM, study.pk),
+        "report": (TEAM, study.pk),
+        "upload": (OWNER, upload),
+        "reading": (OWNER, upload),
+        "remove-upload": (OWNER, upload),
+        "batch": (OWNER, batch),
+        "outputs-file": (OWNER, batch),
+        "output": (OWNER, output),
+        "scoring": (OWNER, scoring),
+        "api-batch-detail": (OWNER, batch),
+        "api-batch-outputs": (OWNER, batch),
+        "api-scoring-detail": (OWNER, scoring),
+        "api-scoring-control": (OWNER, scoring, "cancel"),
+        "people": (ADMIN,),
+        "person": (ADMIN, teammate.user.pk),
+        "trainings": (ADMIN,),
+        "new-training": (ADMIN,),
+        "training": (ADMIN, training),
+        "new-batch": (ADMIN,),
+        "cancel": (ADMIN, training),
+        "retry": (ADMIN, batch),
+        "api-training-list": (ADMIN,),
+        "api-training-detail": (ADMIN, training),
+        "api-training-control": (ADMIN, training, "retry"),
+        "api-batch-control": (ADMIN, batch, "cancel"),
+    }
+    assert set(route_names(get_resolver())) == set(routes)
+    del routes["sign-out"]
+    people = {"admin": admin, "owner": owner, "teammate": teammate, "outsider": outsider}
+    people["stranger"] = Client()
+    people["stranger"].get(link)  # being a rater gives nothing more
+
+    def admits(client, url):
+        response = client.get(url)
+        if response.status_code == 405:
+            with transaction.atomic():
+                response = client.post(url)
+                transaction.set_rollback(True)
+        return response.status_code < 400 and "sign-in" not in response.get("Location", "")
+
+    for name, (allowed, *arguments) in routes.items():
+        url = reverse(name, args=arguments)
+        assert {who for who, client in people.items() if admits(client, url)} == allowed, name
+
+
+@pytest.mark.parametrize("url", ["/", "/batches/", "/metrics/", "/studies/new/", "/api/batches/"])
+def test_lists_show_nothing_of_another_researcher(url, owner, outsider):
+    make_study(step_records(1), name="outputs.jsonl", owner=owner.user)
+    assert "outputs.jsonl" in owner.get(url).text
+    assert "outputs.jsonl" not in outsider.get(url).text
+
+
+def test_another_researchers_upload_cannot_be_studied_or_scored(owner, outsider):
+    make_study(step_records(1), owner=owner.user)
+    form = {"batches": Batch.objects.get().pk, "name": "x", "rubric": "subevents", "raters": 1}
+    assert outsider.post("/studies/new/", form).context["form"].has_error("batches")
+    assert outsider.post("/api/scorings/", form).status_code == 404
+    assert not Scoring.objects.exists()

@@ -1,0 +1,116 @@
+import csv
+import io
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from annotation.models import Study
+from evalplatform.errors import UserError
+from generation.models import Batch
+from tests.people import clause_records, links, make_study, outputs_file, rate_all, step_records
+
+pytestmark = pytest.mark.django_db
+
+
+def body(response):
+    return b"".join(response.streaming_content).decode("utf-8-sig")
+
+
+def test_a_researcher_opens_a_study_of_uploaded_outputs_and_invites_raters(owner):
+    upload = SimpleUploadedFile("mine.jsonl", outputs_file(step_records()).data)
+    form = {"name": "Mine", "rubric": "subevents", "raters": 2, "outputs": upload}
+    page = owner.post("/studies/new/", form, follow=True)
+    assert "4 tasks · 2 raters for each" in page.text
+    page = owner.post(Study.objects.get().get_absolute_url(), {"action": "invite", "count": 2})
+    assert page.text.count('value="http://testserver/r/') == 2
+
+
+@pytest.mark.parametrize(
+    ("records", "rubric", "problem"),
+    [
+        (clause_records(), "subevents", "asks about steps"),
+        (step_records(), "preconditions", r"needs a \[BLANK\]"),
+        ([step_records()[0] | {"output": []}], "subevents", "no outputs to rate"),
+        ([step_records()[0] | {"output": ["Go."] * 201}], "subevents", "603 questions"),
+    ],
+)
+def test_outputs_that_do_not_fit_the_rubric_are_refused_and_leave_nothing(records, rubric, problem):
+    with pytest.raises(UserError, match=problem):
+        make_study(records, rubric)
+    assert not Study.objects.exists()
+    assert not Batch.objects.exists()
+
+
+def test_a_name_is_used_once():
+    make_study(step_records())
+    with pytest.raises(UserError, match="already a study named"):
+        make_study(step_records())
+    assert Batch.objects.count() == 1
+
+
+def test_an_input_that_a_system_has_no_output_for_is_reported(admin):
+    study = make_study(step_records()[:-1])
+    assert study.gaps == {"beta": ["item1"]}
+    assert "beta has no output for 1 input" in admin.get(study.get_absolute_url()).text
+
+
+def test_rating_ones_own_study_twice_is_one_rater(admin):
+    study = make_study(step_records())
+    for _ in range(2):
+        link = admin.post(study.get_absolute_url(), {"action": "rate"}).url
+        rate_all(link)
+    assert study.slots.filter(is_done=True).count() == 4
+
+
+@pytest.fixture
+def rated():
+    """Simulated raters. All approve of alpha. Of beta's steps, two of three reject the second."""
+    study = make_study([record | {"topic": "=1+1"} for record in step_records(4)])
+    strict = lambda text, question: int(question != "relevance" or "Bad step 2" not in text)  # noqa: E731
+    for link, choose in zip(links(study, 3), [strict, strict, lambda *_: 1], strict=True):
+        rate_all(link, choose)
+    return study
+
+
+def test_the_report_of_a_study_has_the_figures_worked_out_by_hand(rated, admin):
+    report = json.loads(body(admin.get(f"/studies/{rated.pk}/report/?format=json")))
+    criteria = report["criteria"] | {"all_good": report["all_good"]}
+    relevance = criteria["relevance"]
+    # 12 units of yes-yes-yes and 4 of no-no-yes: agreement 5/6, and by chance 26/36.
+    assert relevance["agreement"]["pairwise"]["value"] == pytest.approx(5 / 6)
+    assert relevance["agreement"]["fleiss_kappa"]["value"] == pytest.approx(0.4)
+    assert relevance["agreement"]["krippendorff_alpha"]["value"] == pytest.approx(0.4125)
+    means = {name: each["systems"]["beta"]["mean"] for name, each in criteria.items()}
+    assert means == {"relevance": 0.5, "conciseness": 1, "orderliness": 1, "all_good": 0.5}
+    [pair] = relevance["pairs"]
+    assert (pair["a"], pair["wins"], pair["ties"], pair["losses"]) == ("alpha", 4, 0, 0)
+
+
+def test_the_exported_ratings_give_the_same_figures_again(rated, admin, tmp_path, capfd):
+    exported = body(admin.get(f"/studies/{rated.pk}/ratings.csv"))
+    rows = list(csv.DictReader(io.StringIO(exported)))
+    assert len(rows) == 16 * 3 * 3
+    assert {row["topic"] for row in rows} == {"'=1+1"}
+    (tmp_path / "ratings.csv").write_text(exported)
+    call_command("analyze", str(tmp_path / "ratings.csv"), "--format", "json")
+    again = json.loads(capfd.readouterr().out)["criteria"]
+    original = json.loads(body(admin.get(f"/studies/{rated.pk}/report/?format=json")))["criteria"]
+    assert again.keys() == original.keys()
+    for name, criterion in original.items():
+        for part in ("agreement", "systems", "pairs"):
+            assert again[name][part] == criterion[part]
+
+
+def test_the_report_page_says_what_to_do_before_there_are_ratings(admin):
+    study = make_study(step_records())
+    page = admin.get(f"/studies/{study.pk}/report/?format=json", follow=True)
+    assert "Nobody has rated anything yet" in page.text
+
+
+def test_the_list_of_studies_takes_the_same_queries_however_long(admin, django_assert_num_queries):
+    for name in "abcd":
+        make_study(step_records(), name=name)
+    with django_assert_num_queries(5):
+        assert admin.get("/").text.count("0 of 12") == 4

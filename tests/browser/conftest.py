@@ -1,0 +1,50 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from tests.servers import unavailable
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        except Error as error:
+            unavailable(f"Chromium cannot be started: {error.message.splitlines()[0]}")
+        yield browser
+
+
+@pytest.fixture
+def person(browser):
+    """Gives a page with its own cookies. A script error or a blocked resource fails the test."""
+    contexts, problems = [], []
+
+    def new(**options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: "Content Security" in line.text and problems.append(line))
+        return page
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def look(tmp_path):
+    """Checks that a page fits its window, and saves a screenshot, in $SCREENSHOTS if it is set."""
+
+    def look(page, name):
+        folder = Path(os.environ.get("SCREENSHOTS", tmp_path))
+        page.screenshot(path=folder / f"{name}.png", full_page=True, caret="initial")
+        assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), name
+
+    return look

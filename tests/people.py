@@ -1,0 +1,100 @@
+"""Standing accounts, small studies, and a rater who fills in the plain HTML form."""
+
+import json
+import re
+
+import pytest
+from django.test import Client
+
+from annotation import studies
+from annotation.rubrics import load_rubric
+from evalplatform import accounts
+from evalplatform.files import File
+
+
+def signed_in(name, role):
+    client = Client()
+    client.user = accounts.create_user(name, role)
+    client.force_login(client.user)
+    return client
+
+
+@pytest.fixture
+def admin(db):
+    return signed_in("ada", "admin")
+
+
+@pytest.fixture
+def owner(db):
+    return signed_in("olga", "researcher")
+
+
+@pytest.fixture
+def outsider(db):
+    return signed_in("otto", "researcher")
+
+
+def outputs_file(records, name="outputs.jsonl"):
+    return File(name, "".join(json.dumps(record) + "\n" for record in records).encode())
+
+
+def step_records(items=2, systems=("alpha", "beta")):
+    """The first system's steps start with "Good", and the others' with "Bad"."""
+    return [
+        {
+            "item": f"item{item}",
+            "input": f"How to do thing {item}?",
+            "system": system,
+            "output": [f"{'Bad' if place else 'Good'} step {step} of {item}." for step in (1, 2)],
+        }
+        for item in range(items)
+        for place, system in enumerate(systems)
+    ]
+
+
+def clause_records(items=1, systems=("alpha", "beta"), count=10):
+    return [
+        {
+            "item": f"item{item}",
+            "input": f"After [BLANK] , Kim <event> left </event> room {item} .",
+            "system": system,
+            "output": f"she <pre> {'sang' if place else 'woke'} </pre> {rank} times",
+        }
+        for item in range(items)
+        for place, system in enumerate(systems)
+        for rank in range(count)
+    ]
+
+
+def make_study(records, rubric="subevents", raters=3, name="Study", owner=None):
+    files = [outputs_file(records)]
+    return studies.create_study(name, load_rubric(rubric), files=files, raters=raters, owner=owner)
+
+
+def links(study, count):
+    return [path for _, path in studies.invite(study, [""] * count)]
+
+
+def fill(html, choose=lambda text, question: 1):
+    """The form's address and its answers, or None on a page with no screen."""
+    action = re.search(r'<form method="post" action="([^"]+)"', html)
+    if not action:
+        return None
+    answers = {}
+    for row in html.split('<div class="row"')[1:]:
+        text = re.sub("<[^>]+>", "", re.search(r'class="text"[^>]*>(.*?)</div>', row, re.S)[1])
+        for name in re.findall(r'<fieldset id="([^"]+)"', row):
+            answers[name] = choose(text, name.split("-")[-1])
+    return action[1], answers
+
+
+def take(link, choose=lambda text, question: 1):
+    return fill(Client().get(f"{link}next/").text, choose)
+
+
+def rate_all(link, choose=lambda text, question: 1):
+    count = 0
+    while screen := take(link, choose):
+        assert Client().post(*screen).status_code == 302
+        count += 1
+    return count

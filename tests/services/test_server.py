@@ -1,0 +1,119 @@
+import json
+import signal
+import subprocess
+import urllib.request
+
+import psutil
+import pytest
+
+from generation.systems import catalog
+from tests.servers import Site, wait_for
+
+SAMPLE = catalog.FAMILIES["subevents"].folder / "sample"
+
+
+class Api:
+    def __init__(self, site):
+        self.site = site
+        self.token = site.python(
+            "from evalplatform.accounts import *; print(renew_api_token(User.objects.get()))"
+        )
+
+    def curl(self, path, *arguments):
+        command = ["curl", "-sS", "--noproxy", "*", "-H", f"Authorization: Bearer {self.token}"]
+        command += [f"{self.site.url}/api/{path}", *arguments]
+        return subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
+
+    def __call__(self, path, **fields):
+        form = [part for name, value in fields.items() for part in ("-F", f"{name}={value}")]
+        return json.loads(self.curl(path, *form))
+
+    def ended(self, path):
+        return wait_for(lambda: (job := self(path))["state"] in ("done", "failed") and job, 240)
+
+
+def worker_of(site):
+    return wait_for(psutil.Process(site.server.pid).children)[0]
+
+
+def test_a_worker_trains_generates_and_scores_through_the_api(any_site):
+    api = Api(any_site.start())
+    [data] = SAMPLE.glob("train*")
+    api("trainings/", systems="nearest", recipe="quick", train=f"@{data}")
+    batch = api("batches/", systems="nearest", file=f"@{data}", limit=3)["id"]
+    assert api.ended(f"batches/{batch}/")["errors"] == []
+    outputs = [json.loads(line) for line in api.curl(f"batches/{batch}/outputs/").splitlines()]
+    # The nearest training process to a training process is itself.
+    assert [each["output"] for each in outputs] == [each["references"][0] for each in outputs]
+    assert len(outputs) == 3
+    scoring = api("scorings/", batches=batch, **{"options.bertscore": "false"})["id"]
+    metrics = api.ended(f"scorings/{scoring}/")["scores"]["metrics"]
+    assert (metrics[0]["name"], metrics[0]["systems"]["nearest"]["value"]) == (
+        "BLEU-1",
+        pytest.approx(100),
+    )
+    assert "not trained yet" in api("batches/", systems="dip", inputs="x")["detail"]
+    web = psutil.Process(any_site.server.pid)
+    if psutil.LINUX:
+        assert any("libtorch" in each.path for each in worker_of(any_site).memory_maps())
+        assert not any("libtorch" in each.path for each in web.memory_maps())
+
+
+def test_a_training_resumes_after_its_worker_is_killed(site):
+    api = Api(site.start())
+    changes = {"step-generator": {"model": "google-t5/t5-small", "batch_size": 2, "dev_limit": 2}}
+    changes["step-generator"] |= {"max_steps": 12, "saves": 2}
+    [data] = SAMPLE.glob("train*")
+    training = api(
+        "trainings/",
+        systems="subevent-writer",
+        recipe="quick",
+        train=f"@{data}",
+        parts="step-generator",
+        changes=json.dumps(changes),
+    )["id"]
+    saved = "home/checkpoints/*/scratch/**/checkpoint-6/trainer_state.json"
+    wait_for(lambda: any(site.folder.glob(saved)), 240)
+    worker_of(site).kill()
+    # In place of waiting for the lease to run out. The curve then shows the second attempt alone.
+    site.python(
+        "from generation.models import *; Chunk.objects.update(lease_until='2000-01-01T00:00Z', "
+        "curve=[])"
+    )
+    assert api.ended(f"trainings/{training}/")["errors"] == []
+    attempt, first = site.python(
+        "from generation.models import *; c = Chunk.objects.get(); print(c.attempt, c.curve[0][0])"
+    ).split()
+    assert attempt == "2"
+    assert float(first) > 0.5
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_stopping_the_server_leaves_no_process(site, how):
+    worker = worker_of(site.start())
+    site.server.send_signal(how)
+    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 60)
+    assert "Traceback" not in site.log.read_text()
+
+
+def test_a_second_server_gets_one_clear_line(site, tmp_path):
+    port = site.start().url.rpartition(":")[2]
+    again = site.run("start", "--port", 0, check=False)
+    assert (again.returncode, again.stderr.count("\n")) == (1, 1)
+    assert "already running" in again.stderr
+    other = Site(tmp_path / "other").run("start", "--port", port, check=False)
+    assert (other.returncode, other.stderr.count("\n")) == (1, 1)
+    assert f"Cannot listen on 127.0.0.1, port {port}" in other.stderr
+
+
+def test_with_no_models_to_be_had_the_demo_serves_and_names_the_model(site):
+    site.environment |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(site.folder / "empty")}
+    site.start("demo")
+    assert "/" in site.printed(r"Could not get the model (\S+)\. ")
+    page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(site.url).read()
+    assert b"Sign in to EvalPlatform" in page
+    site.stop()
+    ended = site.run("demo", "--exit", "--port", 0, check=False)
+    assert ended.returncode == 1
+    assert "Could not get the model" in ended.stderr.splitlines()[-1]
+    assert site.python("from generation.models import *; print(Job.objects.count())") == "4"
