@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 from annotation.ratings.cells import (
@@ -21,6 +22,7 @@ from evalplatform.tables import column_name
 YES_NO = (["no", "yes"], ["false", "true"], ["n", "y"])
 Setting = TypeVar("Setting")
 
+_built_in = cache(load_rubric)
 Blame = Callable[[str, str], UserError]  # from a value and its problem, the error that locates it
 
 
@@ -74,7 +76,7 @@ def is_reversed(key: str, options: ScaleOptions) -> bool:
 def fitting_rubric(texts: Mapping[str, Sequence[str]]) -> Rubric | None:
     """The built-in rubric that asks just these criteria and allows all their values."""
     found = {column_name(key): {*map(_form, given)} - MISSING for key, given in texts.items()}
-    for rubric in map(load_rubric, BUILT_IN):
+    for rubric in map(_built_in, BUILT_IN):
         if {question.key for question in rubric.questions} == found.keys() and all(
             found[question.key] <= _places(_declared(question), by_value=True).keys()
             for question in rubric.questions

@@ -146,6 +146,10 @@ def _disputes(ratings: Ratings, criterion: Criterion, votes: Judgements) -> list
     spread = tally.disagreement(scale.values, scale.level) / tally.size
     spread *= (np.bincount(tally.unit) > 1) / (spread.max() or 1)
     spread = spread.round(9)  # or rounding errors would order equal disputes
+    columns = [
+        (ratings.table[name].cat.categories, ratings.codes(name))
+        for name in ("item", "unit", "input", "text")
+    ]
     disputes = []
     for unit in np.argsort(-spread, kind="stable")[: min(DISPUTES, np.count_nonzero(spread))]:
         given = votes[tally.unit_of_vote == unit]
@@ -155,8 +159,7 @@ def _disputes(ratings: Ratings, criterion: Criterion, votes: Judgements) -> list
         else:
             credited = criterion.ratings.system[criterion.ratings.shown == given.unit[0]]
             systems, labels = [names[code] for code in np.unique(credited)], scale.labels
-        rows = ratings.table[["item", "unit", "input", "text"]].iloc[given.row]
-        item, place, source, text = min(rows.itertuples(index=False))
+        item, place, source, text = (texts[codes[given.row].min()] for texts, codes in columns)
         answers = [labels[label] for label in np.sort(given.label)]
         disputes.append(Dispute(item, systems, place, source, text, answers))
     return disputes

@@ -156,9 +156,9 @@ def _rating_error(sides: Sequence[Scores], figures: Sequence[float]) -> Error:
 
 
 def _rating_draws(sides: Sequence[Scores], seed: int) -> Array:
-    draws = []
-    for offset, side in enumerate(sides):
-        rows = np.column_stack([side.singles.total, side.singles.weight])
-        sums = resampled_sums(rows[np.lexsort(rows.T)], seed + offset)
-        draws.append(sums[:, 0] / sums[:, 1])
-    return _contrast(draws)
+    tables = [np.column_stack([side.singles.total, side.singles.weight]) for side in sides]
+    tables = [rows[np.lexsort(rows.T)] for rows in tables]
+    # The sides are drawn apart. Their ratings, and not their names, say which gets which seed.
+    offsets = np.argsort([rows.tobytes() for rows in tables]).tolist()
+    sums = [resampled_sums(rows, seed + at) for rows, at in zip(tables, offsets, strict=True)]
+    return _contrast([each[:, 0] / each[:, 1] for each in sums])

@@ -1,0 +1,179 @@
+"""Figures that were published, or worked out by other means."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from annotation.ratings.options import Options
+from annotation.reports.build import build_report, report_files
+from annotation.reports.formats import FORMATS
+from benchmarks.coverage import measure
+from evalplatform.errors import UserError
+from evalplatform.files import File
+
+PUBLIC_SETS = """dialsummeval dialsummeval-identical-raters reprohum-definitions simplicity-da
+    reprohum-paraphrase-pairwise steen-markert-likert summeval-experts textbook-fleiss1971
+    textbook-gwet-abstractors textbook-gwet-paradox textbook-krippendorff2011
+    textbook-shrout-fleiss textbook-wikipedia-fleiss""".split()  # noqa: SIM905
+
+
+def near(value, within=1e-6):
+    return pytest.approx(value, abs=within)
+
+
+def small(units, copies=1, **options):
+    """Units are separated by spaces, and raters by commas. A dash is not rated."""
+    rows = [
+        f"{item},r{rater},{value}\n"
+        for item, unit in enumerate(units.split())
+        for rater, value in enumerate(unit.split(","))
+        if value != "-"
+    ]
+    text = "item,rater,value\n" + "".join(rows * copies)
+    report = report_files([File("small.csv", text.encode())], Options(**options))
+    return report, report.criteria["rating"].agreement
+
+
+@pytest.mark.parametrize(("units", "pairable"), [("1,1,1 1,1,1 1,1,1", 3), ("4,4 4,4 2,-", 2)])
+def test_one_label_gives_agreement_but_no_kappa_or_alpha(units, pairable):
+    _, found = small(units)
+    assert (found.pairwise.value, found.pairable_units) == (1, pairable)
+    for figure in (found.fleiss_kappa, found.krippendorff_alpha):
+        assert (figure.value, figure.why) == (None, "only one label was used")
+
+
+def test_raters_with_nothing_in_common_have_no_agreement():
+    _, found = small("1,- -,2")
+    for figure in (found.fleiss_kappa, found.krippendorff_alpha, found.pairwise, found.gwet_ac1):
+        assert (figure.value, figure.why) == (None, "no unit has two ratings")
+
+
+def test_unequal_numbers_of_ratings_give_gwets_form_of_kappa():
+    _, found = small("0,0,0 1,1,- 0,1,1 1,1,1")
+    figures = found.krippendorff_alpha.value, found.fleiss_kappa.value, found.pairwise.value
+    assert figures == near((0.6429, 0.625, 0.8333), 1e-4)
+    assert found.kappa_form == "Gwet's generalised form"
+
+
+@pytest.mark.parametrize(
+    ("units", "options", "alpha"),
+    [
+        ("1,1,- 2,-,2 -,3,3", {}, 1),
+        ("0,0 0,1 1,1 2,2", {"level": "nominal"}, 0.6667),
+        (
+            "low,low low,medium medium,high high,high medium,medium",
+            {"order": ["low", "medium", "high"]},
+            0.7,
+        ),
+        ("1,1 1,2 1,1 2,5 4,5 1,2", {}, 0.5901),
+        ("1,1 1,2 1,1 2,5 4,5 1,2", {"level": "interval"}, 0.6024),
+        ("1,1 1,2 1,1 2,5 4,5 1,2", {"level": "nominal"}, 0.0638),
+    ],
+)
+def test_alpha_follows_the_level_and_the_order(units, options, alpha):
+    assert small(units, **options)[1].krippendorff_alpha.value == near(alpha, 1e-4)
+
+
+def test_high_agreement_with_low_kappa_is_explained():
+    report, found = small("1,1,1 " * 9 + "1,1,0")
+    figures = [found.krippendorff_alpha, found.fleiss_kappa, found.pairwise, found.gwet_ac1]
+    assert [figure.value for figure in figures] == near([0, -0.0345, 0.9333, 0.9287], 1e-4)
+    assert any("Most answers have one label" in sentence for sentence in report.summary)
+
+
+def test_rows_given_twice_count_once():
+    report, found = small("0,0 1,1 0,1", copies=2)
+    assert found.krippendorff_alpha.value == near(0.4444, 1e-4)
+    assert report.counts.left_out == {"repeated": 6}
+    assert "duplicate-rows" in [warning.code for warning in report.warnings]
+
+
+def test_two_answers_from_one_rater_name_both_rows():
+    file = File("a.csv", b"item,rater,value\n1,r1,0\n1,r2,0\n1,r1,1\n")
+    with pytest.raises(UserError, match=r"“0” \(a.csv, line 2\) and “1” \(a.csv, line 4\)"):
+        report_files([file])
+
+
+@pytest.mark.parametrize("name", PUBLIC_SETS)
+def test_public_sets_give_their_expected_figures(name, shared_data):
+    folder = shared_data / "ratings" / name
+    report = json.loads(FORMATS["json"].render(report_files([File.open(folder / "ratings.csv")])))
+    for key, expected in json.loads((folder / "expected.json").read_text())["criteria"].items():
+        found = report["criteria"][key]
+        agreement = found["agreement_by_position"] or found["agreement"]
+        alphas = found["alpha_by_level"] | {
+            found["level"]: agreement["krippendorff_alpha"]["value"]
+        }
+        assert (found["ratings"], found["units"]) == (expected["ratings"], expected["units"])
+        assert agreement["fleiss_kappa"]["value"] == near(expected["fleiss_kappa_gwet_generalised"])
+        assert ("Gwet" in agreement["kappa_form"]) == (expected["fleiss_kappa"] is None)
+        assert agreement["pairwise"]["value"] == near(expected["pairwise_agreement"])
+        assert agreement["gwet_ac1"]["value"] == near(expected["gwet_ac1"])
+        for level in ("nominal", "ordinal", "interval"):
+            if expected[f"alpha_{level}"] is not None:
+                assert alphas[level] == near(expected[f"alpha_{level}"])
+        if "cohen_kappa" in expected:
+            assert found["cohen_kappa"][0]["kappa"]["value"] == near(expected["cohen_kappa"])
+        if found["position_bias"]:
+            by_system = found["agreement"]["krippendorff_alpha"]["value"]
+            assert by_system == near(expected["alpha_nominal_if_coded_by_alphabetical_system"])
+            assert found["position_bias"]["first"]["value"] == near(
+                expected["share_first_position"]
+            )
+        for system, figures in expected.get("systems", {}).items():
+            mean = figures.get("mean_of_item_means") or figures["win_percent"] / 100
+            assert found["systems"][system]["mean"] == near(mean)
+            if found["method"] == "input":
+                interval = [found["systems"][system][end] for end in ("low", "high")]
+                assert interval == near(figures["item_bootstrap_ci95_approx"], 0.03)
+        records = {(p["a"], p["b"]): [p["wins"], p["ties"], p["losses"]] for p in found["pairs"]}
+        records |= {(b, a): record[::-1] for (a, b), record in records.items()}
+        for pair in expected.get("pairs", []):
+            assert records[pair["a"], pair["b"]] == [pair["wins"], pair["ties"], pair["losses"]]
+    twins = "identical-raters" in [warning["code"] for warning in report["warnings"]]
+    assert twins == name.endswith("identical-raters")
+
+
+def dip_ratings():
+    """Simulated: 96 targets, with the paper's shares of 0, 1 and 2, and its wins."""
+    random = np.random.default_rng(0)
+    dip = random.permutation(np.repeat([0, 1, 2], [286, 291, 383]))
+    rps = random.permutation(np.repeat([0, 1, 2], [371, 262, 327]))
+
+    def miss():
+        lead = (dip - rps).reshape(96, 10).sum(1)
+        return abs((lead > 0).sum() - 56) + abs((lead < 0).sum() - 30)
+
+    while before := miss():
+        swap = random.integers(960, size=2)
+        dip[swap] = dip[swap[::-1]]
+        if miss() > before:
+            dip[swap] = dip[swap[::-1]]
+    system, item, unit = np.indices((2, 96, 10)).reshape(3, -1)
+    table = pd.DataFrame({"item": item, "unit": unit, "rater": item % 8, "value": [*dip, *rps]})
+    return table.assign(system=np.array(["dip", "rps"])[system], criterion="precondition")
+
+
+def test_the_dip_papers_distribution_gives_its_table():
+    report = build_report(dip_ratings(), resample="rating")
+    result = report.criteria["precondition"]
+    dip, rps, (pair,) = result.systems["dip"], result.systems["rps"], result.pairs
+    assert (dip.mean, rps.mean) == near((1.101, 0.954), 5e-4)
+    assert (pair.a, pair.wins, pair.losses) == ("dip", 56, 30)
+    assert (dip.low, dip.high, rps.low, rps.high) == near((1.05, 1.15, 0.89, 1.01), 0.015)
+    assert "rating-resampling" in [warning.code for warning in report.warnings]
+
+
+@pytest.mark.parametrize(("blocks", "inputs"), [(1, 50), (8, 96)])
+def test_intervals_hold_the_truth_in_simulation(blocks, inputs):
+    # 150 studies put a rate within about four points; the benchmark runs 2,000.
+    rates = measure(blocks, inputs, majority=False, studies=150)
+    assert 0.91 <= rates.figure_covered <= 0.99
+    assert 0.91 <= rates.difference_covered <= 0.99
+    assert rates.false_positives <= 0.09
+
+
+def test_the_simulation_catches_intervals_that_are_too_narrow():
+    assert measure(8, 96, majority=False, studies=30, resample="rating").figure_covered < 0.85

@@ -1,0 +1,52 @@
+import gzip
+
+import pytest
+
+from evalplatform import files
+from evalplatform.errors import UserError
+from evalplatform.files import File
+
+TEXT = "item;text\r\n1;Déjà vu, said Müller\r\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_the_same_in_every_usual_encoding(encoding):
+    assert File("a.csv", TEXT.encode(encoding)).text == TEXT
+
+
+@pytest.mark.parametrize("text", ["é", "a,b\n1,日本語\n", "!!! ??? ### $$$ %%% ^^^ 🙂🙂", "ab", ""])
+def test_short_or_untidy_utf_8_is_still_utf_8(text):
+    assert File("a.csv", text.encode()).text == text
+
+
+def test_gzip_is_unpacked_whatever_the_name():
+    assert File("a.csv", gzip.compress(TEXT.encode())).text == TEXT
+
+
+def test_damaged_gzip_is_named():
+    with pytest.raises(UserError, match=r"a\.gz is a damaged"):
+        _ = File("a.gz", gzip.compress(TEXT.encode())[:-9]).text
+
+
+def test_the_size_limit_applies_to_what_gzip_unpacks(monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    with pytest.raises(UserError, match="larger than the limit"):
+        _ = File("a.gz", gzip.compress(b"a" * 5000)).text
+
+
+def test_a_picture_is_not_text():
+    with pytest.raises(UserError, match=r"a\.png is not readable as text"):
+        _ = File("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06").text
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"Cannot read .*none\.csv: No such file"):
+        File.open(tmp_path / "none.csv")
+
+
+def test_lines_keep_their_numbers_past_blank_ones():
+    assert list(File("a", b"one\r\n\r\n two \rthree").lines()) == [
+        (1, "one"),
+        (3, "two"),
+        (4, "three"),
+    ]
