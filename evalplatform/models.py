@@ -17,7 +17,7 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     api_token_digest = models.CharField(max_length=64, blank=True, db_index=True)
 
-    objects: "BaseUserManager[User]" = BaseUserManager()
+    objects = BaseUserManager["User"]()
     USERNAME_FIELD = "username"
 
     @property

@@ -142,8 +142,8 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
         )
         for input, result in results
     ]
-    error = " ".join(f"{system.name} failed on item {each}" for each in errors)
-    return Outcome(lambda: Output.objects.bulk_create(outputs), error)
+    causes = " ".join(f"{system.name} failed on item {each}" for each in errors)
+    return Outcome(lambda: Output.objects.bulk_create(outputs), causes)
 
 
 def _generate(

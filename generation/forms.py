@@ -168,5 +168,5 @@ def _setting_widget(system: System, key: str, default: Any) -> forms.Widget:
     elif get_origin(annotation) is Literal:
         options = [(str(value), str(value)) for value in get_args(annotation)]
     else:
-        return forms.TextInput({"placeholder": "" if default is None else default})
+        return forms.TextInput({"placeholder": "" if default is None else f"Default ({default})"})
     return forms.Select(choices=[("", f"Default ({default})"), *options])

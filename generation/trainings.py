@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
@@ -78,14 +79,14 @@ def queue_training(
     return training
 
 
+def _usable() -> QuerySet[Checkpoint]:
+    """Of trainings that have finished or still may."""
+    usable = Checkpoint.objects.exclude(training__chunks__state__in=jobs.STOPPED)
+    return usable.select_related("training", "chunk")
+
+
 def latest_checkpoint(part: str) -> Checkpoint | None:
-    """From the newest training that has finished or still may."""
-    return (
-        Checkpoint.objects.filter(part=part)
-        .exclude(training__chunks__state__in=jobs.STOPPED)
-        .select_related("training", "chunk")
-        .last()
-    )
+    return _usable().filter(part=part).last()
 
 
 def latest_checkpoints(system: System) -> list[Checkpoint] | None:
@@ -109,8 +110,8 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     )
     options = validate(part.options, training.recipe["parts"][part.name], part.name)
     # Parts that this training leaves alone come from the trainings before it.
-    finished = Checkpoint.objects.filter(chunk__state=Chunk.State.DONE, pk__lt=checkpoint.pk)
-    earlier = {each.part: each.folder for each in finished.select_related("chunk")}
+    finished = _usable().filter(chunk__state=Chunk.State.DONE, pk__lt=checkpoint.pk)
+    earlier = {each.part: each.folder for each in finished}
     folder, scratch = checkpoint.folder, checkpoint.folder.with_name("scratch")
     folder.mkdir(parents=True)
     scratch.mkdir(exist_ok=True)

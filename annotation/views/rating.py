@@ -68,8 +68,9 @@ def _screen_page(request: HttpRequest, rater: Rater, token: str, task: Task) -> 
     shown, response = _screen(rater, task), assignment.latest_response(rater, task)
     if response:
         shown.show(response.answers)
-    context = {"screen": shown, "key": task.key, "correcting": bool(response)}
-    return _page(request, rater, token, "screen", **context)
+    return _page(
+        request, rater, token, "screen", screen=shown, key=task.key, correcting=bool(response)
+    )
 
 
 def _page(

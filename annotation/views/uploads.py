@@ -63,14 +63,14 @@ class ReadingForm(forms.Form):
     )
     lower_is_better = forms.CharField(required=False, help_text="Criteria, with commas between.")
 
-    def __init__(self, table: Preview, options: Options, *args: Any) -> None:
+    def __init__(self, table: Preview, options: Options, data: Any) -> None:
         orders = ({"": options.order} if options.order else {}) | options.orders
         initial = options.model_dump() | {
             "orders": "\n".join(f"{k} = " * bool(k) + ", ".join(v) for k, v in orders.items()),
             "lower_is_better": ", ".join(options.lower_is_better),
         }
         initial |= {role: name or NONE for role, name in options.columns.items()}
-        super().__init__(*args, initial=initial)
+        super().__init__(data, initial=initial)
         columns = [(name, name) for name in table.columns]
         matched: dict[Any, str] = table.roles
         for role, label in ROLES.items():

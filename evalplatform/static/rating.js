@@ -10,6 +10,11 @@ function focusOn(question) {
   (target ?? document.getElementById("submit")).focus();
 }
 
+function nextGap(after) {
+  const later = questions().slice(questions().indexOf(after) + 1);
+  return later.find((question) => !question.disabled && !answer(question));
+}
+
 // An answer does not outlive the answer that it depends on.
 function applyConditions() {
   for (const question of questions().filter((each) => each.dataset.if)) {
@@ -34,8 +39,7 @@ function begin() {
     }
   });
   applyConditions();
-  const open = questions().filter((question) => !question.disabled);
-  focusOn(open.find((question) => !answer(question)) ?? open[0]);
+  focusOn(nextGap() ?? questions()[0]);
 }
 
 function changed() {
@@ -79,14 +83,17 @@ document.addEventListener("keydown", (event) => {
   } else if (event.key === "Enter" && !event.target.closest("a, [popovertarget]")) {
     if (!event.repeat) form().requestSubmit();
   } else {
-    current ??= questions().find((question) => !question.disabled && !answer(question));
+    current ??= nextGap();
     const options = [...(current?.querySelectorAll("input") ?? [])];
     const option = options.find((input) => input.dataset.key === event.key.toLowerCase());
     // A key that is held down must not answer a whole screen.
     if (!option || event.repeat || sending) return;
+    const wasGap = !answer(current);
     option.checked = true;
     changed();
-    move(current, 1);
+    // After a gap comes the next gap, so that filling gaps never overwrites an answer.
+    if (wasGap) focusOn(nextGap(current));
+    else move(current, 1);
   }
   event.preventDefault();
 });

@@ -87,7 +87,8 @@ def test_a_pool_is_shuffled_for_each_rater_and_answers_reach_the_right_system():
 def test_a_clause_is_filled_into_its_sentence_with_both_events_marked():
     [link] = links(make_study(clause_records(count=1), "preconditions"), 1)
     assert (
-        'After she <mark class="pre">woke</mark> 0 times, Kim <mark class="event">left</mark> room 0.'
+        'After she <mark class="pre">woke</mark> 0 times, '
+        'Kim <mark class="event">left</mark> room 0.'
     ) in Client().get(f"{link}next/").text
 
 
@@ -182,7 +183,7 @@ def test_a_rubric_of_ones_own_can_ask_about_steps_and_the_whole():
         wording = "?"
         target = "{0}"
         level = "ordinal"
-        options = [{{ value = 1, label = "Low", key = "1" }}, {{ value = 5, label = "High", key = "5" }}]
+        options = [{{value = 1, label = "Low", key = "1"}}, {{value = 5, label = "Top", key = "5"}}]
     """
     toml = 'name = "x"\ntitle = "X"\nprompt = "?"\ninstructions = "<i>raw</i>"\nscreen = "pool"\n'
     toml += question.format("step") + question.format("output")
@@ -191,7 +192,8 @@ def test_a_rubric_of_ones_own_can_ask_about_steps_and_the_whole():
     [link] = links(study, 1)
     assert "&lt;i&gt;raw" in Client().get(link).text
     assert rate_all(link, lambda text, _: 1 if "Bad" in text else 5) == 1
-    assert {(row["system"], row["unit"], row["criterion"], row["value"]) for row in rows(study)} == {
+    found = {(row["system"], row["unit"], row["criterion"], row["value"]) for row in rows(study)}
+    assert found == {
         ("alpha", "1", "step", 5), ("alpha", "2", "step", 5), ("alpha", "", "output", 5),
         ("beta", "1", "step", 1), ("beta", "2", "step", 1), ("beta", "", "output", 5),
     }  # fmt: skip
