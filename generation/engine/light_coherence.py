@@ -16,7 +16,8 @@ from generation.systems.interface import Progress
 
 Titled = tuple[str, Sequence[str]]  # a title and its steps
 FEATURES, HIDDEN = 24, 16
-UPDATES, LEARNING_RATE, DECAY = 250, 0.03, 0.1
+UPDATES, LEARNING_RATE = 250, 0.03
+PRIOR = 1.0  # a penalty on the weights that counts for more the fewer processes there are
 EMBEDDING_BLOCK = 512
 FILE = "head.safetensors"
 
@@ -60,12 +61,13 @@ class LightCoherence:
         weight = signed.abs() / signed.abs().mean()
         torch.manual_seed(seed)
         self.head = _head()
-        optimizer = torch.optim.AdamW(self.head.parameters(), LEARNING_RATE, weight_decay=DECAY)
+        optimizer = torch.optim.Adam(self.head.parameters(), LEARNING_RATE)
         for update in range(1, UPDATES + 1):
             optimizer.zero_grad()
             logits = self._logits(inputs, owners)
             loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, labels, weight)
-            loss.backward()
+            size = sum(p.square().sum() for p in self.head.parameters() if p.dim() == 2)
+            (loss + PRIOR * size / labels.sum()).backward()
             optimizer.step()
             if update % 10 == 0:
                 progress(Progress(0.9 + 0.1 * update / UPDATES, "Fitting the head", loss.item()))

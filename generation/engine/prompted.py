@@ -120,7 +120,7 @@ class Tree:
                 input_ids=_tensor([self._nodes[path[-1]][1] for path in paths])[None],
                 position_ids=_tensor([len(path) - 1 for path in paths])[None],
                 attention_mask=mask[None, None].to(device()),
-                past_key_values=self._cache,
+                cache=self._cache,
                 use_cache=True,
                 logits_to_keep=_tensor(wanted),
             )

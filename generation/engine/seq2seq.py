@@ -131,10 +131,10 @@ class Seq2Seq:
             encoder_outputs=(self._states,),
             attention_mask=self._attended,
             decoder_input_ids=torch.tensor(tokens, device=device()),
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
         )
-        self._cache = output.past_key_values
+        self._cache = output.cache
         return torch.log_softmax(output.logits[:, -1].float(), -1)
 
     def _source(self, text: str) -> list[int]:
