@@ -81,7 +81,7 @@ def measure(
         (pair,), figures = result.pairs, result.systems.values()
         covered = np.mean([_holds(figure.low, figure.high, truth) for figure in figures])
         found.append((covered, _holds(pair.low, pair.high, 0), pair.better is not None))
-    return Rates(*np.mean(found, axis=0).tolist())
+    return Rates(*np.array(found).mean(axis=0).tolist())
 
 
 def _holds(low: float | None, high: float | None, truth: float) -> bool:

@@ -92,7 +92,7 @@ def find(table: Table, title: str) -> str:
 
 
 def listed(names: Collection[str], most: int = 12) -> str:
-    shown = ", ".join(" ".join(name.split())[:40] for name in list(names)[:most])
+    shown = ", ".join(" ".join(name.split())[:60] for name in list(names)[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 

@@ -40,7 +40,8 @@ def long_form(table: Table, options: Options, alone: bool, notes: list[str]) -> 
         free = [name for name in free if name.startswith(("input.", "answer."))]
     spread, wide = _layout(table, cells, roles, free, options, alone)
     if spread != "value":
-        notes.append(f"{table.name} is read with a column for each {spread}: {listed(wide)}.")
+        names = listed(sorted(name.removeprefix("answer.") for name in wide))
+        notes.append(f"{table.name} is read with a column for each {spread}: {names}.")
 
     base = pd.DataFrame({role: cells[name] for role, name in roles.items()}, index=cells.index)
     base["item"] = _items(table, cells, roles, spread)

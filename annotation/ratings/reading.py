@@ -1,6 +1,7 @@
 """Ratings files in, one long table out."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -44,7 +45,7 @@ def read_ratings(files: Sequence[File], options: Options | None = None) -> Readi
     joined = pd.concat(parts, ignore_index=True)
     table = pd.DataFrame({name: as_text(joined[name]) for name in joined if name != "_line"})
     table["_line"] = joined["_line"]
-    for role in ("system", "rater", "criterion"):
+    for role in ("item", "system", "unit", "rater", "criterion"):
         if role in table:
             table[role] = _one_spelling(table[role], role, notes)
     names = table["rater"].cat.categories
@@ -53,7 +54,7 @@ def read_ratings(files: Sequence[File], options: Options | None = None) -> Readi
         table["rater"] = as_text(table["rater"], lambda name: numbers.get(name, ""))
     metrics = {name: _metric(table, name) for name in options.metric_columns}
     others = [name for name in table.columns if name not in ROLES and not name.startswith("_")]
-    unused = [name for name in others if not _describes_input(table, name)]
+    unused = [name for name in others if not _describes_input(table, name, options.keep_names)]
     if unused:
         notes.append(f"Columns not used: {listed(unused)}.")
     kept = [name for name in table.columns if name in (*ROLES, *others, *ORIGIN)]
@@ -61,22 +62,32 @@ def read_ratings(files: Sequence[File], options: Options | None = None) -> Readi
 
 
 def _one_spelling(column: pd.Series, role: str, notes: list[str]) -> pd.Categorical:
+    """Each name in its most common spelling, so that a slip does not make a new system."""
+
+    def form(name: str) -> str:
+        plain = " ".join(unicodedata.normalize("NFKC", name).split())
+        if role in ("item", "unit"):  # ids may differ only in case
+            return re.sub(r"^(\d+)\.0$", r"\1", plain)
+        return plain.casefold().removesuffix(".") or plain
+
     usual: dict[str, str] = {}
-    for name in column.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
-        first = usual.setdefault(name.casefold(), name)
-        if first != name:
-            which = "names" if role == "rater" else f"{quoted(name)} and {quoted(first)}"
-            notes.append(f"Two {role} values differ only in case ({which}) and are read as one.")
-    return as_text(column, lambda name: usual[name.casefold()])
+    counts = column.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    spelled = {name: usual.setdefault(form(name), name) for name in counts.index}
+    if merged := [
+        f"{quoted(one)} as {quoted(other)}" for one, other in spelled.items() if one != other
+    ]:
+        which = f"{len(merged):,}" if role == "rater" else listed(merged, 3)
+        notes.append(f"Other spellings of one {role} are read as the same: {which}.")
+    return as_text(column, spelled.__getitem__)
 
 
-def _describes_input(table: pd.DataFrame, name: str) -> bool:
+def _describes_input(table: pd.DataFrame, name: str, keep_names: bool) -> bool:
     def settles(key: str, other: str) -> bool:
         return bool(table.groupby(key, observed=True)[other].nunique().max() <= 1)
 
     # With one rater an input, a rater's e-mail address would pass for a fact about the input.
     personal = table["rater"].nunique() > 1 and settles("rater", name) and settles(name, "rater")
-    return settles("item", name) and not personal
+    return settles("item", name) and (keep_names or not personal)
 
 
 def _metric(table: pd.DataFrame, name: str) -> dict[str, dict[str, float]]:

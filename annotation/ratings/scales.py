@@ -1,5 +1,6 @@
 """What a criterion's values mean, from its rubric, from options, or from the values themselves."""
 
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -91,8 +92,8 @@ def _for(key: str, settings: Mapping[str, Setting]) -> Setting | None:
 
 def _form(text: str) -> str:
     """The form in which labels are compared: “Yes” is “yes”, and “2,0” is “2”."""
-    value = number(text.strip())
-    return " ".join(text.casefold().split()) if value is None else number_text(value)
+    value, plain = number(text.strip()), unicodedata.normalize("NFKC", text)
+    return " ".join(plain.casefold().split()) if value is None else number_text(value)
 
 
 def _places(scale: Scale, by_value: bool) -> dict[str, int]:

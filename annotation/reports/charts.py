@@ -126,7 +126,7 @@ def _means(outcome: Outcome) -> Figure:
     rows = np.arange(len(means))
     axes.hlines(rows, low, high, color="black", linewidth=1.3)
     axes.plot(means, rows, "o", color="black", markersize=5)
-    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if outcome.measure != "mean":
         axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     axes.grid(axis="x", color="0.9")
@@ -158,7 +158,8 @@ def _bars(
             )
         ]
         bars.append(axes.add_collection(PolyCollection(boxes, **look), autolim=False))
-        for row in np.flatnonzero((shares[:, index] >= 0.14) & (len(names) <= 6 and not hatch)):
+        roomy = shares[:, index] >= (0.09 if counts and table.max() < 100 else 0.14)
+        for row in np.flatnonzero(roomy & (len(names) <= 6 and not hatch)):
             text = f"{table[row, index]:,}" if counts else f"{shares[row, index]:.0%}"
             middle, ink = starts[row, index] + shares[row, index] / 2, "k" if grey > 0.5 else "w"
             axes.text(middle, int(row), text, ha="center", va="center_baseline", color=ink, size=7)

@@ -138,7 +138,9 @@ def _criterion(report: Report, criterion: CriterionReport) -> Answers:
         "4.2.3 Intrinsic or extrinsic": "Intrinsic." if asked else "",
         "4.3.1 Name shown to evaluators": criterion.title if asked else "",
         "4.3.2 Definition given to evaluators": "See the instructions in 3.2.4." if asked else "",
-        "4.3.3 Size of the scale": "" if compared else size + ("" if asked else " (values seen)"),
+        "4.3.3 Size of the scale": ""
+        if compared
+        else size + " (values seen)" * (not criterion.wording),
         "4.3.4 Values of the scale": methods.scale(criterion),
         "4.3.5 How the scale is presented": "Multiple-choice options."
         * (asked and len(criterion.labels) <= 11),

@@ -58,7 +58,7 @@ class Analysis:
 
     @cached_property
     def metrics(self) -> dict[str, dict[int, Array]]:
-        def by_item(values: Mapping[str, float]) -> Array:
+        def by_item(values: Mapping[str, float | None]) -> Array:
             return np.array([values.get(item, np.nan) for item in self.ratings.items], float)
 
         return {
@@ -177,4 +177,4 @@ class Analysis:
         width = scored.design.bounds[1] - scored.design.bounds[0]
         usual = [float(f"{share * width:.2g}") for share in USUAL_DIFFERENCES]
         errors = [contest.error for contest in contests if contest.error]
-        return power(errors, self.settings.differences or usual)
+        return power(errors, self.settings.differences or usual, width)

@@ -27,7 +27,7 @@ class Settings(Strict):
     resample: Literal["input", "rating"] = "input"
     seed: int = 0
     about: dict[str, str] = {}
-    metrics: dict[str, dict[str, dict[str, float]]] = {}
+    metrics: dict[str, dict[str, dict[str, float | None]]] = {}
     scales: ScaleOptions = ScaleOptions()
     differences: list[PositiveFloat] = []
     notes: list[str] = []

@@ -123,7 +123,7 @@ def _p(p: float) -> str:
 def _reach(outcome: Outcome) -> str:
     smallest = outcome.power.smallest_difference
     if smallest is None:
-        return ""
+        return " There are too few inputs to show any difference." * bool(outcome.power.needs)
     return f" A true difference under {gap(smallest, outcome)} could easily have been missed."
 
 

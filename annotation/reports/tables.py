@@ -80,7 +80,7 @@ def outcome_tables(outcome: Outcome) -> list[Table]:
     tables = [_systems(outcome), _pairs(outcome), *_breakdowns(outcome)]
     tables += [_power(outcome), _correlations(outcome)]
     if isinstance(outcome, CriterionReport):
-        tables += [_distribution(outcome), _disputes(outcome)]
+        tables += [_distribution(outcome), _position(outcome), _disputes(outcome)]
     return [table for table in tables if table.rows]
 
 
@@ -146,6 +146,7 @@ def _agreement(report: Report) -> Table:
         ]
     if (pooled := report.pooled_agreement) and pooled.pairable_units:
         entries.append(("All criteria", entries[0][1], pooled))
+    measured = any(found and found.pairable_units for *_, found in entries)
     rows: list[list[Cell]] = [
         [
             *(title, level, Number(found.pairable_units)),
@@ -155,7 +156,7 @@ def _agreement(report: Report) -> Table:
             _number(found.pairwise, "share"),
         ]
         for title, level, found in entries
-        if found
+        if found and measured
     ]
     explanation = "On units with two ratings or more, with 95% intervals. Only α uses the level."
     if any(found and found.pairable_units and "Gwet" in found.kappa_form for *_, found in entries):
@@ -203,6 +204,8 @@ def _pairs(outcome: Outcome) -> Table:
     ]
     header = ["A", "B", "A − B", "p (Holm)", "Inputs", "Wins", "Ties", "Losses"]
     explanation = "On the inputs that both have. Wins and losses are A's. Bold is below 0.05."
+    if outcome.measure == "win share":
+        explanation += " Only the two systems' comparisons with each other count."
     explanation += " Differences are in percentage points." if style == "points" else ""
     return Table("pairs", "Differences", header, rows, explanation, outcome.title)
 
@@ -230,13 +233,11 @@ def _power(outcome: Outcome) -> Table:
         ]
         for need in power.needs
     ]
+    explanation = "For an 80% chance that a typical pair is told apart after Holm's correction."
     if power.smallest_difference is not None:
+        explanation += " The first row is the smallest difference that this study could have seen."
         rows.insert(0, [Number(power.smallest_difference, style), Number(power.inputs), Number(0)])
     header = ["True difference" + (" in points" if style == "points" else ""), "Inputs needed"]
-    explanation = (
-        "For an 80% chance that a typical pair is told apart after Holm's correction. The first "
-        "row is the smallest difference that this study could have seen."
-    )
     return Table("power", "Power", [*header, "More inputs"], rows, explanation, outcome.title)
 
 
@@ -263,6 +264,16 @@ def _distribution(criterion: CriterionReport) -> Table:
     ]
     header = ["System", *(counts[0] if counts else ())]
     return Table("labels", "Labels given", header, rows, criterion=criterion.title)
+
+
+def _position(criterion: CriterionReport) -> Table:
+    rows: list[list[Cell]] = []
+    if bias := criterion.position_bias:
+        rows.append(["Shown first", _number(bias.first, "share"), Number(bias.p, "p")])
+    explanation = "Of the choices that were not ties. With no bias, it is a half."
+    return Table(
+        "position", "Position", ["Side", "Chosen", "p"], rows, explanation, criterion.title
+    )
 
 
 def _disputes(criterion: CriterionReport) -> Table:

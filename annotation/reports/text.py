@@ -11,7 +11,7 @@ WIDTH = 100
 MOST_ROWS = 30
 MOST_CHARACTERS = 44
 ALWAYS = ("results", "agreement", "systems", "pairs", "power", "metrics", "labels")
-IF_SHORT = ("breakdowns", "raters")
+IF_SHORT = ("breakdowns", "position", "raters")
 
 
 def render(report: Report) -> str:

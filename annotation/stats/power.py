@@ -29,8 +29,11 @@ class Power:
     why: str | None = None
 
 
-def power(errors: Sequence[Error], differences: Sequence[float]) -> Power:
-    """For the pair with the median error, at the strictest step of Holm's correction."""
+def power(errors: Sequence[Error], differences: Sequence[float], widest: float) -> Power:
+    """For the pair with the median error, at the strictest step of Holm's correction.
+
+    `widest` is the largest difference that the scale allows.
+    """
     varied = sorted((error for error in errors if error.size > ROUNDING), key=lambda e: e.size)
     if not varied:
         return Power(why="it needs two systems whose difference varies over shared inputs")
@@ -38,13 +41,15 @@ def power(errors: Sequence[Error], differences: Sequence[float]) -> Power:
     # Where raters set the degrees of freedom, more inputs do not add to them.
     most_freedom = error.freedom if error.freedom < error.inputs - 1 else np.inf
 
+    least_inputs = ceil(-np.log2(tail))  # fewer cannot pass a sign test
+
     def detectable(inputs: int) -> float:
         freedom = min(inputs - 1, most_freedom)
         size = np.sqrt(error.by_input * error.inputs / inputs + error.by_rater)
         return float((stdtrit(freedom, 1 - tail) + stdtrit(freedom, POWER)) * size)
 
     def need(difference: float) -> Need:
-        fewest, most = ceil(-np.log2(tail)), 10**9  # fewer cannot pass a sign test
+        fewest, most = least_inputs, 10**9
         if detectable(most) > difference:
             return Need(difference, None, None, "it takes more raters, not only more inputs")
         while fewest < most:
@@ -54,4 +59,7 @@ def power(errors: Sequence[Error], differences: Sequence[float]) -> Power:
             )
         return Need(difference, most, max(most - error.inputs, 0))
 
-    return Power(detectable(error.inputs), error.inputs, [need(gap) for gap in differences])
+    smallest, needs = detectable(error.inputs), [need(gap) for gap in differences]
+    if smallest > widest or error.inputs < least_inputs:
+        return Power(None, error.inputs, needs, "there are too few inputs to show any difference")
+    return Power(smallest, error.inputs, needs)

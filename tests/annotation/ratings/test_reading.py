@@ -52,6 +52,7 @@ def values(*texts):
         "\ufeffPilot, May\n\n" + LONG.replace(",", ";").replace(".", ",") + ";;;;\n",
         LONG.replace(HEADER, "Doc ID,Model,Annotator,Aspect,SCORE\n").replace("y,\n", "y,N/A\n"),
         LONG + LONG,
+        LONG.replace("2,a,r2", "2,ａ.,r2").replace("1,a,r2", "1.0,a,r2"),
         LONG.replace("2,a,r1,fluency,3", "2,A,r1,Fluency, 3.0"),
         "item,system,criterion,r1,r2\n1,a,fluency,1.5,2\n2,a,fluency,3,\n",
         "item,system,rater,Fluency,comment\n1,a,r1,1.5,\n1,a,r2,2,hm\n2,a,r1,3,\n",

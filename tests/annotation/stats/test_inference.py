@@ -87,15 +87,20 @@ def test_a_group_ends_only_where_all_above_beat_all_below():
 
 
 def test_power_matches_the_noncentral_t():
-    found = power([Error(50, 1 / 50, 0, 49)], [0.2])
+    found = power([Error(50, 1 / 50, 0, 49)], [0.2], 4)
     solve = TTestPower().solve_power
     assert found.smallest_difference == pytest.approx(solve(nobs=50, alpha=0.05, power=0.8), 0.01)
     assert found.needs[0].inputs == pytest.approx(solve(0.2, alpha=0.05, power=0.8), abs=1)
     assert found.needs[0].more_inputs == found.needs[0].inputs - 50
 
 
+def test_five_inputs_can_show_no_difference_however_alike():
+    found = power([Error(5, 0.001, 0, 4)], [1], 4)
+    assert (found.smallest_difference, found.needs[0].more_inputs) == (None, 1)
+
+
 def test_inputs_cannot_make_up_for_raters():
-    assert "more raters" in power([Error(50, 0.02, 0.01, 11)], [0.2]).needs[0].why
+    assert "more raters" in power([Error(50, 0.02, 0.01, 11)], [0.2], 4).needs[0].why
 
 
 @pytest.mark.parametrize("majority", [False, True])
