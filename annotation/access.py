@@ -1,4 +1,4 @@
-"""Who sees which studies, and who a personal link stands for."""
+"""Who sees which studies, and what a link stands for."""
 
 from django.db.models import QuerySet
 
@@ -18,3 +18,7 @@ def visible_uploads(user: User) -> QuerySet[Upload]:
 def rater_for(token: str) -> Rater | None:
     raters = Rater.objects.filter(token_digest=digest(token), is_revoked=False)
     return raters.select_related("study").first()
+
+
+def study_for(shared_token: str) -> Study | None:
+    return Study.objects.filter(shared_link_digest=digest(shared_token)).first()

@@ -1,76 +1,151 @@
 """Handing out tasks and storing responses, so that each task gets exactly its raters."""
 
+from dataclasses import dataclass
 from datetime import timedelta
+from statistics import median
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from annotation import quality
 from annotation.blinding import Answers
-from annotation.models import Rater, Response, Slot, Task
+from annotation.models import Rater, Response, Skip, Slot, Study, Task
 
 HOLD = timedelta(minutes=30)
 
 
+@dataclass(frozen=True)
+class Progress:
+    """Checks count as done but never as left, so that no figure announces one."""
+
+    done: int
+    left: int
+    seconds_left: float | None
+
+    @property
+    def total(self) -> int:
+        return self.done + self.left
+
+
 @transaction.atomic
 def next_task(rater: Rater) -> Task | None:
-    """The task that the rater holds, or a new one."""
+    """Practice first. Then the task that the rater holds, a check, or a new task."""
     _lock(rater)
+    if rater.study.state != Study.State.OPEN or rater.standing or needs_consent(rater):
+        return None
+    if practice := quality.next_practice(rater):
+        return practice
     slot = rater.slots.select_for_update().filter(is_done=False).first()
     if slot is None:
-        slot = _vacant(_open_to(rater))
+        slot = _vacant(_open_to(rater)) if _room(rater) != 0 else None
+        if slot is None:
+            return None
+        if check := quality.due_check(rater):
+            return check
     elif slot.taken and slot.taken > timezone.now() - HOLD:
         return slot.task
-    if slot is None:
-        return None
     slot.rater, slot.taken = rater, timezone.now()
     slot.save(update_fields=["rater", "taken"])
     return slot.task
 
 
 @transaction.atomic
-def submit(rater: Rater, task: Task, answers: Answers) -> Response:
+def submit(
+    rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = ""
+) -> Response:
     """Store the answers, always. They are late if the study is closed or the task is full."""
     _lock(rater)
-    slot, seconds = None, None
-    if rater.study.is_open:
-        slot = task.slots.select_for_update().filter(rater=rater).first()
-        if slot and slot.taken:
-            seconds = (timezone.now() - slot.taken).total_seconds()
-        slot = slot or _vacant(task.slots.filter(is_done=False))
-    if slot and not slot.is_done:
-        slot.rater, slot.is_done = rater, True
-        slot.save(update_fields=["rater", "is_done"])
     previous = latest_response(rater, task)
-    if previous and previous.answers == answers and not (previous.is_late and slot):
+    if previous and task.kind == Task.Kind.PRACTICE:
+        return previous  # by now they have seen the right answers
+    counts, seconds = _fill_slot(rater, task) if task.kind == Task.Kind.REAL else (True, None)
+    same = previous and (previous.answers, previous.comment) == (answers, comment)
+    if previous and same and not (previous.is_late and counts):
         return previous  # a double submit
-    return Response.objects.create(
+    response = Response.objects.create(
         task=task,
         rater=rater,
         revision=previous.revision + 1 if previous else 1,
         answers=answers,
+        order=order,
+        comment=comment,
         seconds=previous.seconds if previous else seconds,
-        is_late=slot is None,
+        is_late=not counts,
     )
+    if task.kind == Task.Kind.PRACTICE:
+        quality.score_practice(rater)
+    return response
+
+
+@transaction.atomic
+def skip(rater: Rater, task: Task, reason: str) -> None:
+    """Give the task to somebody else. One that was already rated stays rated."""
+    _lock(rater)
+    if task.kind != Task.Kind.PRACTICE and not task.responses.filter(rater=rater, is_late=False):
+        task.slots.filter(rater=rater).update(rater=None, taken=None)
+        Skip.objects.get_or_create(task=task, rater=rater, defaults={"reason": reason})
+
+
+def needs_consent(rater: Rater) -> bool:
+    return bool(rater.study.design.consent) and not rater.consented
 
 
 def latest_response(rater: Rater, task: Task) -> Response | None:
     return task.responses.filter(rater=rater).order_by("revision").last()
 
 
-def tasks_left(rater: Rater) -> int:
-    """Tasks that still want a rating which this rater could give, though others may hold them."""
-    return _open_to(rater).values("task").distinct().count()
+def rated(rater: Rater) -> QuerySet[Response]:
+    """One response for each screen that the rater has done, not counting practice."""
+    return rater.responses.filter(revision=1).exclude(task__kind=Task.Kind.PRACTICE)
+
+
+def progress(rater: Rater) -> Progress:
+    """What is left includes tasks that others hold, since they may walk away."""
+    left = _open_to(rater).values("task").distinct().count()
+    left += rater.slots.filter(is_done=False).count()
+    room = 0 if rater.standing else _room(rater)
+    left = left if room is None else min(left, room)
+    recent = rated(rater).exclude(seconds=None).reverse().values_list("seconds", flat=True)[:9]
+    times = [seconds or 0 for seconds in recent]
+    return Progress(rated(rater).count(), left, left * median(times) if len(times) > 1 else None)
+
+
+def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
+    """Whether the rater now has a place on this task, and how long they have had the screen."""
+    if rater.study.state == Study.State.CLOSED or rater.standing:
+        return False, None
+    slot, seconds = task.slots.select_for_update().filter(rater=rater).first(), None
+    if slot and slot.taken:
+        seconds = (timezone.now() - slot.taken).total_seconds()
+    slot = slot or _vacant(task.slots.filter(is_done=False))
+    if slot and not slot.is_done:
+        slot.rater, slot.is_done = rater, True
+        slot.save(update_fields=["rater", "is_done"])
+    return slot is not None, seconds
 
 
 def _lock(rater: Rater) -> None:
-    # Two tabs of one rater take turns.
-    Rater.objects.select_for_update(no_key=True).values("pk").get(pk=rater.pk)
+    # Two tabs of one rater take turns, and an exclusion cannot pass unseen.
+    rater.refresh_from_db(
+        fields=["is_revoked", "excluded_for", "practice_score"],
+        from_queryset=Rater.objects.select_for_update(no_key=True),
+    )
+
+
+def _room(rater: Rater) -> int | None:
+    quota = rater.study.design.quota
+    return quota and max(0, quota - rater.slots.filter(is_done=True).count())
 
 
 def _open_to(rater: Rater) -> QuerySet[Slot]:
-    own = Slot.objects.filter(task=OuterRef("task"), rater=rater)
-    return Slot.objects.filter(~Exists(own), study=rater.study_id, is_done=False)
+    own = {"task": OuterRef("task"), "rater": rater}
+    return Slot.objects.filter(
+        ~Exists(Slot.objects.filter(**own)),
+        ~Exists(Skip.objects.filter(**own)),
+        study=rater.study_id,
+        is_done=False,
+    )
 
 
 def _vacant(slots: QuerySet[Slot]) -> Slot | None:

@@ -5,14 +5,19 @@ A screen is built from texts alone. Nothing here is given a system, a rank or a 
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from annotation.rubrics import Question, Rubric
 from generation.display import Span, spans
 from generation.metrics.measures import Text
 
-# By unit, then question. None is "not asked".
-Answers = dict[str, dict[str, int | None]]
+# By unit, then question: a number, a list of tags or a text. None is "not asked", and "" is an
+# optional question that was left blank. A preference is 1 where the task's first text won.
+Answers = dict[str, dict[str, Any]]
+PAIR = "pair"
+LONG_TEXT = 160
+MANY_OPTIONS = 7
 
 
 def unit_key(text: int, step: int) -> str:
@@ -20,93 +25,145 @@ def unit_key(text: int, step: int) -> str:
     return f"{text}.{step}"
 
 
+def tidy_typing(text: object) -> str:
+    return str(text).replace("\0", "").replace("\r\n", "\n").strip()
+
+
 @dataclass
 class Field:
     name: str
     question: Question
     depends_on: str  # the name of the field that its condition reads
-    value: int | None = None
+    reversed: bool  # a preference whose sides are shown the other way round
+    value: Any = ""
     is_missing: bool = False
+    note: str = ""
+
+    def turned(self, value: Any) -> Any:
+        """From the task's order to the screen's, or back."""
+        return -value if self.reversed and value else value
+
+    def take(self, sent: Sequence[object]) -> None:
+        values = self.question.values
+        if self.question.type == "text":
+            self.value = tidy_typing(sent[0] if sent else "")
+        elif self.question.type == "tags":
+            self.value = [value for value in values if str(value) in sent]
+        else:
+            self.value = next((value for value in values if [*sent] == [str(value)]), "")
+        # A number out of range is a slip, even where the question is optional.
+        self.is_missing = self.value == "" and (not self.question.optional or any(sent))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Row:
     unit: str  # stays on the server
     label: str
-    number: int | None
-    spans: list[Span]
-    steps: list[str]
+    number: int | str
     fields: list[Field]
+    spans: list[Span] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    note: str = ""
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether its questions go under its text, for want of room beside it."""
+        questions = [each.question for each in self.fields]
+        return (
+            self.unit == PAIR
+            or not self.number
+            or bool(self.steps)
+            or sum(len(span.text) for span in self.spans) > LONG_TEXT
+            or sum(len(question.options) for question in questions) > MANY_OPTIONS
+            or not all(question.picks_one for question in questions)
+        )
 
 
 @dataclass(frozen=True)
 class Screen:
     input: list[Span]
+    order: list[int]  # stays on the server
     groups: list[list[Row]]
+    pair: Row | None
+    is_twin: bool  # a pair of equal texts
 
     @property
     def rows(self) -> list[Row]:
-        return [row for group in self.groups for row in group]
+        return [row for group in self.groups for row in group] + ([self.pair] if self.pair else [])
+
+    @property
+    def has_long_input(self) -> bool:
+        return sum(len(span.text) for span in self.input) > LONG_TEXT
+
+    def fields(self) -> Iterator[tuple[Row, Field]]:
+        return ((row, each) for row in self.rows for each in row.fields)
 
     def show(self, answers: Answers) -> None:
-        for row in self.rows:
-            for field in row.fields:
-                field.value = answers[row.unit][field.question.key]
+        for row, each in self.fields():
+            value = answers[row.unit][each.question.key]
+            each.value = "" if value is None else each.turned(value)
 
     def read(self, form: Mapping[str, Sequence[object]]) -> Answers:
         """Take the submitted values into the fields, and mark those that lack one."""
         answers: Answers = {}
-        for row in self.rows:
-            given = answers[row.unit] = {}
-            for field in row.fields:
-                question, condition = field.question, field.question.condition
-                sent = [*form.get(field.name, [])]
-                field.value = next((v for v in question.values if sent == [str(v)]), None)
-                asked = not condition or given[condition.question] == condition.value
-                field.is_missing = asked and field.value is None
-                given[question.key] = field.value if asked else None
+        shown: dict[str, Any] = {}
+        for row, each in self.fields():
+            each.take(form.get(each.name, []))
+            condition = each.question.condition
+            asked = not (condition and each.depends_on) or shown[each.depends_on] == condition.value
+            each.is_missing &= asked
+            shown[each.name] = each.value if asked else None
+            answers.setdefault(row.unit, {})[each.question.key] = each.turned(shown[each.name])
         return answers
 
     def missing(self) -> list[tuple[Row, Field]]:
-        return [(row, field) for row in self.rows for field in row.fields if field.is_missing]
+        return [(row, each) for row, each in self.fields() if each.is_missing]
 
 
 def build_screen(rubric: Rubric, input: str, texts: Sequence[Text], seed: str) -> Screen:
     """The same seed gives the same order. Fields are named by their place on the screen."""
     order = list(range(len(texts)))
     random.Random(seed).shuffle(order)
+    is_pair = rubric.screen == "pair"
+    names: list[int | str] = [*"AB"] if is_pair else [*range(1, len(texts) + 1)]
     groups = [
-        list(_rows(rubric, input, texts[index], index, place, len(texts) > 1))
-        for place, index in enumerate(order, 1)
+        list(_rows(rubric, input, texts[index], index, name if len(texts) > 1 else ""))
+        for name, index in zip(names, order, strict=True)
     ]
-    if not rubric.asks_of("step"):
+    if not (is_pair or rubric.asks_of("step")):
         groups = [[row for group in groups for row in group]]
-    return Screen(spans(input), groups)
+    fields = _fields(rubric.asks_of("pair"), "pair-", reversed=order[0] == 1)
+    pair = Row(PAIR, "Both texts", "", fields) if fields else None
+    return Screen(spans(input), order, groups, pair, is_pair and texts[0] == texts[1])
 
 
-def _rows(
-    rubric: Rubric, input: str, text: Text, index: int, place: int, pooled: bool
-) -> Iterator[Row]:
-    def fields(step: int) -> list[Field]:
-        prefix = f"a{place}-{step}-"
-        return [
-            Field(
-                prefix + each.key, each, prefix + each.condition.question if each.condition else ""
-            )
-            for each in rubric.asks_of("step" if step else "output")
-        ]
+def _fields(questions: list[Question], prefix: str, reversed: bool = False) -> list[Field]:
+    return [
+        Field(
+            prefix + each.key,
+            each,
+            prefix + each.condition.question if each.condition else "",
+            reversed and each.type == "preference",
+        )
+        for each in questions
+    ]
 
-    by_step = bool(rubric.asks_of("step"))
-    label = f"Text {place}" if pooled else "The text"
+
+def _rows(rubric: Rubric, input: str, text: Text, index: int, name: int | str) -> Iterator[Row]:
+    label, by_step = f"Text {name}" if name else "The text", rubric.asks_of("step")
+    whole = Row(
+        unit_key(index, 0), label, name, _fields(rubric.asks_of("output"), f"a{name or 1}-0-")
+    )
     if by_step:
         for step, words in enumerate(text, 1):
-            name = f"{label}, step {step}" if pooled else f"Step {step}"
-            yield Row(unit_key(index, step), name, step, [Span(words)], [], fields(step))
-    if whole := fields(0):
-        number = place if pooled and not by_step else None
-        if by_step:
-            yield Row(unit_key(index, 0), label, None, [Span("The steps as a whole")], [], whole)
-        elif isinstance(text, list):
-            yield Row(unit_key(index, 0), label, number, [], text, whole)
-        else:
-            yield Row(unit_key(index, 0), label, number, spans(input, text), [], whole)
+            fields = _fields(by_step, f"a{name or 1}-{step}-")
+            where = f"{label}, step {step}" if name else f"Step {step}"
+            number = f"{name}{step}" if isinstance(name, str) else step
+            yield Row(unit_key(index, step), where, number, fields, [Span(words)])
+        whole.spans = [Span("The steps as a whole")]
+    elif isinstance(text, list):
+        whole.steps = text
+    else:
+        whole.spans = spans(input, text)
+    if whole.fields or not by_step:
+        yield whole

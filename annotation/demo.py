@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from annotation import studies
+from annotation import drafts, raters
+from annotation.design import Design
 from annotation.models import Study
 from annotation.rubrics import load_rubric
 from evalplatform.files import File
@@ -46,8 +47,8 @@ class Example:
         if Study.objects.filter(name=self.name).exists():
             return []
         rubric = load_rubric(self.family.name)
-        study = studies.create_study(self.name, rubric, batches=[batch], raters=RATERS)
-        return [path for _, path in studies.invite(study, [""] * RATERS)]
+        study = drafts.create_study(self.name, rubric, Design(raters=RATERS), batches=[batch])
+        return [path for _, path in raters.invite(study, RATERS)]
 
 
 EXAMPLES = [

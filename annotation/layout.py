@@ -1,10 +1,14 @@
-"""Dividing outputs into tasks, as a rubric asks. Free of Django."""
+"""Dividing outputs into tasks, as a rubric and a design ask. Free of Django."""
 
+import math
 import random
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import combinations
 
-from annotation.rubrics import Rubric
+from annotation.blinding import PAIR, Answers, unit_key
+from annotation.design import Design
+from annotation.rubrics import Example, Rubric
 from evalplatform.errors import UserError
 from generation.display import BLANK, spans
 from generation.metrics.measures import Sample, Text
@@ -13,7 +17,9 @@ from generation.systems.interface import Input
 
 INPUTS_IN_A_BLOCK = 8
 MAX_QUESTIONS = 600  # on one screen
+MAX_SLOTS = 1_000_000
 Credit = tuple[str, int]  # system, rank
+Entry = tuple[Text, list[Credit]]
 
 
 @dataclass(frozen=True)
@@ -21,27 +27,34 @@ class Plan:
     input: Input
     texts: list[Text]
     credits: list[list[Credit]]
+    raters: int
 
 
-def plan_tasks(outputs: Outputs, rubric: Rubric) -> list[Plan]:
+def sampled(outputs: Outputs, count: int | None, seed: int) -> Outputs:
+    items = sorted(outputs.inputs)
+    return outputs.only(random.Random(seed).sample(items, min(count or len(items), len(items))))
+
+
+def plan_tasks(outputs: Outputs, rubric: Rubric, design: Design) -> list[Plan]:
     """The tasks, in the order in which to hand them out. No order here depends on a system."""
-    _check_fit(outputs, rubric)
+    _check_fit(outputs, rubric, design)
     shuffle = random.SystemRandom().shuffle
     samples = defaultdict(list)
     for sample in outputs.samples:
         samples[sample.item].append(sample)
     inputs = list(outputs.inputs.values())
+    count = math.ceil(len(inputs) * design.rated_twice / 100)
+    twice = set(random.Random(f"twice {design.seed}").sample(sorted(outputs.inputs), count))
     shuffle(inputs)
     plans = []
     # Shuffled within blocks, so that a study that ends early still has whole inputs to compare.
     for start in range(0, len(inputs), INPUTS_IN_A_BLOCK):
         block = []
         for input in inputs[start : start + INPUTS_IN_A_BLOCK]:
-            entries = _distinct_texts(input, samples[input.item], rubric)
-            shuffle(entries)
-            for screen in [entries] if rubric.screen == "pool" else [[each] for each in entries]:
-                if screen:
-                    block.append(Plan(input, [e[0] for e in screen], [e[1] for e in screen]))
+            for screen in _screens(input, samples[input.item], rubric):
+                shuffle(screen)
+                texts, credits = [each[0] for each in screen], [each[1] for each in screen]
+                block.append(Plan(input, texts, credits, design.raters + (input.item in twice)))
         shuffle(block)
         plans += block
     if not plans:
@@ -61,17 +74,44 @@ def gaps(outputs: Outputs) -> dict[str, list[str]]:
     return {system: items for system, items in found.items() if items}
 
 
-def _distinct_texts(
-    input: Input, samples: list[Sample], rubric: Rubric
-) -> list[tuple[Text, list[Credit]]]:
-    """Texts that would look the same are shown once, and credited to all who gave them."""
-    entries: dict[str, tuple[Text, list[Credit]]] = {}
-    for sample in samples:
-        for rank, given in enumerate(sample.outputs[: rubric.top], 1):
-            if text := _tidy(given, rubric):
-                look = repr(text if isinstance(text, list) else spans(input.text, text))
-                entries.setdefault(look, (text, []))[1].append((sample.system, rank))
-    return list(entries.values())
+def example_task(example: Example, rubric: Rubric) -> tuple[list[Text], Answers, dict[str, str]]:
+    """A practice task's or a check's texts, its right answers, and their reasons by unit."""
+    texts: list[Text] = [unit.text for unit in example.units]
+    keys = [unit_key(index, 0) for index in range(len(texts))]
+    whole = PAIR
+    if rubric.asks_of("step"):
+        texts, whole = [[unit.text for unit in example.units]], unit_key(0, 0)
+        keys = [unit_key(0, step) for step in range(1, len(keys) + 1)]
+    units = dict(zip(keys, example.units, strict=True)) | {whole: example}
+    right: Answers = {key: dict(unit.answers) for key, unit in units.items() if unit.answers}
+    return texts, right, {key: unit.why for key, unit in units.items() if unit.why}
+
+
+def question_count(texts: list[Text], rubric: Rubric) -> int:
+    units = {"pair": 1, "output": len(texts), "step": sum(map(len, texts))}
+    return sum(
+        units[each.target] * (len(each.options) if each.type == "tags" else 1)
+        for each in rubric.questions
+    )
+
+
+def _screens(input: Input, samples: list[Sample], rubric: Rubric) -> list[list[Entry]]:
+    entries: list[Entry] = [
+        (text, [(sample.system, rank)])
+        for sample in samples
+        for rank, given in enumerate(sample.outputs[: rubric.top], 1)
+        if (text := _tidy(given, rubric))
+    ]
+    if rubric.screen == "pair":
+        return [list(pair) for pair in combinations(entries, 2)]
+    # Texts that would look the same are shown once, and credited to all who gave them.
+    distinct: dict[str, Entry] = {}
+    for text, credits in entries:
+        look = repr(text if isinstance(text, list) else spans(input.text, text))
+        distinct.setdefault(look, (text, []))[1].extend(credits)
+    if rubric.screen == "pool" and distinct:
+        return [list(distinct.values())]
+    return [[entry] for entry in distinct.values()]
 
 
 def _tidy(text: Text, rubric: Rubric) -> Text:
@@ -83,7 +123,7 @@ def _tidy(text: Text, rubric: Rubric) -> Text:
     return "\n".join(lines).strip()
 
 
-def _check_fit(outputs: Outputs, rubric: Rubric) -> None:
+def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
     texts = [text for sample in outputs.samples for text in sample.outputs]
     if rubric.cloze:
         for input in outputs.inputs.values():
@@ -98,12 +138,16 @@ def _check_fit(outputs: Outputs, rubric: Rubric) -> None:
             f"The rubric {rubric.name} asks about steps, but these outputs are single lines. "
             "Give each as a list, or with one step a line."
         )
+    systems = len(outputs.recipes)
+    if rubric.screen == "pair" and systems < 2:
+        raise UserError(f"The rubric {rubric.name} compares two systems, and there is only one.")
+    screens = {"single": systems * rubric.top, "pool": 1, "pair": math.comb(systems, 2)}
+    if len(outputs.inputs) * screens[rubric.screen] * design.raters > MAX_SLOTS:
+        raise UserError(f"This would be over {MAX_SLOTS:,} screens to rate. Take a sample.")
 
 
 def _check_size(plan: Plan, rubric: Rubric) -> None:
-    count = len(plan.texts) * len(rubric.asks_of("output"))
-    count += sum(map(len, plan.texts)) * len(rubric.asks_of("step"))
-    if count > MAX_QUESTIONS:
+    if (count := question_count(plan.texts, rubric)) > MAX_QUESTIONS:
         raise UserError(
             f"Item {plan.input.item} would put {count} questions on one screen. "
             f"The limit is {MAX_QUESTIONS}."

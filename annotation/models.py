@@ -6,20 +6,30 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from annotation.design import Design
 from annotation.rubrics import Rubric
 from evalplatform.tokens import new_token
 from generation.models import Batch
 
 
 class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"  # the only state in which its rubric and design can change
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
     name = models.CharField(max_length=200, unique=True)
-    frozen_rubric = models.JSONField()
-    raters_per_task = models.PositiveSmallIntegerField()
+    state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
+    stored_rubric = models.JSONField()
+    stored_design = models.JSONField()
     batches = models.ManyToManyField(Batch, related_name="studies")
-    recipes = models.JSONField()  # by system
+    reading = models.JSONField(default=dict)  # how to read a draft's files
+    recipes = models.JSONField(default=dict)  # by system
     gaps = models.JSONField(default=dict)  # by system, the items that it has no output for
     researchers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="studies")
-    is_open = models.BooleanField(default=True)
+    shared_link_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    salt = models.CharField(max_length=32, default=new_token)  # hides where the checks come
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -33,19 +43,62 @@ class Study(models.Model):
 
     @cached_property
     def rubric(self) -> Rubric:
-        return Rubric.model_validate(self.frozen_rubric)
+        return Rubric.model_validate(self.stored_rubric)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.model_validate(self.stored_design)
+
+
+class DraftFile(models.Model):
+    """Outputs as uploaded. They become a batch when the study opens."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=255)
+    data = models.BinaryField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LogEntry(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="log")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)  # or a command
+    text = models.TextField()
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Task(models.Model):
-    """One screen, with its own copy of the texts."""
+    """One screen, with its own copy of the texts. Only real tasks have slots."""
+
+    class Kind(models.TextChoices):
+        REAL = "real"
+        PRACTICE = "practice"
+        CHECK = "check"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="tasks")
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.REAL)
     key = models.CharField(max_length=32, unique=True, default=new_token)  # all that raters see
-    item = models.TextField()
+    item = models.TextField(blank=True)
     input = models.TextField()
     columns = models.JSONField(default=dict)
     texts = models.JSONField()
-    credits = models.JSONField()  # for each text, every [system, rank] that gave it
+    credits = models.JSONField(default=list)  # for each text, every [system, rank] that gave it
+    right_answers = models.JSONField(default=dict)
+    reasons = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [models.Index(fields=["study", "kind"])]
 
     def __str__(self) -> str:
         return self.key
@@ -54,20 +107,41 @@ class Task(models.Model):
 class Rater(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="raters")
     number = models.PositiveIntegerField()
-    name = models.CharField(max_length=200, blank=True)  # for the researcher; never exported
+    participant = models.CharField(max_length=200, blank=True)  # their id on the shared link
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     token_digest = models.CharField(max_length=64, unique=True)
     is_revoked = models.BooleanField(default=False)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    consented = models.DateTimeField(null=True)
+    practice_score = models.FloatField(null=True)  # in per cent, once all of it is done
+    excluded_for = models.TextField(blank=True)
 
     class Meta:
         ordering = ["number"]
         constraints = [
             models.UniqueConstraint(fields=["study", "number"], name="one_rater_a_number"),
             models.UniqueConstraint(fields=["study", "user"], name="one_rater_a_user"),
+            models.UniqueConstraint(
+                fields=["study", "participant"],
+                condition=~models.Q(participant=""),
+                name="one_rater_a_participant",
+            ),
         ]
 
     def __str__(self) -> str:
         return f"r{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("rater", args=[self.study_id, self.number])
+
+    @property
+    def is_unqualified(self) -> bool:
+        return self.practice_score is not None and self.practice_score < self.study.design.pass_mark
+
+    @property
+    def standing(self) -> str:
+        if self.excluded_for:
+            return "excluded"
+        return "revoked" if self.is_revoked else "not qualified" if self.is_unqualified else ""
 
 
 class Slot(models.Model):
@@ -103,7 +177,9 @@ class Response(models.Model):
     task = models.ForeignKey(Task, models.PROTECT, related_name="responses")
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="responses")
     revision = models.PositiveIntegerField()
-    answers = models.JSONField()  # "text.step", then question; null where it was not asked
+    answers = models.JSONField()  # as blinding.Answers
+    order = models.JSONField()  # the task's texts, as this rater saw them
+    comment = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
     is_late = models.BooleanField(default=False)  # kept, but in no report
     created = models.DateTimeField(auto_now_add=True)
@@ -118,6 +194,40 @@ class Response(models.Model):
 
     def __str__(self) -> str:
         return f"response {self.pk}"
+
+
+class Skip(models.Model):
+    task = models.ForeignKey(Task, models.PROTECT, related_name="skips")
+    rater = models.ForeignKey(Rater, models.PROTECT, related_name="skips")
+    reason = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["task", "rater"], name="one_skip_a_task")]
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Ruling(models.Model):
+    """An adjudicator's answer to one question on one unit."""
+
+    task = models.ForeignKey(Task, models.PROTECT, related_name="rulings")
+    unit = models.CharField(max_length=20)
+    question = models.CharField(max_length=40)
+    value = models.IntegerField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["task", "unit", "question"], name="one_ruling_a_question"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.question} = {self.value}"
 
 
 class Upload(models.Model):

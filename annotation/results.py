@@ -1,75 +1,130 @@
-"""A study's ratings as one table, and its report."""
+"""A study's ratings and comments as tables, and its report."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.models import Response, Study
+from annotation import rows
+from annotation.blinding import Answers
+from annotation.models import Response, Ruling, Skip, Study, Task
 from annotation.reports.spreadsheet import csv_lines
 from generation.models import Scoring
 
 if TYPE_CHECKING:
+    import pandas
+
     from annotation.reports.report import Report
 
 COLUMNS = [
     "item", "system", "unit", "rater", "criterion", "value",
     "status", "shown", "screen", "seconds", "input", "text",
 ]  # fmt: skip
+SIDES = ["system_a", "system_b"]
+COMMENT_COLUMNS = ["item", "system", "unit", "rater", "question", "comment"]
 
 
 def current_responses(study: Study, late: bool = False) -> QuerySet[Response]:
-    """Each rater's last word on each task: those that count, or those that came too late."""
+    """Each rater's last word on each real task: those in time, or those that came too late."""
     newer = Response.objects.filter(
         task=OuterRef("task"), rater=OuterRef("rater"), revision__gt=OuterRef("revision")
     )
     newer = newer if late else newer.filter(is_late=False)
-    return Response.objects.filter(~Exists(newer), rater__study=study, is_late=late)
+    return Response.objects.filter(
+        ~Exists(newer), task__study=study, task__kind=Task.Kind.REAL, is_late=late
+    )
 
 
 def ratings_table(study: Study, late: bool = False) -> tuple[list[str], Iterator[list[Any]]]:
     """The header, and one row for each judgement and each system that is credited with it."""
     columns = study.tasks.values_list("columns", flat=True).iterator()
     extra = sorted({name for each in columns for name in each})
-    header = COLUMNS + [f"input_{name}" if name in COLUMNS else name for name in extra]
-    responses = current_responses(study, late).select_related("task", "rater")
-    ranked = study.rubric.top > 1
-    rows = (row for each in responses.iterator(500) for row in _rows(each, ranked, extra))
-    return header, rows
+    sides = SIDES if study.rubric.screen == "pair" else []
+    header = COLUMNS + sides + [f"input_{n}" if n in COLUMNS + SIDES else n for n in extra]
 
-
-def _rows(response: Response, ranked: bool, extra: list[str]) -> Iterator[list[Any]]:
-    task = response.task
-    seconds = None if response.seconds is None else round(response.seconds, 1)
-    units = sorted((*map(int, key.split(".")), key) for key in response.answers)
-    for index, step, key in units:
-        whole = task.texts[index]
-        text = whole[step - 1] if step else whole if isinstance(whole, str) else "\n".join(whole)
-        for system, rank in task.credits[index]:
-            # Letters, because a spreadsheet would turn 1.10 into 1.1 and 1-10 into a date.
-            unit = f"r{rank}s{step}" if ranked and step else str(rank if ranked else step or "")
-            for criterion, value in response.answers[key].items():
+    def table(
+        task: Task, answers: Answers, order: list[int], rater: str, status: str, seconds: Any = None
+    ) -> Iterator[list[Any]]:
+        screen, others = f"t{task.pk}", [task.columns.get(name, "") for name in extra]
+        for row in rows.unblind(study.rubric, task.texts, task.credits, answers, order):
+            for criterion, value in rows.ratings(row):
                 yield [
-                    *(task.item, system, unit, str(response.rater), criterion, value),
-                    "not asked" if value is None else "rated",
-                    *(f"t{task.pk}u{index}s{step}", f"t{task.pk}", seconds, task.input, text),
-                    *(task.columns.get(name, "") for name in extra),
+                    *(task.item, row.system, row.unit, rater, criterion, value),
+                    "not asked" if value is None else "left blank" if value == "" else status,
+                    *(screen + row.shown, screen, seconds, task.input, row.text),
+                    *row.sides[: len(sides)],
+                    *others,
                 ]
 
+    def of_response(each: Response) -> Iterator[list[Any]]:
+        status = "excluded" if each.rater.excluded_for else "rated"
+        seconds = each.seconds and round(each.seconds, 1)
+        return table(each.task, each.answers, each.order, str(each.rater), status, seconds)
 
-def ratings_csv(study: Study, late: bool = False) -> Iterator[str]:
-    return csv_lines(*ratings_table(study, late))
+    def of_ruling(each: Ruling) -> Iterator[list[Any]]:
+        answers = {each.unit: {each.question: each.value}}
+        return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
+
+    responses = current_responses(study, late).select_related("task", "rater").iterator(500)
+    rulings = [] if late else Ruling.objects.filter(task__study=study).select_related("task")
+    return header, chain.from_iterable(chain(map(of_response, responses), map(of_ruling, rulings)))
 
 
-def study_report(study: Study, resample: str = "input") -> "Report":
+def comments(study: Study) -> Iterator[list[str]]:
+    """All that raters wrote: free-text answers, comments on a screen, and reasons for skipping."""
+    responses = current_responses(study).select_related("task", "rater")
+    if not any(question.type == "text" for question in study.rubric.questions):
+        responses = responses.exclude(comment="")
+
+    def about_screen(task: Task, rater: object, kind: str, text: str) -> list[str]:
+        systems = sorted({system for credits in task.credits for system, _ in credits})
+        return [task.item, ", ".join(systems), "", str(rater), kind, text]
+
+    for each in responses.iterator(500):
+        task = each.task
+        for row in rows.unblind(study.rubric, task.texts, task.credits, each.answers, each.order):
+            if row.question.type == "text" and row.answer:
+                yield [
+                    task.item,
+                    row.system,
+                    row.unit,
+                    str(each.rater),
+                    row.question.key,
+                    row.answer,
+                ]
+        if each.comment:
+            yield about_screen(task, each.rater, "comment", each.comment)
+    skips = Skip.objects.filter(task__study=study, task__kind=Task.Kind.REAL)
+    for skip in skips.select_related("task", "rater"):
+        yield about_screen(skip.task, skip.rater, "skipped", skip.reason)
+
+
+def export_lines(study: Study, table: str = "ratings") -> Iterator[str]:
+    """`ratings`, `late` or `comments`, as CSV."""
+    if table == "comments":
+        return csv_lines(COMMENT_COLUMNS, comments(study))
+    return csv_lines(*ratings_table(study, late=table == "late"))
+
+
+def has_ratings(study: Study) -> bool:
+    counted = current_responses(study).filter(rater__excluded_for="")
+    return bool(study.rubric.measured().questions) and counted.exists()
+
+
+def ratings_frame(study: Study) -> "pandas.DataFrame":
     # Imported here, so that a server that only takes ratings stays small.
     import pandas
 
+    header, table = ratings_table(study)
+    return pandas.DataFrame(list(table), columns=header, dtype=object)
+
+
+def study_report(study: Study, resample: str = "input") -> "Report":
     from annotation.reports.build import build_report
 
-    header, rows = ratings_table(study)
     return build_report(
-        pandas.DataFrame(list(rows), columns=header, dtype=object),
+        ratings_frame(study),
         study.rubric,
         title=study.name,
         resample=resample,
@@ -79,14 +134,29 @@ def study_report(study: Study, resample: str = "input") -> "Report":
 
 
 def _about(study: Study) -> dict[str, str]:
-    about = {f"Recipe of {system}": recipe for system, recipe in study.recipes.items() if recipe}
+    """Facts for the report. The datasheet knows some of these labels."""
+    design, rubric = study.design, study.rubric
     done, wanted = study.slots.filter(is_done=True).count(), study.slots.count()
-    about["Screens rated"] = f"{done:,} of {wanted:,}"
-    about["Raters for each screen"] = str(study.raters_per_task)
-    about["Presentation"] = "in random order, without the systems' names"
+    twice = f", and two for {design.rated_twice}% of the inputs" if design.rated_twice else ""
+    mark = f", with a pass mark of {design.pass_mark}%" if design.pass_mark else ""
+    excluded = study.raters.exclude(excluded_for="").count()
+    about: dict[str, object] = {
+        f"Recipe of {system}": recipe for system, recipe in study.recipes.items()
+    } | {
+        "Screens rated": f"{done:,} of {wanted:,}",
+        "Raters for each task": f"{design.raters}{twice}",
+        "Sample": design.sample and f"drawn at random, with seed {design.seed}",
+        "Collection": "in a web browser, with EvalPlatform",
+        "Presentation": "in random order, without the systems' names",
+        "Training": design.practice
+        and f"practice tasks with explanations ({len(rubric.practice)}){mark}",
+        "Quality checks": design.checks
+        and f"up to {len(rubric.checks)} attention checks a rater, at random places",
+        "Raters excluded": excluded,
+    }
     for system, items in study.gaps.items():
-        about[f"Inputs that {system} gave no output for"] = f"{len(items):,}"
-    return about
+        about[f"Inputs that {system} gave no output for"] = len(items)
+    return {label: str(fact) for label, fact in about.items() if fact}
 
 
 def _metrics(study: Study) -> dict[str, Any] | None:

@@ -1,78 +1,21 @@
-"""Opening and closing studies, and giving raters their links."""
+"""What can be done to a study that has opened. Each act goes into its log."""
 
 from collections.abc import Sequence
 
-from django.db import IntegrityError, transaction
-from django.db.models import Max
-from django.urls import reverse
+from django.db import transaction
 
-from annotation.layout import gaps, plan_tasks
-from annotation.models import Rater, Slot, Study, Task
-from annotation.rubrics import Rubric
+from annotation import drafts, layout
+from annotation.models import Study, Task
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.models import User
-from evalplatform.tokens import digest, new_token
 from generation.models import Batch
 from generation.outputs import gather, require_ended, store_outputs
-from generation.outputs_file import read_outputs
+from generation.outputs_file import Outputs
+from generation.outputs_layouts import Reading
 
-MAX_RATERS_PER_TASK = 100
-MAX_INVITATIONS = 1000
-
-
-def create_study(
-    name: str,
-    rubric: Rubric,
-    *,
-    batches: Sequence[Batch] = (),
-    files: Sequence[File] = (),
-    raters: int | None = None,
-    owner: User | None = None,
-) -> Study:
-    """Open a study of some batches, or of outputs files. A failure leaves nothing behind."""
-    name, raters = name.strip(), rubric.raters if raters is None else raters
-    if not 0 < len(name) <= 200:
-        raise UserError("A study's name has 1 to 200 characters.")
-    if not 0 < raters <= MAX_RATERS_PER_TASK:
-        raise UserError(f"A task has 1 to {MAX_RATERS_PER_TASK} raters.")
-    if bool(batches) == bool(files):
-        raise UserError("Either choose batches or give outputs files.")
-    if batches:
-        require_ended(batches)
-    outputs = gather(batches) if batches else read_outputs(files)
-    tasks = [
-        Task(
-            item=plan.input.item,
-            input=plan.input.text,
-            columns=plan.input.columns,
-            texts=plan.texts,
-            credits=plan.credits,
-        )
-        for plan in plan_tasks(outputs, rubric)
-    ]
-    study = Study(
-        name=name,
-        frozen_rubric=rubric.model_dump(mode="json"),
-        raters_per_task=raters,
-        recipes=outputs.recipes,
-        gaps=gaps(outputs),
-    )
-    with transaction.atomic():
-        try:
-            study.save()
-        except IntegrityError:
-            raise UserError(f"There is already a study named “{name}”.") from None
-        if files:
-            batches = [store_outputs(outputs, ", ".join(file.name for file in files), owner)]
-        study.batches.set(batches)
-        study.researchers.set([owner] if owner else [])
-        for task in tasks:
-            task.study = study
-        Task.objects.bulk_create(tasks, 2000)
-        slots = (Slot(study=study, task=task) for task in tasks for _ in range(raters))
-        Slot.objects.bulk_create(slots, 2000)
-    return study
+State = Study.State
+VERBS = {"open": State.OPEN, "pause": State.PAUSED, "close": State.CLOSED}
 
 
 def find_study(name: str) -> Study:
@@ -83,53 +26,101 @@ def find_study(name: str) -> Study:
     return study
 
 
-def set_open(study: Study, is_open: bool) -> None:
-    Study.objects.filter(pk=study.pk).update(is_open=is_open)
+def require_opened(study: Study) -> None:
+    if study.state == State.DRAFT:
+        raise UserError(f"“{study}” is a draft. Open it first.")
 
 
-def invite(study: Study, names: Sequence[str]) -> list[tuple[Rater, str]]:
-    """A rater for each name, which may be empty, with the path of their personal link."""
-    if not 0 < len(names) <= MAX_INVITATIONS:
-        raise UserError(f"Invite 1 to {MAX_INVITATIONS:,} raters at a time.")
-    tokens = [new_token() for _ in names]
+def lock(study: Study) -> Study:
+    """The study as it is now, held until the transaction ends."""
+    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
+def set_state(study: Study, verb: str, user: User | None) -> Study:
+    """Pausing hands out no more tasks. Closing also keeps later answers out of the report."""
+    if study.state == State.DRAFT and verb == "open":
+        return drafts.open_draft(study, user)
+    require_opened(study)
     with transaction.atomic():
-        _lock(study)
-        last = study.raters.aggregate(last=Max("number"))["last"] or 0
-        raters = Rater.objects.bulk_create(
-            Rater(study=study, number=number, name=name[:200], token_digest=digest(token))
-            for number, (name, token) in enumerate(zip(names, tokens, strict=True), last + 1)
+        study = lock(study)
+        if study.state != VERBS[verb]:
+            study.state = VERBS[verb]
+            study.save(update_fields=["state"])
+            study.log.create(user=user, text="Reopened." if verb == "open" else f"{verb.title()}d.")
+    return study
+
+
+@transaction.atomic
+def share(study: Study, username: str, user: User | None) -> None:
+    other = User.objects.filter(username=username.strip()).first()
+    if other is None:
+        raise UserError(f"Nobody has the username “{username}”.")
+    study.researchers.add(other)
+    study.log.create(user=user, text=f"Shared with {other.username}.")
+
+
+def clone(study: Study, name: str, user: User | None) -> Study:
+    """A draft with the same outputs, rubric and design, and no raters."""
+    return drafts.draft_study(name, study.rubric, study.design, owner=user, **drafts.source(study))
+
+
+def add_inputs(
+    study: Study,
+    *,
+    batches: Sequence[Batch] = (),
+    files: Sequence[File] = (),
+    count: int | None = None,
+    user: User | None = None,
+) -> int:
+    """From more batches or files, and from what its sample left out. Gives how many it added."""
+    require_opened(study)
+    own = list(study.batches.all())
+    batches = [batch for batch in batches if batch not in own]
+    if batches:
+        require_ended(batches)
+    upload = None
+    try:
+        if files:
+            new = _unknown(drafts.source_outputs((), files, Reading(**study.reading)), gather(own))
+            if new.inputs:
+                upload = store_outputs(new, ", ".join(file.name for file in files), user)
+        return _add(study, [*own, *batches, *([upload] if upload else [])], count, user)
+    except BaseException:
+        if upload:
+            upload.delete()
+        raise
+
+
+def _unknown(given: Outputs, known: Outputs) -> Outputs:
+    """People add rows to the file that they began with, so its old rows are passed over."""
+    old = {input.text or input.item for input in known.inputs.values()}
+    return given.only(item for item, each in given.inputs.items() if (each.text or item) not in old)
+
+
+def _add(study: Study, batches: list[Batch], count: int | None, user: User | None) -> int:
+    outputs, tasks = gather(batches), study.tasks.filter(kind=Task.Kind.REAL)
+    before, present = tasks.count(), dict(tasks.values_list("item", "input"))
+    if outputs.recipes.keys() != study.recipes.keys():
+        raise UserError(
+            f"New outputs must be from the same systems ({', '.join(study.recipes)}), unchanged, "
+            "and for new inputs. To compare other systems, make a new study."
         )
-    return [(rater, _path(token)) for rater, token in zip(raters, tokens, strict=True)]
-
-
-def renew_link(rater: Rater) -> str:
-    """Only a link's hash is stored, so a lost link is replaced. The rater keeps their work."""
-    token = new_token()
-    Rater.objects.filter(pk=rater.pk).update(token_digest=digest(token), is_revoked=False)
-    return _path(token)
-
-
-@transaction.atomic
-def own_link(study: Study, user: User) -> str:
-    """The same rater every time, so that nobody becomes two raters of one task by accident."""
-    _lock(study)
-    if rater := study.raters.filter(user=user).first():
-        return renew_link(rater)
-    [(rater, path)] = invite(study, [user.username])
-    Rater.objects.filter(pk=rater.pk).update(user=user)
-    return path
-
-
-@transaction.atomic
-def revoke(rater: Rater) -> None:
-    """End the link and free the screen that it held. Its ratings stay."""
-    Rater.objects.filter(pk=rater.pk).update(is_revoked=True)
-    rater.slots.filter(is_done=False).update(rater=None, taken=None)
-
-
-def _lock(study: Study) -> None:
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-
-
-def _path(token: str) -> str:
-    return reverse("join", args=[token])
+    if any(outputs.inputs[item].text != text for item, text in present.items()):
+        raise UserError("An older batch uses this study's item names. Upload its outputs instead.")
+    taken = present.keys() | {item for items in study.gaps.values() for item in items}
+    rest = outputs.only(outputs.inputs.keys() - taken)
+    if not rest.inputs:
+        raise UserError("The study already has all of these inputs.")
+    design = study.design.model_copy(update={"sample": count})
+    chosen, plans = drafts.plan(rest, study.rubric, design)
+    with transaction.atomic():
+        study = lock(study)
+        if tasks.count() != before:
+            raise UserError("Somebody has just added inputs. Look at the study, then try again.")
+        for system, items in layout.gaps(chosen).items():
+            study.gaps.setdefault(system, []).extend(items)
+        study.save(update_fields=["gaps"])
+        study.batches.add(*batches)
+        drafts.add_tasks(study, plans)
+        study.log.create(user=user, text=f"Added inputs: {len(chosen.inputs):,}.")
+    return len(chosen.inputs)

@@ -8,6 +8,7 @@ from django.db import transaction
 from annotation.models import Upload
 from annotation.ratings.columns import preview
 from annotation.ratings.options import Options
+from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.models import User
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 def store_upload(files: Sequence[File], owner: User) -> Upload:
     """Any table is kept, since its columns can be named afterwards."""
+    if not files:
+        raise UserError("Give at least one ratings file.")
     for file in files:
         preview(file)
     with transaction.atomic():
@@ -24,6 +27,11 @@ def store_upload(files: Sequence[File], owner: User) -> Upload:
         for file in files:
             upload.files.create(name=file.name[:255], data=file.data)
     return upload
+
+
+def set_options(upload: Upload, options: Options) -> None:
+    upload.options = options.model_dump(exclude_defaults=True)
+    upload.save(update_fields=["options"])
 
 
 def upload_files(upload: Upload) -> list[File]:

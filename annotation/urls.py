@@ -1,20 +1,39 @@
-from django.urls import path
+from django.urls import include, path
+from rest_framework.routers import SimpleRouter
 
-from annotation.views import rating, reports, studies, uploads
+from annotation.api.raters import Raters
+from annotation.api.studies import Studies
+from annotation.api.uploads import Uploads
+from annotation.views import adjudication, drafts, rating, reports, rubrics, studies, uploads
 
+router = SimpleRouter()
+router.register("studies", Studies, "api-study")
+router.register(r"studies/(?P<study>\d+)/raters", Raters, "api-rater")
+router.register("uploads", Uploads, "api-upload")
+
+of_study = [
+    path("", studies.detail, name="study"),
+    path("rubric/", rubrics.edit, name="rubric"),
+    path("rubric.toml", rubrics.toml, name="rubric-file"),
+    path("inputs/", studies.inputs, name="inputs"),
+    path("raters/<int:number>/", studies.rater, name="rater"),
+    path("comments/", studies.comments, name="comments"),
+    path("log/", studies.log, name="log"),
+    path("disputes/", adjudication.queue, name="disputes"),
+    path("report/", reports.of_study, name="report"),
+    path("<slug:table>.csv", reports.table, name="table"),
+]
 urlpatterns = [
     path("", studies.home, name="home"),
-    path("studies/new/", studies.new, name="new-study"),
-    path("studies/<int:pk>/", studies.detail, name="study"),
-    path("studies/<int:pk>/raters/<int:number>/", studies.rater, name="rater"),
-    path("studies/<int:pk>/ratings.csv", reports.ratings, name="ratings"),
-    path("studies/<int:pk>/late.csv", reports.ratings, {"late": True}, name="late-ratings"),
-    path("studies/<int:pk>/report/", reports.of_study, name="report"),
+    path("studies/new/", drafts.new, name="new-study"),
+    path("studies/<int:pk>/", include(of_study)),
     path("analyze/", uploads.index, name="uploads"),
     path("analyze/<int:pk>/", reports.of_upload, name="upload"),
     path("analyze/<int:pk>/reading/", uploads.reading, name="reading"),
     path("analyze/<int:pk>/remove/", uploads.remove, name="remove-upload"),
+    path("join/<token>/", rating.shared, name="shared"),
     path("r/<token>/", rating.join, name="join"),
     path("r/<token>/next/", rating.next_screen, name="next"),
     path("r/<token>/<slug:key>/", rating.screen, name="screen"),
+    path("api/", include(router.urls)),
 ]

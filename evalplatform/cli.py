@@ -17,7 +17,7 @@ HELP = """usage: evalplatform COMMAND [--help]
   generate        run a system on inputs, and write an outputs file
   score           automatic metrics for outputs files
 
-  study           create a study, invite raters, export its ratings or its report
+  study           design and run a study, and export its ratings or its report
   analyze         the report for any ratings file
 
   changepassword  set an account's password"""

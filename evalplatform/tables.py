@@ -9,7 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -37,6 +37,7 @@ class Table:
     sheet: str  # named only where the workbook has several
     lines: list[int]
     columns: dict[str, list[Any]]
+    titles: dict[str, str] = field(default_factory=dict)  # the columns' names as they were typed
 
     @property
     def name(self) -> str:
@@ -61,7 +62,7 @@ def read_records(
     stripped strings; JSON values keep their types.
     """
     aliases = aliases or {}
-    if _is_json(file):
+    if is_json(file):
         return _json_records(file, required, aliases)
     for rows in chain.from_iterable(_readings(file).values()):
         for line, cells in _head(rows()):
@@ -76,14 +77,16 @@ def read_tables(file: File, known: Collection[str] = (), limit: int | None = Non
 
     The header is the row with the most `known` names or, failing that, the first full row.
     """
-    if _is_json(file):
+    if is_json(file):
         return [_table(file, "", islice(_json_records(file, (), {}), limit))]
     tables = []
     for sheet, readings in _readings(file).items():
         headers = [(*found, rows) for rows in readings if (found := _header(rows(), known))]
         if headers:
-            _, line, names, rows = max(headers, key=lambda header: header[0])
+            _, line, titles, rows = max(headers, key=lambda header: header[0])
+            names = _names(titles, {})
             tables.append(_table(file, sheet, islice(_records(file, line, names, rows()), limit)))
+            tables[-1].titles.update(zip(names, titles, strict=True))
     if not any(table.lines for table in tables):
         raise NoHeaderError(f"{file.name} needs a header row and at least one row under it.")
     return [table for table in tables if table.lines]
@@ -99,7 +102,7 @@ def column_name(title: str) -> str:
     return re.sub(r"[\s_-]+", "_", title.strip().casefold())
 
 
-def _is_json(file: File) -> bool:
+def is_json(file: File) -> bool:
     return not is_workbook(file) and bool(re.match(r'\s*(\[\s*)?\{\s*"', file.text))
 
 
@@ -117,14 +120,14 @@ def _head(rows: Rows) -> Rows:
 
 
 def _header(rows: Rows, known: Collection[str]) -> tuple[tuple[int, int], int, list[str]] | None:
-    """How good the best header is, its line and its names."""
-    head = [(line, _names(cells, {})) for line, cells in _head(rows)]
+    """How good the best header is, its line and its cells."""
+    head = list(_head(rows))
     widths = [sum(map(bool, names)) for _, names in head]
     if not head:
         return None
     usual = Counter(reversed(widths)).most_common(1)[0][0]
     merits = [
-        (len(set(names).intersection(known)) * (width > 1), min(width, usual))
+        (len(set(_names(names, {})).intersection(known)) * (width > 1), min(width, usual))
         for (_, names), width in zip(head, widths, strict=True)
     ]
     return max(merits), *head[merits.index(max(merits))]

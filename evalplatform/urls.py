@@ -1,7 +1,12 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView
+from rest_framework.routers import SimpleRouter
 
-from evalplatform import views
+from evalplatform import api, reference, views
+
+router = SimpleRouter()
+router.register("people", api.People, "api-person")
 
 urlpatterns = [
     path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
@@ -10,6 +15,9 @@ urlpatterns = [
     path("account/", views.account, name="account"),
     path("people/", views.people, name="people"),
     path("people/<int:pk>/", views.person, name="person"),
+    path("api/", reference.page, name="api"),
+    path("api/schema.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/", include(router.urls)),
     path("", include("generation.urls")),
     path("", include("annotation.urls")),
 ]

@@ -1,21 +1,24 @@
-"""Trainings, batches and scorings over HTTP. docs/api.md describes the routes."""
+"""Trainings, batches and scorings over HTTP."""
 
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from rest_framework import exceptions, serializers, viewsets
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import exceptions, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evalplatform.api import Endpoints, FilesField
 from evalplatform.files import File
 from evalplatform.forms import as_file
 from evalplatform.pages import download
 from generation import access, batches, jobs, scorings, trainings
 from generation.forms import MAX_NUMBER
-from generation.models import Job, Training
+from generation.models import Batch, Job, Training
 from generation.outputs import export_lines
 from generation.status import with_status
 from generation.systems import catalog
@@ -30,34 +33,48 @@ class Changes(serializers.JSONField):
         return serializers.DictField(child=serializers.DictField()).run_validation(value)
 
 
-class JobRequest(serializers.Serializer):
+class BatchesField(serializers.ListField):
+    child = serializers.IntegerField()
+
+    def to_internal_value(self, data: Any) -> list[Batch]:
+        visible = access.visible_batches(self.context["user"])
+        return [get_object_or_404(visible, pk=pk) for pk in set(super().to_internal_value(data))]
+
+
+class NewJob(serializers.Serializer):
     systems = serializers.ListField(child=serializers.CharField(), allow_empty=False)
     name = serializers.CharField(max_length=200, default="")
-    changes = Changes(default=None)
+    changes = Changes(default=None, help_text="By part or system, then option or setting")
     limit = serializers.IntegerField(min_value=1, max_value=MAX_NUMBER, default=None)
     seed = serializers.IntegerField(min_value=0, max_value=MAX_NUMBER, default=0)
 
 
-class TrainingRequest(JobRequest):
-    train = serializers.ListField(child=serializers.FileField(), allow_empty=False)
-    dev = serializers.ListField(child=serializers.FileField(), default=list)
+class NewTraining(NewJob):
+    train = FilesField()
+    dev = FilesField()
     recipe = serializers.CharField()
     parts = serializers.ListField(child=serializers.CharField(), default=list, source="only_parts")
 
 
-class BatchRequest(JobRequest):
+class NewBatch(NewJob):
     inputs = serializers.ListField(child=serializers.CharField(), default=list)
     file = serializers.FileField(default=None)
 
 
-class ScoringRequest(serializers.Serializer):
-    batches = serializers.ListField(child=serializers.IntegerField(max_value=MAX_NUMBER))
+class NewScoring(serializers.Serializer):
+    batches = BatchesField()
     options = serializers.DictField(child=serializers.CharField(), default=dict)
 
 
-def require_admin(request: Request) -> None:
-    if not request.user.is_admin:
-        raise exceptions.PermissionDenied("Only an admin can do this.")
+class JobSummary(serializers.Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    family = serializers.CharField()
+    created = serializers.DateTimeField()
+    state = serializers.ChoiceField(jobs.State.values)
+    done = serializers.FloatField(help_text="From 0 to 1")
+    seconds_left = serializers.FloatField(allow_null=True)
+    errors = serializers.ListField(child=serializers.CharField())
 
 
 def summaries(rows: list[Job]) -> list[dict[str, Any]]:
@@ -76,8 +93,9 @@ def summaries(rows: list[Job]) -> list[dict[str, Any]]:
     ]
 
 
-class Jobs(viewsets.GenericViewSet):
-    lookup_value_regex = r"\d+"
+class Jobs(Endpoints):
+    queryset = Job.objects.none()
+    serializer_class = JobSummary
 
     def queue(self, request: Request) -> Job:
         raise NotImplementedError
@@ -85,41 +103,41 @@ class Jobs(viewsets.GenericViewSet):
     def details(self, job: Any) -> dict[str, Any]:
         raise NotImplementedError
 
-    def checked(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
-        serializer = kind(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
-
     def list(self, request: Request) -> Response:
+        """Newest first."""
         return self.get_paginated_response(summaries(self.paginate_queryset(self.get_queryset())))
 
     def create(self, request: Request) -> Response:
+        """Queue one."""
         return Response(summaries([self.queue(request)])[0], status=201)
 
     def retrieve(self, request: Request, pk: str) -> Response:
+        """With a training's `parts`, a batch's `runs` or a scoring's `scores`."""
         summary = summaries([self.get_object()])[0]
         # Read again, so that a job that says "done" has its results.
         return Response(summary | self.details(self.get_object()))
 
+    @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="(?P<verb>cancel|retry)")
     def control(self, request: Request, pk: str, verb: str) -> Response:
+        """Cancel or retry."""
         job = get_object_or_404(access.controllable_jobs(request.user), pk=self.get_object().pk)
         jobs.CONTROLS[verb](job)
         return self.retrieve(request, pk)
 
 
+@extend_schema_view(create=extend_schema(request=NewTraining, responses={201: JobSummary}))
 class Trainings(Jobs):
     def get_queryset(self) -> QuerySet:
-        require_admin(self.request)
+        self.require_admin()
         return Training.objects.all()
 
     def queue(self, request: Request) -> Job:
-        require_admin(request)
-        given = self.checked(TrainingRequest)
+        self.require_admin()
+        given = self.checked(NewTraining)
         family, _ = catalog.find_systems(given["systems"])
-        train, dev = ([as_file(each) for each in given.pop(key)] for key in ("train", "dev"))
         return trainings.queue_training(
-            corpus=Corpus(train, dev, given.pop("limit")),
+            corpus=Corpus(given.pop("train"), given.pop("dev"), given.pop("limit")),
             recipe=catalog.built_in_recipe(family, given.pop("recipe")),
             owner=request.user,
             **given,
@@ -130,13 +148,14 @@ class Trainings(Jobs):
         return {"recipe": job.recipe_name, "parts": [*parts]}
 
 
+@extend_schema_view(create=extend_schema(request=NewBatch, responses={201: JobSummary}))
 class Batches(Jobs):
     def get_queryset(self) -> QuerySet:
         return access.visible_batches(self.request.user)
 
     def queue(self, request: Request) -> Job:
-        require_admin(request)
-        given = self.checked(BatchRequest)
+        self.require_admin()
+        given = self.checked(NewBatch)
         lines, upload = given.pop("inputs"), given.pop("file")
         if bool(lines) == bool(upload):
             raise exceptions.ParseError("Give either inputs or a file.")
@@ -147,23 +166,24 @@ class Batches(Jobs):
     def details(self, job: Any) -> dict[str, Any]:
         return {"inputs": job.inputs.count(), "runs": [*job.runs.values("system", "recipe_name")]}
 
+    @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True)
     def outputs(self, request: Request, pk: str) -> HttpResponseBase:
+        """Its outputs file, as JSON lines."""
         batch = self.get_object()
         return download(export_lines(batch), batch.name, "jsonl", "application/jsonl")
 
 
+@extend_schema_view(create=extend_schema(request=NewScoring, responses={201: JobSummary}))
 class Scorings(Jobs):
     def get_queryset(self) -> QuerySet:
         return access.visible_scorings(self.request.user).defer("scores", "by_item")
 
     def queue(self, request: Request) -> Job:
-        given = self.checked(ScoringRequest)
+        given = self.checked(NewScoring)
         if given["options"]:  # they can name a model
-            require_admin(request)
-        visible = access.visible_batches(request.user)
-        chosen = [get_object_or_404(visible, pk=pk) for pk in set(given["batches"])]
-        return scorings.queue_scoring(chosen, given["options"], request.user)
+            self.require_admin()
+        return scorings.queue_scoring(given["batches"], given["options"], request.user)
 
     def details(self, job: Any) -> dict[str, Any]:
         return {"scores": job.scores}

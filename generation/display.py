@@ -20,14 +20,17 @@ def spans(input: str, output: str | None = None) -> list[Span]:
     """The input, or an output of it. Only an input with a blank has markup; the rest is text."""
     if BLANK not in input:
         return [Span(input if output is None else output)]
-    sentence = input if output is None else input.replace(BLANK, output, 1)
+    found = marked_spans(input if output is None else input.replace(BLANK, output, 1))
+    if found:
+        found[0] = found[0]._replace(text=found[0].text[0].upper() + found[0].text[1:])
+    return found
+
+
+def marked_spans(sentence: str) -> list[Span]:
     sentence = STRAY_SPACE.sub("", " ".join(sentence.split()))
     found, position = [], 0
     for match in MARKED.finditer(sentence):
         found.append(Span(sentence[position : match.start()]))
         found.append(Span(match[2], match[1]) if match[1] else Span("…", "blank"))
         position = match.end()
-    found = [span for span in (*found, Span(sentence[position:])) if span.text]
-    if found:
-        found[0] = found[0]._replace(text=found[0].text[0].upper() + found[0].text[1:])
-    return found
+    return [span for span in (*found, Span(sentence[position:])) if span.text]

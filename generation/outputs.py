@@ -69,29 +69,38 @@ def require_ended(chosen: Sequence[Batch]) -> None:
 
 def gather(chosen: Sequence[Batch]) -> Outputs:
     """The batches' outputs, with inputs matched by their text and systems given distinct names."""
-    outputs = Outputs()
-    runs = list(Run.objects.filter(batch__in=chosen))
-    uses = Counter(run.system for run in runs)
-    names = {
-        run.pk: run.system if uses[run.system] == 1 else f"{run.system} (batch {run.batch_id})"
-        for run in runs
-    }
-    outputs.recipes = {names[run.pk]: run.recipe_name for run in runs}
-    matched: dict[tuple[str, int], Input] = {}
+    outputs, inputs = Outputs(), {}
+    matched: dict[tuple[str, int | str], Input] = {}
     for batch in sorted(chosen, key=lambda batch: batch.pk):
         seen: Counter[str] = Counter()
-        inputs = {}
         for row in batch.inputs.all():
             seen[row.text] += 1
-            key = (row.text, seen[row.text])
+            key = (row.text, seen[row.text] if row.text else row.item)
             if key not in matched:
                 item = f"{row.item} (batch {batch.pk})" if row.item in outputs.inputs else row.item
                 matched[key] = outputs.inputs[item] = Input(item, row.text, [], row.columns)
             input = inputs[row.pk] = matched[key]
             input.references.extend(each for each in row.references if each not in input.references)
-        for output in Output.objects.filter(run__batch=batch).order_by("input__position", "run"):
-            input, system = inputs[output.input_id], names[output.run_id]
-            outputs.samples.append(
-                Sample(input.item, system, input.text, output.texts, input.references, output.trace)
+    runs = Run.objects.filter(batch__in=chosen).prefetch_related("checkpoints").in_bulk()
+    rows = list(Output.objects.filter(run__in=runs).order_by("input_id", "run_id"))
+    # Runs of one name are one system only if they were made alike, and share no input.
+    uses = Counter((runs[row.run_id].system, inputs[row.input_id].item) for row in rows)
+    unclear = {system for (system, _), count in uses.items() if count > 1}
+    makes: dict[str, object] = {}
+    for run in runs.values():
+        make = (run.recipe_name, run.changes, list(run.checkpoints.all()))
+        if makes.setdefault(run.system, make) != make:
+            unclear.add(run.system)
+    names = {
+        pk: f"{run.system} (batch {run.batch_id})" if run.system in unclear else run.system
+        for pk, run in runs.items()
+    }
+    outputs.recipes = {names[pk]: run.recipe_name for pk, run in runs.items()}
+    for made in rows:
+        input = inputs[made.input_id]
+        outputs.samples.append(
+            Sample(
+                input.item, names[made.run_id], input.text, made.texts, input.references, made.trace
             )
+        )
     return outputs

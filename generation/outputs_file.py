@@ -1,20 +1,19 @@
 """Reading outputs files. Free of Django."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from evalplatform.errors import UserError
 from evalplatform.files import File
-from evalplatform.tables import read_records
 from generation.metrics.measures import Sample, Text
+from generation.outputs_layouts import Reading, records
 from generation.systems.inputs import MAX_ITEM_LENGTH, other_columns
 from generation.systems.interface import Input
 
 MAX_TEXT_LENGTH = 100_000
-ALIASES = {"id": "item", "model": "system", "source": "input", "prediction": "output"}
-PROVENANCE = ("recipe", "precision", "seed", "note")
+PROVENANCE = ("recipe", "precision", "seed", "note", "settings", "trace")
 
 
 @dataclass
@@ -30,53 +29,54 @@ class Outputs:
         cloze = all("[BLANK]" in input.text for input in self.inputs.values())
         return "preconditions" if cloze else "subevents"
 
+    def only(self, items: Iterable[str]) -> "Outputs":
+        items = set(items)
+        inputs = {item: input for item, input in self.inputs.items() if item in items}
+        return Outputs(inputs, [each for each in self.samples if each.item in items], self.recipes)
 
-def read_outputs(files: Sequence[File]) -> Outputs:
+
+def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outputs:
     outputs = Outputs()
-    samples: dict[tuple[str, str], tuple[Sample, int]] = {}
+    samples: dict[tuple[str, str], tuple[Sample, str]] = {}
     items: dict[str, str] = {}  # for files without an item column
-    for number, file in enumerate(files):
-        for line, values in read_records(file, ["input", "system", "output"], ALIASES):
-            try:
-                text, system = _text(values["input"], "input"), _name(values["system"], "system")
-                output = _output(values["output"])
-                references = [_output(each) for each in _references(values)]
-                item = _name(values.get("item", items.get(text, len(items) + 1)), "item")
-            except ValueError as error:
-                raise file.error(line, str(error)) from None
-            items.setdefault(text, item)
-            columns = other_columns(values, "system", "output", "reference", *PROVENANCE)
-            input = outputs.inputs.setdefault(item, Input(item, text, [], columns))
-            if text and text.split() != input.text.split():
-                raise file.error(
-                    line, f"item “{item}” had another input before: “{input.text[:60]}”."
-                )
-            # A column that differs between an item's rows describes outputs, not the input.
-            for name in [
-                name for name, value in input.columns.items() if columns.get(name) != value
-            ]:
-                del input.columns[name]
-            input.references.extend(each for each in references if each not in input.references)
+    for place, source, values in records(files, reading or Reading()):
+        try:
+            input = _add_input(outputs, values, items)
+            system, output = _name(values["system"], "system"), _output(values["output"])
             trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
-            new = Sample(item, system, input.text, [], input.references, trace)
-            sample, source = samples.setdefault((item, system), (new, number))
-            if source != number:
-                raise file.error(
-                    line, f"“{system}” has an output for item “{item}” in {files[source].name} too."
+            new = Sample(input.item, system, input.text, [], input.references, trace)
+            sample, first = samples.setdefault((input.item, system), (new, source))
+            if first != source:
+                raise ValueError(
+                    f"“{system}” has an output for item “{input.item}” in {first} too."
                 )
-            if output:
-                sample.outputs.append(output)
-            outputs.recipes.setdefault(system, str(values.get("recipe") or "")[:200])
-    if not samples:
+            outputs.recipes.setdefault(system, _text(values.get("recipe"), "recipe")[:200])
+        except ValueError as error:
+            raise UserError(f"{place}: {error}") from None
+        if output:
+            sample.outputs.append(output)
+    if not any(sample.outputs for sample, _ in samples.values()):
         raise UserError(f"There are no outputs in {', '.join(file.name for file in files)}.")
     outputs.samples = [sample for sample, _ in samples.values()]
     return outputs
 
 
-def _references(values: dict[str, Any]) -> list[Any]:
-    several = values.get("references")
-    given = several if isinstance(several, list) else [several, values.get("reference")]
-    return [each for each in given if each]
+def _add_input(outputs: Outputs, values: dict[str, Any], items: dict[str, str]) -> Input:
+    text = _text(values["input"], "input")
+    item = _name(values.get("item", items.get(text, len(items) + 1)), "item")
+    items.setdefault(text, item)
+    columns = other_columns(values, "system", "output", "references", *PROVENANCE)
+    columns = {name: _text(value, name) for name, value in columns.items()}
+    input = outputs.inputs.setdefault(item, Input(item, text, [], columns))
+    if text and text.split() != input.text.split():
+        raise ValueError(f"item “{item}” had another input before: “{input.text[:60]}”.")
+    # A column that differs between an item's rows describes outputs, not the input.
+    for name in [name for name, value in input.columns.items() if columns.get(name) != value]:
+        del input.columns[name]
+    given = values.get("references")
+    references = map(_output, filter(None, given if isinstance(given, list) else [given]))
+    input.references.extend(each for each in references if each not in input.references)
+    return input
 
 
 def _text(value: Any, column: str) -> str:

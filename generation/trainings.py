@@ -54,7 +54,7 @@ def queue_training(
         for file in group
     ]
     # So that a changed recipe never passes for the original.
-    recipe_name = recipe.name[:180] + (" (changed)" if changes or corpus.limit else "")
+    recipe_name = recipe.name[:180] + (", changed" if changes or corpus.limit else "")
     with transaction.atomic():
         training = Training.objects.create(
             kind=Job.Kind.TRAINING,

@@ -6,7 +6,9 @@ import re
 import pytest
 from django.test import Client
 
-from annotation import studies
+from annotation import drafts, raters
+from annotation.design import Design
+from annotation.results import ratings_table
 from annotation.rubrics import load_rubric
 from evalplatform import accounts
 from evalplatform.files import File
@@ -66,25 +68,48 @@ def clause_records(items=1, systems=("alpha", "beta"), count=10):
     ]
 
 
-def make_study(records, rubric="subevents", raters=3, name="Study", owner=None):
+def text_records(items=2, systems=("alpha", "beta")):
+    return [
+        {
+            "item": item,
+            "input": f"Source {item}",
+            "system": name,
+            "output": f"Text {place} of {item}",
+        }
+        for item in range(items)
+        for place, name in enumerate(systems)
+    ]
+
+
+def make_study(records, rubric="subevents", name="Study", owner=None, **design):
+    rubric = load_rubric(rubric) if isinstance(rubric, str) else rubric
     files = [outputs_file(records)]
-    return studies.create_study(name, load_rubric(rubric), files=files, raters=raters, owner=owner)
+    return drafts.create_study(name, rubric, Design(**design), files=files, owner=owner)
 
 
 def links(study, count):
-    return [path for _, path in studies.invite(study, [""] * count)]
+    return [path for _, path in raters.invite(study, count)]
+
+
+def rows(study):
+    header, table = ratings_table(study)
+    return [dict(zip(header, row, strict=True)) for row in table]
 
 
 def fill(html, choose=lambda text, question: 1):
-    """The form's address and its answers, or None on a page with no screen."""
-    action = re.search(r'<form method="post" action="([^"]+)"', html)
+    """The form's address and its answers, or None on a page with no screen.
+
+    `choose` gets a row's text, or for a question on a pair, the texts in the order shown.
+    """
+    action = re.search(r'<form method="post" action="([^"]+)"[^>]* data-draft', html)
     if not action:
         return None
-    answers = {}
-    for row in html.split('<div class="row"')[1:]:
-        text = re.sub("<[^>]+>", "", re.search(r'class="text"[^>]*>(.*?)</div>', row, re.S)[1])
+    answers, texts = {}, []
+    for row in re.split('<div class="row[ "]', html)[1:]:
+        if found := re.search(r'class="text"[^>]*>(.*?)</div>', row, re.S):
+            texts.append(re.sub("<[^>]+>", "", found[1]))
         for name in re.findall(r'<fieldset id="([^"]+)"', row):
-            answers[name] = choose(text, name.split("-")[-1])
+            answers[name] = choose(texts[-1] if found else texts, name.split("-")[-1])
     return action[1], answers
 
 
@@ -97,4 +122,5 @@ def rate_all(link, choose=lambda text, question: 1):
     while screen := take(link, choose):
         assert Client().post(*screen).status_code == 302
         count += 1
+        assert count < 500
     return count

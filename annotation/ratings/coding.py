@@ -80,7 +80,7 @@ def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptio
     }
     _require_criteria(options, list(texts))
     fitted = None if rubric else fitting_rubric(texts)
-    rubric = rubric or fitted
+    rubric = rubric.measured() if rubric else fitted
     questions = {question.key: question for question in rubric.questions} if rubric else {}
     spelled = {column_name(key): key for key in texts}
     if rubric and texts and not questions.keys() & spelled.keys():

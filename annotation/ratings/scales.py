@@ -16,7 +16,7 @@ from annotation.ratings.cells import (
 )
 from annotation.ratings.columns import listed
 from annotation.ratings.options import Level, ScaleOptions
-from annotation.rubrics import BUILT_IN, Question, Rubric, load_rubric
+from annotation.rubrics import Question, Rubric, load_rubric
 from evalplatform.errors import UserError
 from evalplatform.tables import column_name
 
@@ -75,9 +75,9 @@ def is_reversed(key: str, options: ScaleOptions) -> bool:
 
 
 def fitting_rubric(texts: Mapping[str, Sequence[str]]) -> Rubric | None:
-    """The built-in rubric that asks just these criteria and allows all their values."""
+    """The paper's rubric that asks just these criteria and allows all their values."""
     found = {column_name(key): {*map(_form, given)} - MISSING for key, given in texts.items()}
-    for rubric in map(_built_in, BUILT_IN):
+    for rubric in map(_built_in, ("subevents", "preconditions")):
         if {question.key for question in rubric.questions} == found.keys() and all(
             found[question.key] <= _places(_declared(question), by_value=True).keys()
             for question in rubric.questions

@@ -91,6 +91,10 @@ def report_criterion(
     )
 
 
+def agreement_on(criterion: Criterion) -> Agreement:
+    return _agreement(judged(criterion), criterion.scale, 0)
+
+
 def pooled_agreement(ratings: Ratings, seed: int) -> Agreement | None:
     """Over all criteria, if there are several and they are answered on one scale."""
     if len(ratings.criteria) < 2:

@@ -103,6 +103,7 @@ def _design(report: Report) -> Answers:
 
 SCREENS = {
     "single": "One output on each screen.",
+    "pair": "Two systems' outputs for one input on each screen, in a random order.",
     "pool": "All the systems' outputs for one input on each screen.",
 }
 

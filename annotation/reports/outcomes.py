@@ -23,7 +23,7 @@ from annotation.stats.scores import (
     mean_scores,
     pooled_scores,
 )
-from annotation.stats.votes import Array, split
+from annotation.stats.votes import Array, group, split
 from evalplatform.errors import UserError
 
 MOST_SYSTEMS = 100
@@ -75,9 +75,7 @@ class Analysis:
 
     def counted(self, criterion: Criterion) -> Judgements:
         """The ratings behind the systems' figures: an adjudicator's replace the raters'."""
-        raw, rulings = criterion.ratings, criterion.rulings
-        votes = Judgements.join(raw[~np.isin(raw.unit, rulings.unit)], rulings)
-        question = criterion.question
+        votes, question = _overruled(criterion.ratings, criterion.rulings), criterion.question
         if question and question.condition and question.aggregation == "majority":
             earlier = next(
                 other
@@ -178,3 +176,20 @@ class Analysis:
         usual = [float(f"{share * width:.2g}") for share in USUAL_DIFFERENCES]
         errors = [contest.error for contest in contests if contest.error]
         return power(errors, self.settings.differences or usual, width)
+
+
+def _overruled(raw: Judgements, rulings: Judgements) -> Judgements:
+    """Each rating of an adjudicated unit takes the ruling's label, so the unit keeps its weight."""
+    if not len(rulings):
+        return raw
+    both = Judgements.join(raw, rulings)
+    compared = both.rival >= 0
+    # A comparison is the same unit whichever side came first.
+    turned = compared & (both.system > both.rival)
+    sides = np.minimum(both.system, both.rival) + 1, np.maximum(both.system, both.rival)
+    unit = group(both.item, *sides, np.where(compared, both.shown, both.unit))[0]
+    is_ruling = np.arange(len(both)) >= len(raw)
+    ruled = np.full(unit.max() + 1, -1)
+    ruled[unit[is_ruling]] = np.where(turned, 2 - both.label, both.label)[is_ruling]
+    label = np.where(ruled[unit] < 0, both.label, np.where(turned, 2 - ruled[unit], ruled[unit]))
+    return replace(both, label=label)[~is_ruling | ~np.isin(unit, unit[~is_ruling])]

@@ -4,114 +4,121 @@ import tomllib
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+import tomli_w
+from pydantic import Field, model_validator
 
+from annotation.rubrics.questions import Question, Strict
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+__all__ = ["Question", "Strict"]
 
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Option(Strict):
-    value: int = Field(ge=-1000, le=1000)
-    label: str
-    key: str = Field(pattern=r"^[a-z0-9]$")
-
-
-class Condition(Strict):
-    """Ask only where an earlier question on the same unit got this answer."""
-
-    question: str
-    value: int
-
-
-class Question(Strict):
-    key: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
-    title: str
-    wording: str
-    target: Literal["output", "step"] = "output"
-    options: list[Option] = Field(min_length=2)
-    level: Literal["nominal", "ordinal", "interval"]
-    higher_is_better: bool = True
-    aggregation: Literal["mean", "majority"] = "mean"
-    condition: Condition | None = None
-
-    @property
-    def values(self) -> list[int]:
-        return [option.value for option in self.options]
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        keys = {option.key for option in self.options}
-        if not len(self.options) == len(set(self.values)) == len(keys):
-            raise ValueError("each option needs its own value and its own key")
-        if self.aggregation == "majority" and set(self.values) != {0, 1}:
-            raise ValueError("a majority needs two options, with the values 0 and 1")
-        return self
+BUILT_IN = {
+    name: Path(__file__).with_name(f"{name}.toml")
+    for name in ("likert", "pairwise", "subevents", "preconditions")
+}
 
 
 class ExampleUnit(Strict):
-    text: str
-    answers: dict[str, int]
-    why: str
+    text: str = Field(min_length=1)
+    answers: dict[str, int] = {}
+    why: str = ""
 
 
 class Example(Strict):
+    """A screen with its right answers. Its units are steps if the rubric asks about steps."""
+
     input: str
-    units: list[ExampleUnit]
+    units: list[ExampleUnit] = Field(min_length=1)
+    answers: dict[str, int] = {}  # about the pair, or about the steps as a whole
+    why: str = ""
 
 
 class Rubric(Strict):
     name: str
     version: int = 1
-    title: str
-    prompt: str
-    screen: Literal["single", "pool"] = "single"  # one output, or all the outputs for an input
+    title: str = Field(min_length=1)
+    prompt: str = ""
+    screen: Literal["single", "pool", "pair"] = "single"
     cloze: bool = False  # every input has a [BLANK], which the outputs fill
     top: int = Field(1, ge=1, le=50)  # outputs taken from each system's ranked list
     raters: int = Field(3, ge=1, le=100)
     all_good: bool = False  # also report the share of units that pass every question
-    instructions: str
-    questions: list[Question] = Field(min_length=1)
-    examples: list[Example] = []
+    instructions: str = ""
+    questions: list[Question] = Field(min_length=1, max_length=30)
+    examples: list[Example] = []  # shown with the instructions
+    practice: list[Example] = []  # rated first, and then explained
+    checks: list[Example] = []  # hidden among the tasks
 
     def asks_of(self, target: str) -> list[Question]:
         return [question for question in self.questions if question.target == target]
 
+    def measured(self) -> "Rubric":
+        questions = [each for question in self.questions for each in question.measured()]
+        return self.model_copy(update={"questions": questions})
+
+    def as_toml(self) -> str:
+        values = self.model_dump(exclude_defaults=True)
+        # A question's defaults depend on its type, so each is written in full.
+        values["questions"] = [each.model_dump(exclude_none=True) for each in self.questions]
+        return tomli_w.dumps(values, multiline_strings=True)
+
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _check_questions(self) -> Self:
         earlier: dict[str, Question] = {}
         for question in self.questions:
-            if question.key in earlier:
-                raise ValueError(f"two questions have the key “{question.key}”")
             if condition := question.condition:
                 other = earlier.get(condition.question)
-                if not (other and other.target == question.target):
+                if not (other and other.target == question.target and other.picks_one):
                     raise ValueError(
-                        f"“{question.key}” must depend on an earlier question with the same target"
+                        f"“{question.key}” must depend on an earlier question that has the same "
+                        "target, and whose answer is one option"
                     )
                 if condition.value not in other.values:
                     raise ValueError(f"“{other.key}” has no option {condition.value}")
             earlier[question.key] = question
-        if self.all_good and len({(q.aggregation, q.target) for q in self.questions}) > 1:
+        measured = self.measured().questions
+        for keys in ([each.key for each in self.questions], [each.key for each in measured]):
+            if twice := [key for key in keys if keys.count(key) > 1]:
+                raise ValueError(f"two questions have the key “{twice[0]}”")
+        if self.asks_of("pair") and self.screen != "pair":
+            raise ValueError("a question about a pair needs a screen that shows a pair")
+        if self.screen == "pair" and self.top > 1:
+            raise ValueError("a pair has one output from each system, so top must be 1")
+        kinds = {(question.aggregation, question.target) for question in measured}
+        if self.all_good and (len(kinds) != 1 or measured[0].aggregation != "majority"):
             raise ValueError("all_good needs questions with one target, all decided by majority")
-        if self.all_good and self.questions[0].aggregation != "majority":
-            raise ValueError("all_good needs questions that are decided by majority")
-        for unit in (unit for example in self.examples for unit in example.units):
-            for key, value in unit.answers.items():
-                if key not in earlier or value not in earlier[key].values:
-                    raise ValueError(f"an example answers {key} = {value}, which is no option")
         return self
+
+    @model_validator(mode="after")
+    def _check_examples(self) -> Self:
+        by_step = bool(self.asks_of("step"))
+        whole = "pair" if self.screen == "pair" else "output" if by_step else ""
+        for example in (*self.examples, *self.practice, *self.checks):
+            if self.screen == "pair" and (by_step or len(example.units) != 2):
+                raise ValueError("an example of a pair has two texts, and no questions on steps")
+            self._check_answers(example.answers, whole)
+            for unit in example.units:
+                self._check_answers(unit.answers, "step" if by_step else "output")
+        for example in (*self.practice, *self.checks):
+            if not (example.answers or any(unit.answers for unit in example.units)):
+                raise ValueError("a practice task or a check needs at least one right answer")
+        several = any(len(example.units) > 1 for example in self.checks)
+        if several and self.screen == "single" and not by_step:
+            raise ValueError("a check must look like a task, so it has one text")
+        return self
+
+    def _check_answers(self, answers: dict[str, int], target: str) -> None:
+        options = {each.key: each.values for each in self.asks_of(target) if each.picks_one}
+        for key, value in answers.items():
+            if value not in options.get(key, []):
+                raise ValueError(f"an example answers {key} = {value}, which is no option there")
 
 
 def read_rubric(file: File) -> Rubric:
     try:
         return validate(Rubric, tomllib.loads(file.text), file.name)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{file.name} is not valid TOML: {error}.") from None
 
 

@@ -4,7 +4,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
-from annotation.rubrics import ExampleUnit, Rubric
+from annotation.rubrics import Example, ExampleUnit, Rubric
 
 register = template.Library()
 MARKDOWN = MarkdownIt("js-default")  # the preset that escapes raw HTML
@@ -16,7 +16,7 @@ def markdown(text: str) -> SafeString:
 
 
 @register.filter
-def answers_in(unit: ExampleUnit, rubric: Rubric) -> list[tuple[str, str]]:
+def answers_in(unit: Example | ExampleUnit, rubric: Rubric) -> list[tuple[str, str]]:
     """Each question's title, with the label of the example's answer."""
     return [
         (question.title, option.label)

@@ -9,7 +9,7 @@ from django.utils.safestring import mark_safe
 
 from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
-from annotation.results import current_responses, ratings_csv, study_report
+from annotation.results import export_lines, study_report
 from annotation.uploads import upload_report
 from annotation.views import uploads
 from annotation.views.studies import find_study
@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
 def of_study(request: Request, pk: int) -> HttpResponseBase:
     study = find_study(request, pk)
-    if not current_responses(study).exists():
-        return render(request, "annotation/report.html", {"subject": study})
-    return _answer(request, study, study_report(study, _resample(request)))
+    try:
+        report = study_report(study, _resample(request))
+    except UserError as error:
+        return render(request, "annotation/report.html", {"subject": study, "problem": str(error)})
+    return _answer(request, study, report)
 
 
 def of_upload(request: Request, pk: int) -> HttpResponseBase:
@@ -58,9 +60,10 @@ def _answer(request: Request, subject: Study | Upload, report: "Report") -> Http
     return render(request, "annotation/report.html", context)
 
 
-def ratings(request: Request, pk: int, late: bool = False) -> HttpResponseBase:
+def table(request: Request, pk: int, table: str) -> HttpResponseBase:
     study = find_study(request, pk)
-    name = f"{study.name} {'late ' * late}ratings"
+    if table not in ("ratings", "late", "comments"):
+        raise Http404
     # The mark tells Excel that the file is UTF-8.
-    lines = chain("\N{BYTE ORDER MARK}", ratings_csv(study, late))
-    return download(lines, name, "csv", "text/csv; charset=utf-8")
+    lines = chain("\N{BYTE ORDER MARK}", export_lines(study, table))
+    return download(lines, f"{study} {table}", "csv", "text/csv; charset=utf-8")

@@ -12,7 +12,7 @@ from annotation.models import Upload
 from annotation.ratings.columns import Preview, preview
 from annotation.ratings.options import Options
 from annotation.ratings.typed import typed_scales
-from annotation.uploads import store_upload, upload_files
+from annotation.uploads import set_options, store_upload, upload_files
 from evalplatform.errors import validate
 from evalplatform.forms import FilesField, showing_errors
 from evalplatform.pages import Request, page_of
@@ -122,8 +122,7 @@ def reading(request: Request, pk: int, problem: str = "") -> HttpResponse:
     form = ReadingForm(table, Options(**upload.options), request.POST or None)
     if form.is_valid():
         with showing_errors(form):
-            upload.options = form.options().model_dump(exclude_defaults=True)
-            upload.save()
+            set_options(upload, form.options())
             return redirect(upload)
     context = {"upload": upload, "table": table, "form": form, "problem": problem}
     return render(request, "annotation/reading.html", context)

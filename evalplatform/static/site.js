@@ -1,4 +1,4 @@
-// Copy buttons, and pages that follow a running job.
+// Copy buttons, and pages that follow a running job or a form's contents.
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.hidden = false;
@@ -11,26 +11,45 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
-async function refresh() {
+// Swaps in the parts of a fresh copy of this page that changed, and gives that copy.
+async function show(response) {
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const fresh of page.querySelectorAll("[data-refresh]")) {
+    const old = document.getElementById(fresh.id);
+    if (!old || old.textContent === fresh.textContent) continue;
+    const stops = (part) => [...part.querySelectorAll("a, button")];
+    const focused = stops(old).indexOf(document.activeElement);
+    old.replaceWith(fresh);
+    stops(fresh)[focused]?.focus({ preventScroll: true });
+  }
+  return page;
+}
+
+async function follow(url) {
   try {
-    const response = await fetch(location.href);
-    if (response.redirected) return;
-    if (response.ok) {
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      for (const fresh of page.querySelectorAll("[data-refresh]")) {
-        const old = document.getElementById(fresh.id);
-        if (old.textContent === fresh.textContent) continue;
-        const stops = (part) => [...part.querySelectorAll("a, button")];
-        const focused = stops(old).indexOf(document.activeElement);
-        old.replaceWith(fresh);
-        stops(fresh)[focused]?.focus({ preventScroll: true });
-      }
-      if (!page.querySelector("[data-live]")) return;
-    }
+    const response = document.hidden ? null : await fetch(url);
+    if (response?.redirected) return;
+    if (response?.ok && !(await show(response)).querySelector("[data-live]")) return;
   } catch {
     // The server may be restarting.
   }
-  setTimeout(refresh, 2000);
+  setTimeout(follow, 2000, url);
 }
 
-if (document.querySelector("[data-live]")) setTimeout(refresh, 1000);
+const live = document.querySelector("[data-live]");
+if (live) setTimeout(follow, 1000, live.dataset.live || location.href);
+
+for (const form of document.querySelectorAll("form[data-preview]")) {
+  let timer, latest;
+  const preview = async () => {
+    const body = new URLSearchParams(new FormData(form));
+    body.set("action", "preview");
+    const request = (latest = fetch(location.href, { method: "POST", body }).catch(() => null));
+    const response = await request;
+    if (request === latest && response?.ok) show(response);
+  };
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(preview, 350);
+  });
+}

@@ -36,7 +36,7 @@ def tables(scores: dict[str, Any]) -> list[Table]:
             "Paired differences",
             "On shared inputs. * marks an interval that excludes 0, not corrected for many tests.",
             [f"{a} − {b}" for a, b in pairs],
-            [differences(metric) for metric in whole],
+            [differences(metric) for metric in whole if metric["pairs"]],
         ),
         Table("By output length", "", names, [figures(metric) for metric in sliced]),
     ]

@@ -28,5 +28,10 @@ def readable(input: str, output: str | None = None) -> SafeString:
 
 
 @register.filter
+def clause(text: str) -> SafeString:
+    return marked(display.marked_spans(text))
+
+
+@register.filter
 def is_steps(text: object) -> bool:
     return isinstance(text, list)

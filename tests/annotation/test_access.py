@@ -5,6 +5,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from annotation import raters
 from annotation.uploads import store_upload
 from evalplatform.files import File
 from generation.models import Batch, Output, Scoring, Training
@@ -15,6 +16,9 @@ OWNER = ADMIN | {"owner"}
 TEAM = OWNER | {"teammate"}
 STAFF = TEAM | {"outsider"}
 ANYONE = STAFF | {"stranger"}
+OF_A_STUDY = (
+    "detail preview clone inputs share shared-link progress log disputes rulings rubric report"
+)
 
 
 def route_names(resolver):
@@ -33,6 +37,7 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
     training = Training.objects.create(kind="training", name="t", recipe={}).pk
     scoring = Scoring.objects.create(kind="scoring", name="s", owner=owner.user).pk
     upload = store_upload([File("r.csv", b"item,rater,value\n1,a,1\n")], owner.user).pk
+    shared = raters.renew_shared_link(study).split("/")[2]
     routes = {
         "sign-in": (ANYONE,),
         "sign-out": (ANYONE,),
@@ -50,8 +55,19 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         "api-scoring-list": (STAFF,),
         "study": (TEAM, study.pk),
         "rater": (TEAM, study.pk, 3),
-        "ratings": (TEAM, study.pk),
-        "late-ratings": (TEAM, study.pk),
+        "table": (TEAM, study.pk, "ratings"),
+        **dict.fromkeys(("rubric", "rubric-file", "inputs", "comments", "log"), (TEAM, study.pk)),
+        "disputes": (TEAM, study.pk),
+        "shared": (ANYONE, shared),
+        **dict.fromkeys(("api", "api-schema", "api-study-list", "api-upload-list"), (STAFF,)),
+        **{f"api-study-{name}": (TEAM, study.pk) for name in OF_A_STUDY.split()},
+        "api-study-state": (TEAM, study.pk, "pause"),
+        "api-study-table": (TEAM, study.pk, "ratings"),
+        **dict.fromkeys(("api-rater-list", "api-rater-invite"), (TEAM, study.pk)),
+        **{f"api-rater-{name}": (TEAM, study.pk, 3) for name in ("link", "revoke", "exclude")},
+        **dict.fromkeys(("api-upload-detail", "api-upload-report"), (OWNER, upload)),
+        "api-person-list": (ADMIN,),
+        **dict.fromkeys(("api-person-detail", "api-person-link"), (ADMIN, teammate.user.pk)),
         "report": (TEAM, study.pk),
         "upload": (OWNER, upload),
         "reading": (OWNER, upload),
@@ -84,19 +100,23 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
     people["stranger"].get(link)  # being a rater gives nothing more
 
     def admits(client, url):
-        response = client.get(url)
-        if response.status_code == 405:
+        """By the first method that the route takes. A 400 means that only the body was refused."""
+        for send in (client.get, client.post, client.patch):
             with transaction.atomic():
-                response = client.post(url)
+                response = send(url)
                 transaction.set_rollback(True)
-        return response.status_code < 400 and "sign-in" not in response.get("Location", "")
+            if response.status_code != 405:
+                break
+        return response.status_code <= 400 and "sign-in" not in response.get("Location", "")
 
     for name, (allowed, *arguments) in routes.items():
         url = reverse(name, args=arguments)
         assert {who for who, client in people.items() if admits(client, url)} == allowed, name
 
 
-@pytest.mark.parametrize("url", ["/", "/batches/", "/metrics/", "/studies/new/", "/api/batches/"])
+@pytest.mark.parametrize(
+    "url", ["/", "/batches/", "/metrics/", "/studies/new/", "/api/batches/", "/api/studies/"]
+)
 def test_lists_show_nothing_of_another_researcher(url, owner, outsider):
     make_study(step_records(1), name="outputs.jsonl", owner=owner.user)
     assert "outputs.jsonl" in owner.get(url).text

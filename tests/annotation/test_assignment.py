@@ -5,10 +5,10 @@ from django.db import IntegrityError
 from django.db.models import F
 from django.test import Client
 
-from annotation import studies
+from annotation import raters, studies
 from annotation.assignment import HOLD
 from annotation.results import current_responses
-from tests.people import links, make_study, rate_all, step_records, take
+from tests.people import links, make_study, rate_all, rows, step_records, take
 
 pytestmark = pytest.mark.django_db
 
@@ -86,10 +86,10 @@ def test_a_late_answer_counts_if_its_task_has_room_again(one_slot):
 def test_a_closed_study_keeps_what_arrives_out_of_its_report_until_it_is_sent_again(one_slot):
     [link] = links(one_slot, 1)
     screen = take(link)
-    studies.set_open(one_slot, False)
+    studies.set_state(one_slot, "close", None)
     assert "This study is closed" in Client().post(*screen, follow=True).text
     assert (counted(one_slot), counted(one_slot, late=True)) == ([], ["r1"])
-    studies.set_open(one_slot, True)
+    studies.set_state(one_slot, "open", None)
     assert rate_all(link) == 1
     assert (counted(one_slot), counted(one_slot, late=True)) == (["r1"], [])
 
@@ -97,7 +97,7 @@ def test_a_closed_study_keeps_what_arrives_out_of_its_report_until_it_is_sent_ag
 def test_revoking_a_link_frees_its_task(one_slot):
     first, second = links(one_slot, 2)
     take(first)
-    studies.revoke(one_slot.raters.first())
+    raters.revoke(one_slot.raters.first())
     assert "This link does not work" in Client().get(first).text
     assert rate_all(second) == 1
 
@@ -106,6 +106,66 @@ def test_a_replaced_link_is_the_same_rater():
     study = make_study(step_records(1))
     [old] = links(study, 1)
     Client().post(*take(old))
-    new = studies.renew_link(study.raters.get())
+    new = raters.renew_link(study.raters.get())
     assert Client().get(old).status_code == 404
     assert rate_all(new) == 1
+
+
+def test_a_pause_hands_out_nothing_but_the_screen_in_hand_still_counts():
+    study = make_study(step_records(1), raters=1)
+    screen = take(links(study, 1)[0])
+    studies.set_state(study, "pause", None)
+    assert "This study is paused" in Client().post(*screen, follow=True).text
+    assert counted(study) == ["r1"]
+
+
+def test_a_quota_ends_a_raters_work():
+    study = make_study(step_records(3), raters=1, quota=4)
+    first, second = links(study, 2)
+    assert "0 of 4 done" in Client().get(f"{first}next/").text
+    assert (rate_all(first), rate_all(second)) == (4, 2)
+    assert "All done" in Client().get(f"{first}next/").text
+
+
+def test_a_share_of_the_inputs_is_rated_twice_for_every_system():
+    study = make_study(step_records(10), raters=1, rated_twice=20)
+    assert [rate_all(link) for link in links(study, 3)] == [20, 4, 0]
+    second = current_responses(study).filter(rater__number=2)
+    assert len({response.task.item for response in second}) == 2
+
+
+def test_a_skip_needs_a_reason_and_passes_the_task_to_somebody_else(one_slot, admin):
+    first, second = links(one_slot, 2)
+    action, _ = take(first)
+    assert "say why" in Client().post(action, {"skip": 1}).text
+    page = Client().post(action, {"skip": 1, "comment": "Not my <b>field</b>"}, follow=True)
+    assert "All done" in page.text
+    assert rate_all(second) == 1
+    assert "Not my &lt;b&gt;field" in admin.get(f"/studies/{one_slot.pk}/comments/").text
+
+
+def test_excluding_a_rater_deletes_nothing_and_reopens_their_tasks(admin):
+    study = make_study(step_records(2), raters=1)
+    first, second = links(study, 2)
+    Client().post(*take(first))
+    in_hand, url = take(first), study.raters.first().get_absolute_url()
+    assert "Give a reason" in admin.post(url, {"action": "exclude"}, follow=True).text
+    admin.post(url, {"action": "exclude", "reason": "Too quick"})
+    Client().post(*in_hand)
+    assert (rate_all(first), rate_all(second)) == (0, 4)
+    assert Counter((row["rater"], row["status"]) for row in rows(study)) == {
+        ("r1", "excluded"): 6,
+        ("r2", "rated"): 24,
+    }
+    assert counted(study, late=True) == ["r1"]
+    assert "Excluded r1: Too quick" in admin.get(f"/studies/{study.pk}/log/").text
+
+
+def test_the_time_left_follows_the_raters_own_pace():
+    study = make_study(step_records(6), raters=1)
+    [link] = links(study, 1)
+    for _ in range(2):
+        screen = take(link)
+        study.slots.update(taken=F("taken") - HOLD / 30)
+        Client().post(*screen)
+    assert "2 of 12 done · about 10 min left" in Client().get(f"{link}next/").text

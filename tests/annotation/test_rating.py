@@ -5,7 +5,6 @@ from django.test import Client
 
 from annotation import studies
 from annotation.models import Response
-from annotation.results import ratings_table
 from annotation.rubrics import read_rubric
 from evalplatform.files import File
 from tests.people import (
@@ -13,22 +12,24 @@ from tests.people import (
     fill,
     links,
     make_study,
-    outputs_file,
     rate_all,
+    rows,
     step_records,
     take,
+    text_records,
 )
 
 pytestmark = pytest.mark.django_db
 
 
-def rows(study):
-    header, table = ratings_table(study)
-    return [dict(zip(header, row, strict=True)) for row in table]
-
-
 @pytest.mark.parametrize(
-    ("rubric", "records"), [("subevents", step_records), ("preconditions", clause_records)]
+    ("rubric", "records"),
+    [
+        ("subevents", step_records),
+        ("preconditions", clause_records),
+        ("pairwise", text_records),
+        ("likert", text_records),
+    ],
 )
 def test_a_planted_system_name_is_in_no_response_to_a_rater(rubric, records, admin):
     planted = [
@@ -42,7 +43,7 @@ def test_a_planted_system_name_is_in_no_response_to_a_rater(rubric, records, adm
     seen = [admin.get(link), admin.get(f"{link}{'0' * 32}/"), admin.get("/r/wrong/")]
     while screen := fill((page := admin.get(f"{link}next/")).text):
         seen += [page, admin.post(screen[0], {}), admin.post(*screen), admin.get(screen[0])]
-    studies.set_open(study, False)
+    studies.set_state(study, "close", None)
     seen += [page, admin.get(link), admin.get(f"{link}next/")]
     assert {response.status_code for response in seen} == {200, 302, 404, 422}
     for response in seen:
@@ -188,7 +189,7 @@ def test_a_rubric_of_ones_own_can_ask_about_steps_and_the_whole():
     toml = 'name = "x"\ntitle = "X"\nprompt = "?"\ninstructions = "<i>raw</i>"\nscreen = "pool"\n'
     toml += question.format("step") + question.format("output")
     rubric = read_rubric(File("own.toml", toml.encode()))
-    study = studies.create_study("Own", rubric, files=[outputs_file(step_records(1))])
+    study = make_study(step_records(1), rubric)
     [link] = links(study, 1)
     assert "&lt;i&gt;raw" in Client().get(link).text
     assert rate_all(link, lambda text, _: 1 if "Bad" in text else 5) == 1

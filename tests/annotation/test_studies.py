@@ -6,10 +6,20 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from annotation import drafts, studies
+from annotation.design import Design
 from annotation.models import Study
 from evalplatform.errors import UserError
 from generation.models import Batch
-from tests.people import clause_records, links, make_study, outputs_file, rate_all, step_records
+from tests.people import (
+    clause_records,
+    links,
+    make_study,
+    outputs_file,
+    rate_all,
+    step_records,
+    text_records,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -20,8 +30,11 @@ def body(response):
 
 def test_a_researcher_opens_a_study_of_uploaded_outputs_and_invites_raters(owner):
     upload = SimpleUploadedFile("mine.jsonl", outputs_file(step_records()).data)
-    form = {"name": "Mine", "rubric": "subevents", "raters": 2, "outputs": upload}
-    page = owner.post("/studies/new/", form, follow=True)
+    form = {"name": "Mine", "rubric": "subevents", "outputs": upload}
+    url = owner.post("/studies/new/", form).url
+    page = owner.post(url, {"action": "preview", "raters": 2, "sample": 1})
+    assert (page.context["forecast"].screens, Batch.objects.count()) == (4, 0)
+    page = owner.post(url, {"action": "open", "raters": 2}, follow=True)
     assert "4 tasks · 2 raters for each" in page.text
     page = owner.post(Study.objects.get().get_absolute_url(), {"action": "invite", "count": 2})
     assert page.text.count('value="http://testserver/r/') == 2
@@ -32,7 +45,7 @@ def test_a_researcher_opens_a_study_of_uploaded_outputs_and_invites_raters(owner
     [
         (clause_records(), "subevents", "asks about steps"),
         (step_records(), "preconditions", r"needs a \[BLANK\]"),
-        ([step_records()[0] | {"output": []}], "subevents", "no outputs to rate"),
+        ([step_records()[0] | {"output": []}], "subevents", "no outputs in"),
         ([step_records()[0] | {"output": ["Go."] * 201}], "subevents", "603 questions"),
     ],
 )
@@ -106,7 +119,7 @@ def test_the_exported_ratings_give_the_same_figures_again(rated, admin, tmp_path
 def test_the_report_page_says_what_to_do_before_there_are_ratings(admin):
     study = make_study(step_records())
     page = admin.get(f"/studies/{study.pk}/report/?format=json", follow=True)
-    assert "Nobody has rated anything yet" in page.text
+    assert "There are no ratings yet" in page.text
 
 
 def test_the_list_of_studies_takes_the_same_queries_however_long(admin, django_assert_num_queries):
@@ -114,3 +127,64 @@ def test_the_list_of_studies_takes_the_same_queries_however_long(admin, django_a
         make_study(step_records(), name=name)
     with django_assert_num_queries(5):
         assert admin.get("/").text.count("0 of 12") == 4
+
+
+def items(study):
+    return set(study.tasks.values_list("item", flat=True))
+
+
+def test_the_same_seed_draws_the_same_sample_whatever_the_files_order():
+    records = text_records(30)
+    first, again, other = (
+        items(make_study(rows, "likert", name, sample=5, seed=seed))
+        for name, rows, seed in [("a", records, 1), ("b", records[::-1], 1), ("c", records, 2)]
+    )
+    assert len(first) == 5
+    assert first == again != other
+
+
+def test_an_open_study_cannot_change_but_its_clone_can():
+    study = make_study(text_records(), "likert")
+    rate_all(links(study, 1)[0])
+    with pytest.raises(UserError, match="cannot change"):
+        drafts.change_draft(study, design=Design(raters=1))
+    with pytest.raises(UserError, match="Only a draft"):
+        drafts.discard(study)
+    clone = drafts.change_draft(studies.clone(study, "Again", None), design=Design(raters=1))
+    clone = studies.set_state(clone, "open", None)
+    assert (clone.slots.count(), clone.slots.filter(is_done=True).count()) == (4, 0)
+
+
+def test_inputs_are_added_from_the_rest_of_the_sample_and_from_a_longer_file():
+    study = make_study(text_records(4), "likert", sample=1, raters=1)
+    [link] = links(study, 1)
+    assert rate_all(link) == 2
+    assert studies.add_inputs(study, count=2) == 2
+    assert studies.add_inputs(study, files=[outputs_file(text_records(6))]) == 3
+    assert (rate_all(link), items(study)) == (10, set("012345"))
+    with pytest.raises(UserError, match="already has all"):
+        studies.add_inputs(study)
+
+
+def test_inputs_of_another_system_are_refused_and_leave_nothing():
+    study = make_study(text_records(1), "likert")
+    with pytest.raises(UserError, match="same systems"):
+        studies.add_inputs(study, files=[outputs_file(text_records(2, ["gamma"]))])
+    assert (Batch.objects.count(), study.tasks.count()) == (1, 2)
+
+
+def test_a_table_whose_columns_are_unknown_waits_as_a_draft_until_they_are_named(owner):
+    table = SimpleUploadedFile("t.csv", b"Frage;Alt;Neu\nq1;a;b\nq2;c;d\n")
+    page = owner.post(
+        "/studies/new/", {"name": "T", "rubric": "pairwise", "outputs": table}, follow=True
+    )
+    assert "Say which of these holds the outputs" in page.text
+    form = {"action": "open", "column_input": "frage", "system_columns": ["alt", "neu"]}
+    owner.post(Study.objects.get().get_absolute_url(), form)
+    assert list(Study.objects.get().recipes) == ["Alt", "Neu"]
+
+
+def test_the_live_page_shows_agreement_so_far(rated, admin):
+    page = admin.get(rated.get_absolute_url())
+    assert "<strong>0.41</strong> α on Relevant" in page.text
+    assert "<strong>24 of 24</strong> screens rated" in page.text

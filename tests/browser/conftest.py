@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.servers import unavailable
@@ -40,11 +41,18 @@ def person(browser):
 
 @pytest.fixture
 def look(tmp_path):
-    """Checks that a page fits its window, and saves a screenshot, in $SCREENSHOTS if it is set."""
+    """Checks a page with axe-core and that it fits its window. Screenshots go to $SCREENSHOTS."""
+    seen = set()
 
-    def look(page, name):
+    def look(page, name, axe=True):
+        if name in seen:
+            return
+        seen.add(name)
         folder = Path(os.environ.get("SCREENSHOTS", tmp_path))
         page.screenshot(path=folder / f"{name}.png", full_page=True, caret="initial")
         assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), name
+        if axe:  # it needs JavaScript
+            found = Axe().run(page).response["violations"]
+            assert [(name, v["id"], v["nodes"][0]["html"][:200]) for v in found] == []
 
     return look

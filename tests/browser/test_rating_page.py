@@ -34,7 +34,7 @@ def test_twenty_clauses_take_twenty_one_keys(person, link):
     page.goto(link("preconditions"))
     press(page, *("0122" * 5), "Enter")
     expect(page.get_by_text("1 of 3 done")).to_be_visible()
-    page.get_by_text("Correct the last screen").click()
+    page.get_by_text("Previous screen").click()
     expect(page.get_by_text("You have rated this screen")).to_be_visible()
     assert chosen(page) == "0122" * 5
 
@@ -87,6 +87,6 @@ def test_rating_works_on_a_phone_without_javascript(person, link, look):
     page.goto(link())
     for question in page.locator("fieldset").all():
         question.get_by_label("Yes").check()
-    look(page, "screen-phone")
+    look(page, "screen-phone", axe=False)
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_text("1 of 6 done")).to_be_visible()

@@ -6,19 +6,9 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.actions import click, set_password
+
 SLOW = {"timeout": 900_000}
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def set_password(page, link):
-    page.goto(link)
-    page.get_by_label("New password").fill("four tall ferns")
-    page.get_by_label("The same again").fill("four tall ferns")
-    click(page, "Set password and sign in")
-    expect(page.get_by_text("No studies yet")).to_be_visible()
 
 
 def open_training_form(admin, family, recipe, changes):
@@ -94,6 +84,9 @@ def open_study(researcher, batch, name, look):
     click(researcher, "Make a study", "link")
     researcher.get_by_label("Name").fill(name)
     look(researcher, "study-form")
+    click(researcher, "Preview the study")
+    researcher.get_by_label("Raters for each task").fill("3")
+    look(researcher, f"draft-{name}")
     click(researcher, "Open the study")
     click(researcher, "Invite raters")
     expect(researcher.get_by_label("Personal link")).to_have_count(3)
@@ -109,10 +102,11 @@ def rate_by_keyboard(rater, link, keys, name, look):
     with rater.expect_navigation():
         rater.keyboard.press("Enter")
     while rater.locator("form[data-draft]").count():
-        screen = rater.locator("form").get_attribute("data-draft")
+        screen = rater.locator("form[data-draft]").get_attribute("data-draft")
         while rater.locator("#submit:not(:focus)").count():
             rater.keyboard.press(keys[pressed % len(keys)])
             pressed += 1
+            assert pressed < 500
         look(rater, f"screen-{name}")
         rater.keyboard.press("Enter")
         expect(rater.locator(f"[data-draft='{screen}']")).to_have_count(0)
@@ -138,7 +132,7 @@ def test_from_training_to_an_exported_report(site, person, look):
     look(admin, "scoring")
     for name in ("Metrics", "Trainings", "Batches", "Analyze", "admin", "People"):
         click(admin, name, "link")
-        look(admin, name.lower())
+        look(admin, f"page-{name.lower()}")
     admin.get_by_label("Username").fill("rita")
     click(admin, "Add")
     look(admin, "people")

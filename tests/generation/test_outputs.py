@@ -42,7 +42,9 @@ def test_a_bad_record_is_named_by_its_line(change, problem):
 
 def test_the_same_file_twice_is_not_taken_for_a_ranked_list():
     file = outputs_file(step_records(1))
-    with pytest.raises(UserError, match=r"has an output for item “item0” in outputs\.jsonl too"):
+    with pytest.raises(
+        UserError, match=r"has an output for item “item0” in outputs\.jsonl \(file 1\) too"
+    ):
         read_outputs([file, file])
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from annotation.ratings.options import Options
+from annotation.ratings.typed import by_name, split, typed_scales
 from annotation.reports.formats import FORMATS
 from annotation.rubrics import load_rubric
 from evalplatform.errors import UserError, validate
@@ -68,25 +69,10 @@ class Command(BaseCommand):
 
 
 def _options(given: dict[str, Any]) -> Options:
-    def by_name(option: str) -> dict[str, str]:
-        """Of NAME=VALUE arguments. A bare value has the name ""."""
-        pairs = (text.split("=", 1) if "=" in text else ("", text) for text in given[option])
-        return {name.strip(): value.strip() for name, value in pairs}
-
-    def split(text: str) -> list[str]:
-        return [part.strip() for part in text.split(",") if part.strip()]
-
-    levels, orders, columns = by_name("level"), by_name("order"), by_name("column")
+    columns = by_name(given["column"])
     if "" in columns:
         raise UserError("--column takes ROLE=NAME, such as --column rater=worker.")
-    lists = ("lower_is_better", "rater_columns", "criterion_columns", "metric_columns")
-    values = {
-        "level": levels.pop("", None),
-        "levels": levels,
-        "order": split(orders.pop("", "")),
-        "orders": {name: split(text) for name, text in orders.items()},
-        "columns": columns,
-        "decimal": given["decimal"],
-        "keep_names": given["keep_names"],
-    }
-    return validate(Options, values | {n: split(",".join(given[n])) for n in lists}, "Options")
+    values = typed_scales(given["level"], given["order"], given["lower_is_better"])
+    values |= {"columns": columns, "decimal": given["decimal"], "keep_names": given["keep_names"]}
+    lists = ("rater_columns", "criterion_columns", "metric_columns")
+    return validate(Options, values | {name: split(*given[name]) for name in lists}, "Options")

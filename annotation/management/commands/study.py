@@ -4,16 +4,26 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation import studies
+from annotation import drafts, raters, studies
+from annotation.design import Design
+from annotation.forecast import forecast
+from annotation.layout import gaps
+from annotation.models import Study
 from annotation.reports.formats import FORMATS
-from annotation.results import ratings_csv, study_report
+from annotation.results import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
 from evalplatform.database import DatabaseCommand
+from evalplatform.errors import UserError, validate
 from evalplatform.files import File
+from generation.models import Batch
+from generation.outputs_layouts import Reading
+from generation.terminal import assignment, whole_number
+
+SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
 class Command(DatabaseCommand):
-    help = "Create a study, invite raters, or export its ratings or its report."
+    help = "Design and run a study, and export its ratings or its report."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -23,43 +33,138 @@ class Command(DatabaseCommand):
             found.add_argument("name", metavar="NAME")
             return found
 
-        create = action("create", "make a study of outputs files, and open it")
+        create = action("create", "make a study, and open it")
         create.add_argument("--rubric", required=True, help=f"{', '.join(BUILT_IN)} or a TOML file")
-        create.add_argument("--outputs", required=True, nargs="+", action="extend", metavar="FILE")
-        create.add_argument("--raters", type=int, help="for each task; default: the rubric's")
+        _add_source(create)
+        create.add_argument("--inputs", metavar="FILE", help="for text files aligned by line")
+        create.add_argument(
+            "--column", type=assignment, action="append", default=[], metavar="ROLE=NAME",
+            help="the column for item, input, system or output",
+        )  # fmt: skip
+        create.add_argument(
+            "--system-columns", metavar="NAME", help="one for each system", **SEVERAL
+        )
+        create.add_argument("--preview", action="store_true", help="describe it, and store nothing")
+        _add_design(create)
+        clone = action("clone", "open a new study with the same outputs, rubric and design")
+        clone.add_argument("new", metavar="NEW")
+        _add_design(clone)
+        add = action("add", "add inputs: from files, batches, or what the sample left out")
+        _add_source(add)
+        add.add_argument("--count", type=whole_number(1), help="drawn at random; default: all")
+        action("open", "open a draft, or reopen")
+        action("pause", "hand out no more tasks for now")
+        action("close", "take no more ratings")
         invite = action("invite", "print personal links, one a line")
         invite.add_argument("--count", type=int, default=1)
+        invite.add_argument("--shared", action="store_true", help="one link for all, for Prolific")
         default_url = settings.PUBLIC_URL or "http://127.0.0.1:8000"
         invite.add_argument("--url", default=default_url, help=f"default: {default_url}")
         export = action("export", "write the ratings to standard output")
-        export.add_argument("--late", action="store_true", help="those kept out of the report")
+        for table, text in {"late": "the late ratings", "comments": "what raters wrote"}.items():
+            export.add_argument(
+                f"--{table}", dest="table", action="store_const", const=table, help=text
+            )
         report = action("report", "write the report to standard output")
         report.add_argument("--format", choices=FORMATS, default="text")
         report.add_argument("--resample", choices=["input", "rating"], default="input")
 
-    def handle(self, *, action: str, **options: Any) -> None:
-        getattr(self, action)(**options)
+    def handle(self, *, action: str, name: str, **options: Any) -> None:
+        if action == "create":
+            self.create(name, options)
+        elif action in studies.VERBS:
+            study = studies.set_state(studies.find_study(name), action, None)
+            self.stdout.write(f"“{study}” is {study.state}.")
+        else:
+            getattr(self, action)(studies.find_study(name), options)
 
-    def create(self, *, name: str, rubric: str, outputs: list[str], **options: Any) -> None:
-        files = [File.open(path) for path in outputs]
-        study = studies.create_study(
-            name, load_rubric(rubric), files=files, raters=options["raters"]
+    def create(self, name: str, options: dict[str, Any]) -> None:
+        rubric, source = load_rubric(options["rubric"]), _source(options)
+        design = _design(Design(raters=rubric.raters), options)
+        values = {"columns": dict(options["column"]), "system_columns": options["system_columns"]}
+        if options["inputs"]:
+            source["files"].append(File.open(options["inputs"]))
+            values["inputs_file"] = source["files"][-1].name
+        source["reading"] = validate(Reading, values, "--column")
+        if not options["preview"]:
+            self.opened(drafts.create_study(name, rubric, design, **source))
+            return
+        chosen, plans = drafts.plan(drafts.source_outputs(**source), rubric, design)
+        _warn_of(gaps(chosen))
+        found, first = forecast(plans, rubric, design), next(iter(chosen.inputs.values()))
+        lines = [
+            f"Systems: {', '.join(chosen.recipes)}",
+            f"Inputs: {found.inputs:,}. The first is item {first.item}: {first.text[:200]}",
+            *(
+                f"  {s.system}: {str(s.outputs[0])[:200]}"
+                for s in chosen.only([first.item]).samples
+                if s.outputs
+            ),
+            f"Screens to rate: {found.screens:,}, in about {found.seconds / 3600:.1f} hours",
+            f"Raters needed: at least {found.fewest_raters}",
+            *(f"Smallest detectable difference on {d.criterion}: {d}" for d in found.detectable),
+        ]
+        self.stdout.write("\n".join(lines))
+
+    def clone(self, study: Study, options: dict[str, Any]) -> None:
+        design = _design(study.design, options)
+        self.opened(
+            drafts.create_study(options["new"], study.rubric, design, **drafts.source(study))
         )
-        for system, items in study.gaps.items():
-            listed = ", ".join(items[:10]) + ", …" * (len(items) > 10)
-            print(f"Warning: {system} has no output for these items: {listed}", file=sys.stderr)
-        tasks, raters = study.tasks.count(), study.raters_per_task
-        self.stdout.write(f"“{study}” is open. Tasks: {tasks}. Raters for each: {raters}.")
 
-    def invite(self, *, name: str, count: int, url: str, **options: Any) -> None:
-        names = [""] * min(count, studies.MAX_INVITATIONS + 1)
-        for _, path in studies.invite(studies.find_study(name), names):
-            self.stdout.write(url.rstrip("/") + path)
+    def opened(self, study: Study) -> None:
+        _warn_of(study.gaps)
+        systems, screens = ", ".join(study.recipes), study.slots.count()
+        self.stdout.write(f"“{study}” is open. Systems: {systems}. Screens to rate: {screens:,}.")
 
-    def export(self, *, name: str, late: bool, **options: Any) -> None:
-        lines = ratings_csv(studies.find_study(name), late)
+    def add(self, study: Study, options: dict[str, Any]) -> None:
+        added = studies.add_inputs(study, count=options["count"], **_source(options))
+        _warn_of(studies.find_study(study.name).gaps)
+        self.stdout.write(f"Inputs added: {added:,}.")
+
+    def invite(self, study: Study, options: dict[str, Any]) -> None:
+        if options["shared"]:
+            paths = [raters.renew_shared_link(study) + raters.PROLIFIC_QUERY]
+        else:
+            paths = [path for _, path in raters.invite(study, options["count"])]
+        for path in paths:
+            self.stdout.write(options["url"].rstrip("/") + path)
+
+    def export(self, study: Study, options: dict[str, Any]) -> None:
+        lines = export_lines(study, options["table"] or "ratings")
         sys.stdout.buffer.writelines(line.encode() for line in lines)
 
-    def report(self, *, name: str, format: str, resample: str, **options: Any) -> None:
-        report = study_report(studies.find_study(name), resample)
-        sys.stdout.buffer.write(FORMATS[format].render(report))
+    def report(self, study: Study, options: dict[str, Any]) -> None:
+        report = study_report(study, options["resample"])
+        sys.stdout.buffer.write(FORMATS[options["format"]].render(report))
+
+
+def _add_source(parser: ArgumentParser) -> None:
+    parser.add_argument("--outputs", metavar="FILE", **SEVERAL)
+    parser.add_argument("--batches", type=whole_number(1), metavar="ID", **SEVERAL)
+
+
+def _source(options: dict[str, Any]) -> dict[str, Any]:
+    batches = Batch.objects.in_bulk(options["batches"])
+    if unknown := set(options["batches"]) - batches.keys():
+        raise UserError(f"There is no batch {min(unknown)}.")
+    return {"batches": [*batches.values()], "files": [*map(File.open, options["outputs"])]}
+
+
+def _add_design(parser: ArgumentParser) -> None:
+    for name, info in Design.model_fields.items():
+        kinds: dict[Any, Any] = {bool: {"action": "store_true"}, str: {"metavar": "TEXT"}}
+        kind = kinds.get(info.annotation, {"type": int, "metavar": "N"})
+        help = f"{info.title}. {info.description}"
+        parser.add_argument(f"--{name.replace('_', '-')}", default=None, help=help, **kind)
+
+
+def _design(start: Design, options: dict[str, Any]) -> Design:
+    given = {name: options[name] for name in Design.model_fields if options[name] is not None}
+    return validate(Design, dict(start) | given, "The design")
+
+
+def _warn_of(gaps: dict[str, list[str]]) -> None:
+    for system, items in gaps.items():
+        listed = ", ".join(items[:10]) + ", …" * (len(items) > 10)
+        print(f"Warning: {system} has no output for these items: {listed}", file=sys.stderr)

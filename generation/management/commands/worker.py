@@ -1,9 +1,11 @@
 import os
 import sys
 import threading
+import warnings
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
 
 from evalplatform.celery import app
@@ -22,6 +24,8 @@ class Command(DatabaseCommand):
             threading.Thread(target=stop_with_server, daemon=True).start()
         else:
             print(f"Worker {worker.NAME} is running. Ctrl-C stops it.", file=sys.stderr)
+        # About running as root, which is for the person who starts us to decide.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
         threading.Thread(target=watch_then_exit).start()
         try:

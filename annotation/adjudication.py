@@ -1,0 +1,108 @@
+"""Questions on which no answer won a majority, and settling them blind."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef
+
+from annotation.blinding import Answers, Screen, build_screen
+from annotation.models import Response, Ruling, Slot, Study, Task
+from annotation.results import current_responses
+from evalplatform.errors import UserError
+from evalplatform.models import User
+
+Place = tuple[str, str]  # unit, question
+
+
+@dataclass(frozen=True)
+class Dispute:
+    task: Task
+    votes: dict[Place, Counter[int]]
+
+
+def disputes(study: Study, start: int = 0) -> Iterator[Dispute]:
+    """Of tasks that have all their raters, or of any once the study is closed."""
+    responses = current_responses(study).filter(rater__excluded_for="", task__gte=start)
+    if study.state != Study.State.CLOSED:
+        responses = responses.filter(
+            ~Exists(Slot.objects.filter(task=OuterRef("task"), is_done=False))
+        )
+    rulings: dict[int, dict[Place, int]] = defaultdict(dict)
+    for ruling in Ruling.objects.filter(task__study=study, task__gte=start):
+        rulings[ruling.task_id][ruling.unit, ruling.question] = ruling.value
+    ordered = responses.select_related("task").order_by("task").iterator(500)
+    for task, group in groupby(ordered, lambda response: response.task):
+        if votes := _undecided(study, list(group), rulings[task.pk]):
+            yield Dispute(task, votes)
+
+
+def dispute_on(study: Study, key: str) -> Dispute:
+    task = study.tasks.filter(key=key).first()
+    dispute = next(disputes(study, task.pk), None) if task else None
+    if dispute is None or dispute.task != task:
+        raise UserError("Nothing on that task is in dispute now.")
+    return dispute
+
+
+def dispute_screen(study: Study, dispute: Dispute) -> Screen:
+    """The whole screen for context, with only the disputed questions and their bare votes."""
+    task = dispute.task
+    screen = build_screen(study.rubric, task.input, task.texts, task.key)
+    for row in screen.rows:
+        row.fields = [each for each in row.fields if (row.unit, each.question.key) in dispute.votes]
+        for field in row.fields:
+            votes = dispute.votes[row.unit, field.question.key]
+            counts = (
+                (each.label, votes[field.turned(each.value)]) for each in field.question.options
+            )
+            labels = (f"{label} ×{count}" for label, count in counts if count)
+            field.note, field.depends_on = f"Raters: {', '.join(labels)}", ""
+    return screen
+
+
+def rule(study: Study, dispute: Dispute, answers: Answers, user: User) -> None:
+    questions = {question.key: question for question in study.rubric.questions}
+    rulings = [
+        Ruling(task=dispute.task, unit=unit, question=key, value=value, user=user)
+        for unit, given in answers.items()
+        for key, value in given.items()
+        if value != ""
+    ]
+    for ruling in rulings:
+        if (ruling.unit, ruling.question) not in dispute.votes:
+            raise UserError(f"{ruling.question} on unit {ruling.unit} is not in dispute.")
+        if ruling.value not in questions[ruling.question].values:
+            raise UserError(f"{ruling.question} has no option {ruling.value}.")
+    with transaction.atomic():
+        try:
+            Ruling.objects.bulk_create(rulings)
+        except IntegrityError:
+            raise UserError("Somebody else has just settled this.") from None
+        text = f"Adjudicated task t{dispute.task.pk}. Answers: {len(rulings)}."
+        study.log.create(user=user, text=text)
+
+
+def _undecided(
+    study: Study, responses: list[Response], rulings: dict[Place, int]
+) -> dict[Place, Counter[int]]:
+    undecided = {}
+    for unit, asked in responses[0].answers.items():
+        verdicts: dict[str, int] = {}
+        for question in study.rubric.questions:
+            if question.key not in asked or not question.picks_one:
+                continue
+            given = (response.answers[unit][question.key] for response in responses)
+            votes = Counter(value for value in given if value not in (None, ""))
+            condition, place = question.condition, (unit, question.key)
+            if condition and verdicts.get(condition.question, condition.value) != condition.value:
+                continue  # most raters found that it does not apply
+            if place in rulings:
+                verdicts[question.key] = rulings[place]
+            elif votes and 2 * max(votes.values()) > votes.total():
+                verdicts[question.key] = votes.most_common(1)[0][0]
+            elif votes:
+                undecided[place] = votes
+    return undecided

@@ -1,0 +1,1 @@
+"""Studies, raters and uploaded ratings over HTTP."""

@@ -1,0 +1,86 @@
+"""A study's raters."""
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import raters, watch
+from annotation.access import visible_studies
+from annotation.models import Rater, Study
+from evalplatform.api import Endpoints
+from evalplatform.pages import absolute_url
+
+
+class RaterWork(serializers.Serializer):
+    number = serializers.IntegerField(source="rater.number")
+    participant = serializers.CharField(source="rater.participant")
+    standing = serializers.CharField(source="rater.standing")
+    practice_score = serializers.FloatField(source="rater.practice_score", allow_null=True)
+    screens = serializers.IntegerField()
+    median_seconds = serializers.FloatField(allow_null=True)
+    checks = serializers.IntegerField()
+    checks_failed = serializers.IntegerField()
+    skips = serializers.IntegerField()
+
+
+class Invitation(serializers.Serializer):
+    count = serializers.IntegerField(default=1)
+
+
+class Link(serializers.Serializer):
+    number = serializers.IntegerField()
+    link = serializers.URLField()
+
+
+class Exclusion(serializers.Serializer):
+    reason = serializers.CharField()
+
+
+class Raters(Endpoints):
+    queryset = Rater.objects.none()
+    serializer_class = RaterWork
+    lookup_field = "number"
+
+    def study(self) -> Study:
+        return get_object_or_404(visible_studies(self.request.user), pk=self.kwargs["study"])
+
+    def get_queryset(self) -> QuerySet:
+        return self.study().raters.all()
+
+    def list(self, request: Request, study: str) -> Response:
+        """Each rater's work so far."""
+        work = watch.work_of(self.paginate_queryset(self.get_queryset()))
+        return self.get_paginated_response(RaterWork(work, many=True).data)
+
+    @extend_schema(request=Invitation, responses={201: Link(many=True)})
+    @action(detail=False, methods=["post"], pagination_class=None)
+    def invite(self, request: Request, study: str) -> Response:
+        """New raters, with their personal links. A link is shown only once."""
+        invited = raters.invite(self.study(), self.checked(Invitation)["count"], request.user)
+        links = [{"number": r.number, "link": absolute_url(request, path)} for r, path in invited]
+        return Response(links, 201)
+
+    @extend_schema(request=None, responses=Link)
+    @action(detail=True, methods=["post"])
+    def link(self, request: Request, study: str, number: str) -> Response:
+        """Replace a rater's link."""
+        path = raters.renew_link(self.get_object(), request.user)
+        return Response({"number": int(number), "link": absolute_url(request, path)})
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def revoke(self, request: Request, study: str, number: str) -> Response:
+        """End a rater's link. Their ratings stay in the report."""
+        raters.revoke(self.get_object(), request.user)
+        return Response(status=204)
+
+    @extend_schema(request=Exclusion, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def exclude(self, request: Request, study: str, number: str) -> Response:
+        """Take a rater's ratings out of the figures, and reopen their tasks."""
+        raters.exclude(self.get_object(), self.checked(Exclusion)["reason"], request.user)
+        return Response(status=204)

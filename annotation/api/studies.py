@@ -1,0 +1,235 @@
+"""Studies: designing, running, adjudicating and exporting them."""
+
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation import adjudication, drafts, raters, results, studies, watch
+from annotation.access import visible_studies
+from annotation.api.uploads import ReportQuery, report_download
+from annotation.design import Design
+from annotation.forecast import forecast
+from annotation.layout import gaps
+from annotation.models import LogEntry, Study
+from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
+from evalplatform.api import Endpoints, FilesField, model_field
+from evalplatform.files import File
+from evalplatform.pages import absolute_url, download
+from generation.api import BatchesField
+from generation.outputs_layouts import Reading
+
+DISPUTES_AT_A_TIME = 100
+
+
+class RubricField(serializers.CharField):
+    def to_internal_value(self, data: Any) -> Rubric:
+        text = super().to_internal_value(data)
+        # Never a path: that would read the server's files.
+        return load_rubric(text) if text in BUILT_IN else read_rubric(File("rubric", text.encode()))
+
+
+class DraftChanges(serializers.Serializer):
+    rubric = RubricField(required=False, help_text=f"{', '.join(BUILT_IN)}, or a rubric's TOML")
+    design = model_field(Design)
+    reading = model_field(Reading)
+
+
+class Source(serializers.Serializer):
+    files = FilesField(help_text="Outputs files")
+    batches = BatchesField(required=False)
+
+
+class NewStudy(Source, DraftChanges):
+    name = serializers.CharField()
+    rubric = RubricField(help_text=f"{', '.join(BUILT_IN)}, or a rubric's TOML")
+    draft = serializers.BooleanField(default=False, help_text="Leave it unopened, to preview it")
+
+
+class MoreInputs(Source):
+    count = serializers.IntegerField(min_value=1, default=None)
+
+
+class Name(serializers.Serializer):
+    name = serializers.CharField()
+
+
+class Rulings(serializers.Serializer):
+    task = serializers.CharField()
+    answers = serializers.DictField(
+        child=serializers.DictField(child=serializers.IntegerField()),
+        help_text="By unit, then question",
+    )
+
+
+class StudySummary(serializers.ModelSerializer):
+    done = serializers.IntegerField(help_text="Screens rated")
+    wanted = serializers.IntegerField()
+    design = serializers.JSONField(source="stored_design")
+
+    class Meta:
+        model = Study
+        fields = ["id", "name", "state", "created", "done", "wanted", "design", "recipes", "gaps"]
+
+
+class Entry(serializers.ModelSerializer):
+    user = serializers.StringRelatedField()
+
+    class Meta:
+        model = LogEntry
+        fields = ["created", "user", "text"]
+
+
+class Studies(Endpoints):
+    queryset = Study.objects.none()
+    serializer_class = StudySummary
+
+    def get_queryset(self) -> QuerySet:
+        visible = Study.objects.filter(pk__in=visible_studies(self.request.user))
+        return watch.with_progress(visible)
+
+    def summary(self, study: Study, status: int = 200) -> Response:
+        return Response(StudySummary(self.get_queryset().get(pk=study.pk)).data, status)
+
+    def list(self, request: Request) -> Response:
+        """Your studies, newest first."""
+        return self.paged(self.get_queryset(), StudySummary)
+
+    @extend_schema(request=NewStudy, responses={201: StudySummary})
+    def create(self, request: Request) -> Response:
+        """Make a study of outputs files or of batches, and open it."""
+        given = self.checked(NewStudy)
+        make = drafts.draft_study if given.pop("draft") else drafts.create_study
+        given.setdefault("design", Design(raters=given["rubric"].raters))
+        return self.summary(make(owner=request.user, **given), 201)
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """One study."""
+        return self.summary(self.get_object())
+
+    @extend_schema(request=DraftChanges)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Replace a draft's rubric, design or reading."""
+        return self.summary(drafts.change_draft(self.get_object(), **self.checked(DraftChanges)))
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Discard a draft."""
+        drafts.discard(self.get_object())
+        return Response(status=204)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def preview(self, request: Request, pk: str) -> Response:
+        """The systems, the gaps, and the screens, hours and detectable difference of its design."""
+        study = self.get_object()
+        chosen, plans = drafts.plan(drafts.draft_outputs(study), study.rubric, study.design)
+        found = {"systems": [*chosen.recipes], "gaps": gaps(chosen)}
+        return Response(found | asdict(forecast(plans, study.rubric, study.design)))
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="(?P<verb>open|pause|close)")
+    def state(self, request: Request, pk: str, verb: str) -> Response:
+        """Open, pause or close."""
+        return self.summary(studies.set_state(self.get_object(), verb, request.user))
+
+    @extend_schema(request=Name, responses={201: StudySummary})
+    @action(detail=True, methods=["post"])
+    def clone(self, request: Request, pk: str) -> Response:
+        """A new draft with the same outputs, rubric and design."""
+        study = self.get_object()
+        return self.summary(studies.clone(study, self.checked(Name)["name"], request.user), 201)
+
+    @extend_schema(request=MoreInputs)
+    @action(detail=True, methods=["post"])
+    def inputs(self, request: Request, pk: str) -> Response:
+        """Add inputs: from files, from batches, or from what the sample left out."""
+        study = self.get_object()
+        studies.add_inputs(study, user=request.user, **self.checked(MoreInputs))
+        return self.summary(study)
+
+    @extend_schema(request=Name)
+    @action(detail=True, methods=["post"])
+    def share(self, request: Request, pk: str) -> Response:
+        """Share it with the researcher who has this username."""
+        study = self.get_object()
+        studies.share(study, self.checked(Name)["name"], request.user)
+        return self.summary(study)
+
+    @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
+    @action(detail=True, methods=["post", "delete"], url_path="shared-link")
+    def shared_link(self, request: Request, pk: str) -> Response:
+        """Make (POST) or revoke (DELETE) the one link that many raters can join by."""
+        if request.method == "DELETE":
+            raters.revoke_shared_link(self.get_object(), request.user)
+            return Response({"link": None})
+        path = raters.renew_shared_link(self.get_object(), request.user)
+        return Response({"link": absolute_url(request, path)})
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def progress(self, request: Request, pk: str) -> Response:
+        """Screens rated in the last 15 minutes, agreement so far, and the number of disputes."""
+        study = self.get_object()
+        return Response({"screens_lately": watch.screens_lately(study), **watch.so_far(study)})
+
+    @extend_schema(responses=Entry(many=True))
+    @action(detail=True)
+    def log(self, request: Request, pk: str) -> Response:
+        """What was done to the study, newest first."""
+        return self.paged(self.get_object().log.select_related("user"), Entry)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def disputes(self, request: Request, pk: str) -> Response:
+        """The first 100 tasks that wait for adjudication, without systems or raters."""
+        found = [
+            {
+                "task": each.task.key,
+                "input": each.task.input,
+                "texts": each.task.texts,
+                "questions": [
+                    {"unit": unit, "question": question, "votes": votes}
+                    for (unit, question), votes in each.votes.items()
+                ],
+            }
+            for each in islice(adjudication.disputes(self.get_object()), DISPUTES_AT_A_TIME)
+        ]
+        return Response({"results": found})
+
+    @extend_schema(request=Rulings, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def rulings(self, request: Request, pk: str) -> Response:
+        """Settle disputed questions. A preference of 1 is for the task's first text."""
+        study, given = self.get_object(), self.checked(Rulings)
+        dispute = adjudication.dispute_on(study, given["task"])
+        adjudication.rule(study, dispute, given["answers"], request.user)
+        return Response(status=204)
+
+    @extend_schema(responses=OpenApiTypes.BINARY)
+    @action(detail=True, url_path="(?P<table>ratings|late|comments)")
+    def table(self, request: Request, pk: str, table: str) -> HttpResponseBase:
+        """The ratings, the late ratings or the comments, as CSV."""
+        study = self.get_object()
+        lines = results.export_lines(study, table)
+        return download(lines, f"{study} {table}", "csv", "text/csv; charset=utf-8")
+
+    @extend_schema(responses=OpenApiTypes.BINARY)
+    @action(detail=True)
+    def rubric(self, request: Request, pk: str) -> HttpResponseBase:
+        """The rubric, as TOML."""
+        rubric = self.get_object().rubric
+        return download([rubric.as_toml()], rubric.name, "toml", "application/toml; charset=utf-8")
+
+    @extend_schema(parameters=[ReportQuery], responses=OpenApiTypes.BINARY)
+    @action(detail=True)
+    def report(self, request: Request, pk: str) -> HttpResponseBase:
+        """The report, in any format."""
+        return report_download(request, self.get_object(), results.study_report)

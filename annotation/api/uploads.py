@@ -1,0 +1,78 @@
+"""Ratings made elsewhere, and the download of any report."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.access import visible_uploads
+from annotation.models import Upload
+from annotation.ratings.options import Options
+from annotation.reports.formats import FORMATS
+from annotation.uploads import set_options, store_upload, upload_report
+from evalplatform.api import Endpoints, FilesField, model_field
+from evalplatform.pages import download
+
+
+class ReportQuery(serializers.Serializer):
+    format = serializers.ChoiceField(list(FORMATS), default="json")
+    resample = serializers.ChoiceField(["input", "rating"], default="input")
+
+
+def report_download(request: Request, subject: Any, build: Callable) -> HttpResponseBase:
+    query = ReportQuery(data=request.query_params)
+    query.is_valid(raise_exception=True)
+    form, report = FORMATS[query.data["format"]], build(subject, query.data["resample"])
+    return download([form.render(report)], subject.name, form.suffix, form.content_type)
+
+
+class UploadChanges(serializers.Serializer):
+    options = model_field(Options)
+
+
+class NewUpload(UploadChanges):
+    files = FilesField(help_text="Ratings files")
+
+
+class UploadSummary(serializers.ModelSerializer):
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "created", "options"]
+
+
+class Uploads(mixins.ListModelMixin, mixins.DestroyModelMixin, Endpoints):
+    """Your uploaded ratings."""
+
+    queryset = Upload.objects.none()
+    serializer_class = UploadSummary
+
+    def get_queryset(self) -> QuerySet:
+        return visible_uploads(self.request.user)
+
+    @extend_schema(request=NewUpload, responses={201: UploadSummary})
+    def create(self, request: Request) -> Response:
+        """Upload ratings that were made elsewhere."""
+        given = self.checked(NewUpload)
+        upload = store_upload(given["files"], request.user)
+        set_options(upload, given.get("options", Options()))
+        return Response(UploadSummary(upload).data, 201)
+
+    @extend_schema(request=UploadChanges)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Change how they are read."""
+        upload = self.get_object()
+        set_options(upload, self.checked(UploadChanges).get("options", Options(**upload.options)))
+        return Response(UploadSummary(upload).data)
+
+    @extend_schema(parameters=[ReportQuery], responses=OpenApiTypes.BINARY)
+    @action(detail=True)
+    def report(self, request: Request, pk: str) -> HttpResponseBase:
+        """The report, in any format."""
+        return report_download(request, self.get_object(), upload_report)

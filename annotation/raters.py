@@ -1,0 +1,118 @@
+"""Letting raters in, by personal or shared link, and shutting them out."""
+
+import re
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.urls import reverse
+from django.utils import timezone
+
+from annotation import studies
+from annotation.models import Rater, Study
+from evalplatform.errors import UserError
+from evalplatform.models import User
+from evalplatform.tokens import digest, new_token
+
+MAX_INVITATIONS = 1000
+PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"  # Prolific fills it in
+
+
+@transaction.atomic
+def invite(study: Study, count: int, user: User | None = None) -> list[tuple[Rater, str]]:
+    """New raters, each with the path of their personal link."""
+    if not 0 < count <= MAX_INVITATIONS:
+        raise UserError(f"Invite 1 to {MAX_INVITATIONS:,} raters at a time.")
+    studies.require_opened(studies.lock(study))
+    tokens = [new_token() for _ in range(count)]
+    invited = [(_add(study, token), _path(token)) for token in tokens]
+    names = f"{invited[0][0]} to {invited[-1][0]}" if count > 1 else invited[0][0]
+    study.log.create(user=user, text=f"Invited {names}.")
+    return invited
+
+
+@transaction.atomic
+def renew_link(rater: Rater, user: User | None = None) -> str:
+    """Only a link's hash is stored, so a lost link is replaced. The rater keeps their work."""
+    rater.study.log.create(user=user, text=f"Replaced the link of {rater}.")
+    return _give_link(rater, new_token())
+
+
+@transaction.atomic
+def own_link(study: Study, user: User) -> str:
+    """The same rater every time, so that nobody becomes two raters of one task by accident."""
+    studies.require_opened(studies.lock(study))
+    token = new_token()
+    rater = study.raters.filter(user=user).first()
+    if rater is None:
+        rater = _add(study, token, user=user)
+        study.log.create(user=user, text=f"Joined as {rater}.")
+    return _give_link(rater, token)
+
+
+@transaction.atomic
+def revoke(rater: Rater, user: User | None = None) -> None:
+    """End the link and free the screen that it held. Its ratings stay."""
+    Rater.objects.filter(pk=rater.pk).update(is_revoked=True)
+    rater.slots.filter(is_done=False).update(rater=None, taken=None)
+    rater.study.log.create(user=user, text=f"Revoked the link of {rater}.")
+
+
+@transaction.atomic
+def exclude(rater: Rater, reason: str, user: User | None = None) -> None:
+    """Take their ratings out of the figures and offer their tasks again. Nothing is deleted."""
+    if not (reason := reason.strip()):
+        raise UserError("Give a reason for excluding this rater.")
+    if not Rater.objects.filter(pk=rater.pk, excluded_for="").update(excluded_for=reason):
+        raise UserError(f"{rater} is already excluded.")
+    freed = rater.slots.update(rater=None, taken=None, is_done=False)
+    rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} (tasks reopened: {freed})")
+
+
+@transaction.atomic
+def renew_shared_link(study: Study, user: User | None = None) -> str:
+    studies.require_opened(study)
+    token = new_token()
+    Study.objects.filter(pk=study.pk).update(shared_link_digest=digest(token))
+    study.log.create(user=user, text="Made a new shared link.")
+    return reverse("shared", args=[token])
+
+
+@transaction.atomic
+def revoke_shared_link(study: Study, user: User | None = None) -> None:
+    Study.objects.filter(pk=study.pk).update(shared_link_digest="")
+    study.log.create(user=user, text="Revoked the shared link.")
+
+
+@transaction.atomic
+def join(study: Study, shared_token: str, participant: str) -> str:
+    """The personal link of whoever has this participant id, the same each time that they come."""
+    participant = participant.strip().casefold()
+    if not re.fullmatch(r"[\w.@+-]{1,200}", participant):
+        raise UserError("Enter your participant id: letters and digits, with no spaces.")
+    token = digest(f"{shared_token}:{participant}")[:32]
+    study = studies.lock(study)
+    rater = study.raters.filter(participant=participant).first()
+    if rater is None and study.state != Study.State.OPEN:
+        raise UserError("This study is not taking new participants.")
+    if rater and rater.is_revoked:
+        raise UserError("This participant id can no longer be used here.")
+    return _give_link(rater or _add(study, token, participant=participant), token)
+
+
+def consent(rater: Rater) -> None:
+    Rater.objects.filter(pk=rater.pk, consented=None).update(consented=timezone.now())
+
+
+def _add(study: Study, token: str, **who: Any) -> Rater:
+    last = study.raters.aggregate(last=Max("number"))["last"] or 0
+    return study.raters.create(number=last + 1, token_digest=digest(token), **who)
+
+
+def _give_link(rater: Rater, token: str) -> str:
+    Rater.objects.filter(pk=rater.pk).update(token_digest=digest(token), is_revoked=False)
+    return _path(token)
+
+
+def _path(token: str) -> str:
+    return reverse("join", args=[token])

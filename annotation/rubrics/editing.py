@@ -1,0 +1,90 @@
+"""A rubric as a form holds it: options as lines of text, and conditions in words."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from annotation.rubrics import BUILT_IN, Question, Rubric
+from annotation.rubrics.questions import slug
+from evalplatform.errors import UserError, validate
+
+EXAMPLES = ("examples", "practice", "checks")
+
+
+def question_fields(question: Question, rubric: Rubric) -> dict[str, Any]:
+    condition = ""
+    if question.condition:
+        other = next(each for each in rubric.questions if each.key == question.condition.question)
+        condition = f"{other.title} = {other.label(question.condition.value)}"
+    return question.model_dump(include={"title", "wording", "type", "target", "optional"}) | {
+        "options": "\n".join(option.label for option in question.options),
+        "condition": condition,
+        "lower_is_better": not question.higher_is_better,
+        "majority": question.aggregation == "majority",
+    }
+
+
+def edited(
+    original: Rubric, fields: Mapping[str, Any], questions: Sequence[Mapping[str, Any]]
+) -> tuple[Rubric, int]:
+    """The rubric that the form describes, and how many examples no longer fit it."""
+    made: list[Question] = []
+    for number, given in enumerate(questions, 1):
+        made.append(validate(Question, _question(original, given, made), f"Question {number}"))
+    values = dict(original) | dict(fields) | {"questions": made} | dict.fromkeys(EXAMPLES, ())
+    rubric = validate(Rubric, values, "The rubric")
+    kept = {
+        kind: [each for each in getattr(original, kind) if _fits(values | {kind: [each]})]
+        for kind in EXAMPLES
+    }
+    rubric = rubric.model_copy(update=kept)
+    if rubric != original and rubric.name in BUILT_IN:
+        rubric = rubric.model_copy(update={"name": f"{rubric.name}-changed"})
+    return rubric, sum(len(getattr(original, kind)) - len(kept[kind]) for kind in EXAMPLES)
+
+
+def _fits(values: Mapping[str, Any]) -> bool:
+    try:
+        Rubric.model_validate(values)
+    except ValidationError:
+        return False
+    return True
+
+
+def _question(
+    original: Rubric, given: Mapping[str, Any], earlier: list[Question]
+) -> dict[str, Any]:
+    title, kind = given["title"], given["type"]
+    labels = [line.strip() for line in given["options"].splitlines() if line.strip()]
+    key = slug(title.encode("ascii", "ignore").decode()).lstrip("0123456789_")[:40]
+    values: dict[str, Any] = {"key": key or f"question_{len(earlier) + 1}"}
+    if kind in ("scale", "choice", "tags"):  # the form hides the options of the others
+        values["options"] = labels
+    # What the form cannot show, such as keys and values, survives where nothing about it changed.
+    for old in original.questions:
+        if (old.title, old.type, [each.label for each in old.options]) == (title, kind, labels):
+            values = {"key": old.key, "options": old.options, "level": old.level}
+    return values | {
+        "title": title,
+        "wording": given["wording"] or title,
+        "type": kind,
+        "target": "pair" if kind == "preference" else given["target"],
+        "optional": given["optional"],
+        "higher_is_better": not given["lower_is_better"],
+        "aggregation": "majority" if given["majority"] else "mean",
+        "condition": _condition(given["condition"], earlier) if given["condition"] else None,
+    }
+
+
+def _condition(text: str, earlier: list[Question]) -> dict[str, Any]:
+    choices = {
+        f"{question.title} = {option.label}": {"question": question.key, "value": option.value}
+        for question in earlier
+        for option in question.options
+    }
+    for words, condition in choices.items():
+        if "".join(words.casefold().split()) == "".join(text.casefold().split()):
+            return condition
+    example = f", such as “{next(iter(choices))}”" if choices else ""
+    raise UserError(f"“{text}” should name an earlier question and one of its options{example}.")

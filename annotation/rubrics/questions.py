@@ -1,0 +1,135 @@
+"""One question of a rubric."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Type = Literal["yes-no", "scale", "slider", "choice", "preference", "tags", "text"]
+KEYS = "123456789abcdefghijklmnopqrstuvwxyz"
+USUAL: dict[str, dict[str, Any]] = {
+    "yes-no": {"level": "nominal", "options": ["Yes", "No"]},
+    "scale": {"level": "ordinal"},
+    "slider": {"level": "interval"},
+    "preference": {"target": "pair", "options": ["A is better", "Tie", "B is better"]},
+    "tags": {"higher_is_better": False},
+}
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Option(Strict):
+    value: int = Field(ge=-1000, le=1000)
+    label: str = Field(min_length=1)
+    key: str = Field(pattern=r"^[a-z0-9]$")
+
+
+class Condition(Strict):
+    """Ask only where an earlier question on the same unit got this answer."""
+
+    question: str
+    value: int
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+class Question(Strict):
+    key: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
+    title: str = Field(min_length=1)
+    wording: str = Field(min_length=1)
+    type: Type = "scale"
+    target: Literal["output", "step", "pair"] = "output"
+    options: list[Option] = Field([], max_length=len(KEYS))
+    level: Literal["nominal", "ordinal", "interval"] = "nominal"
+    higher_is_better: bool = True
+    aggregation: Literal["mean", "majority"] = "mean"
+    optional: bool = False
+    condition: Condition | None = None
+
+    @property
+    def values(self) -> list[int]:
+        return [*range(101)] if self.type == "slider" else [each.value for each in self.options]
+
+    @property
+    def picks_one(self) -> bool:
+        return self.type not in ("slider", "tags", "text")
+
+    def label(self, value: object) -> str:
+        return next((each.label for each in self.options if each.value == value), str(value))
+
+    def tag_key(self, option: Option) -> str:
+        return f"{self.key}_{slug(option.label) or option.key}"
+
+    def measured(self) -> list["Question"]:
+        """As a report sees it: a tag is a yes/no question, and free text is none."""
+        if self.type == "slider":
+            options = [Option(value=value, label=str(value), key="0") for value in self.values]
+            return [self.model_copy(update={"options": options})]
+        if self.type == "tags":
+            yes_no = {"type": "yes-no", "options": _options("yes-no", ["Yes", "No"])}
+            return [
+                self.model_copy(
+                    update={"key": self.tag_key(tag), "title": f"{self.title}: {tag.label}"}
+                    | yes_no
+                )
+                for tag in self.options
+            ]
+        return [] if self.type == "text" else [self]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        kind = str(given.get("type", "scale"))
+        given = USUAL.get(kind, {}) | given
+        labels = given.get("options")
+        if isinstance(labels, list) and all(isinstance(label, str | int) for label in labels):
+            given["options"] = _options(kind, [str(label) for label in labels])
+        return given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        options, values = self.options, {each.value for each in self.options}
+        if self.type in ("slider", "text"):
+            if options:
+                raise ValueError(f"a {self.type} question has no options")
+        elif len(options) < (1 if self.type == "tags" else 2):
+            raise ValueError(f"“{self.title}” needs more options")
+        keys, labels = {each.key for each in options}, {each.label.casefold() for each in options}
+        if not len(options) == len(values) == len(keys) == len(labels):
+            raise ValueError("each option needs its own label, its own value and its own key")
+        if self.aggregation == "majority" and not (self.picks_one and values == {0, 1}):
+            raise ValueError("a majority needs two options, with the values 0 and 1")
+        if self.type == "preference" and (self.target != "pair" or values - {0} != {1, -1}):
+            raise ValueError("a preference is about a pair, with the values 1, -1 and perhaps 0")
+        return self
+
+
+def _options(kind: str, labels: list[str]) -> list[Option]:
+    """Options from their labels alone."""
+    fixed = {
+        ("yes-no", 2): ([1, 0], "yn"),
+        ("preference", 2): ([1, -1], "ab"),
+        ("preference", 3): ([1, 0, -1], "atb"),
+    }
+    if len(labels) > len(KEYS):
+        raise ValueError(f"a question has at most {len(KEYS)} options")
+    values, keys = [*range(1, len(labels) + 1)], KEYS
+    if kind in ("yes-no", "preference"):
+        if (kind, len(labels)) not in fixed:
+            raise ValueError(f"a {kind} question cannot have {len(labels)} options")
+        values, keys = fixed[kind, len(labels)]
+    elif all(numbers := [re.match(r"-?\d{1,3}(?![\d.,])", label) for label in labels]):
+        # "0 Wrong", "1 Right": the number that raters see is the one that is stored.
+        values = [int(number[0]) for number in numbers if number]
+        if all(0 <= value <= 9 for value in values):
+            keys = "".join(map(str, values))
+    return [
+        Option(value=value, label=label, key=key)
+        for value, label, key in zip(values, labels, keys, strict=False)
+    ]

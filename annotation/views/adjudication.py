@@ -1,0 +1,37 @@
+"""The adjudication queue. It is as blind as the rating pages, and names no rater."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from annotation import adjudication
+from annotation.views.studies import find_study
+from evalplatform.errors import UserError
+from evalplatform.pages import Request
+
+
+@never_cache
+def queue(request: Request, pk: int) -> HttpResponse:
+    study, url, status = find_study(request, pk), reverse("disputes", args=[pk]), 200
+    context = {"rubric": study.rubric, "back": study.get_absolute_url()}
+    if request.method == "POST":
+        try:
+            dispute = adjudication.dispute_on(study, request.POST.get("task", ""))
+            screen = adjudication.dispute_screen(study, dispute)
+            answers = screen.read(dict(request.POST.lists()))
+            if not screen.missing():
+                adjudication.rule(study, dispute, answers, request.user)
+                return redirect(f"{url}?after={dispute.task.key}")
+        except UserError:  # somebody else was quicker
+            return redirect(url)
+        status = 422
+    else:
+        after = study.tasks.filter(key=request.GET.get("after", "")).first()
+        found = next(adjudication.disputes(study, after.pk + 1 if after else 0), None)
+        if found is None:
+            left = after and next(adjudication.disputes(study), None)
+            return render(request, "rating/no_disputes.html", context | {"left": bool(left)})
+        dispute, screen = found, adjudication.dispute_screen(study, found)
+    shown = {"screen": screen, "key": dispute.task.key, "action": url}
+    return render(request, "rating/dispute.html", context | shown, status=status)

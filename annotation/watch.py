@@ -1,0 +1,97 @@
+"""How a study is going: its progress, its raters, and their agreement so far."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import median
+from typing import Any
+
+from django.core.cache import cache
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from annotation import adjudication, quality, results
+from annotation.models import Rater, Response, Skip, Study, Task
+from evalplatform.errors import UserError
+
+PACE_WINDOW = timedelta(minutes=15)
+LARGE = 500  # screens rated
+
+
+@dataclass(frozen=True)
+class Work:
+    rater: Rater
+    screens: int
+    median_seconds: float | None
+    checks: int
+    checks_failed: int
+    skips: int
+
+
+def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
+    counted = studies.annotate(wanted=Count("slots"), done=Count("slots", Q(slots__is_done=True)))
+    return counted.order_by("-pk")
+
+
+def screens_lately(study: Study) -> int:
+    recent = results.current_responses(study).filter(created__gt=timezone.now() - PACE_WINDOW)
+    return recent.count()
+
+
+def work_of(raters: Iterable[Rater]) -> list[Work]:
+    raters = list(raters)
+    times = defaultdict(list)
+    first = Response.objects.filter(rater__in=raters, revision=1, task__kind=Task.Kind.REAL)
+    for rater, seconds in first.values_list("rater", "seconds"):
+        times[rater].append(seconds)
+    skipped = Skip.objects.filter(rater__in=raters).values_list("rater").annotate(Count("pk"))
+    skips, checks = dict(skipped.order_by()), quality.check_results(raters)
+    return [
+        Work(
+            rater,
+            len(times[rater.pk]),
+            median(known) if (known := [s for s in times[rater.pk] if s is not None]) else None,
+            len(checks.get(rater.pk, [])),
+            checks.get(rater.pk, []).count(False),
+            skips.get(rater.pk, 0),
+        )
+        for rater in raters
+    ]
+
+
+def so_far(study: Study) -> dict[str, Any]:
+    """Agreement and disputes. In a large study they lag, so that watching costs raters little."""
+    key = f"so-far-{study.salt}"
+    if (found := cache.get(key)) is None:
+        started = time.thread_time()
+        found = {
+            "agreement": _agreement(study) if results.has_ratings(study) else [],
+            "disputes": sum(len(dispute.votes) for dispute in adjudication.disputes(study)),
+        }
+        if results.current_responses(study).count() > LARGE:
+            cache.set(key, found, 10 * (time.thread_time() - started))
+    return found
+
+
+def _agreement(study: Study) -> list[dict[str, Any]]:
+    from annotation.ratings.coding import code_ratings
+    from annotation.ratings.options import ScaleOptions
+    from annotation.reports.criteria import agreement_on
+
+    try:
+        ratings = code_ratings(results.ratings_frame(study), study.rubric, ScaleOptions())
+    except UserError:  # every answer so far was left blank
+        return []
+    figures = ((each.question, agreement_on(each)) for each in ratings.criteria)
+    return [
+        {
+            "criterion": question.title,
+            "alpha": found.krippendorff_alpha.value,
+            "pairwise": found.pairwise.value,
+            "why": found.krippendorff_alpha.why,
+        }
+        for question, found in figures
+        if question
+    ]

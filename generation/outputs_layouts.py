@@ -1,0 +1,166 @@
+"""The ways in which people lay outputs out, each read as records of item, system and output."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple
+
+from evalplatform.errors import UserError
+from evalplatform.files import File
+from evalplatform.tables import Table, column_name, is_json, is_workbook, read_tables
+from generation.systems.interface import Settings
+
+Role = Literal["item", "input", "system", "output"]
+# Earlier names win. A "text" is the input beside another output, and otherwise the output.
+NAMES: dict[Role, str] = {
+    "item": "item item_id id input_id example_id doc_id",
+    "system": "system system_name system_id model model_name model_id",
+    "output": "output prediction decoded hypothesis generation summary translation response",
+    "input": "input source src prompt question article document sentence title text",
+}
+REFERENCES = ("references", "reference", "ref", "target", "gold")
+INPUT_FILES = ("input", "inputs", "source", "sources", "src", "prompts")
+KNOWN = set(" ".join(NAMES.values()).split())
+
+
+class Reading(Settings):
+    """How to read outputs files, where their names and their columns' names do not tell."""
+
+    columns: dict[Role, str] = {}  # "" for none
+    system_columns: list[str] = []  # a table with one column for each system
+    inputs_file: str = ""  # among text files, the one that has the inputs
+
+
+class ColumnsError(UserError):
+    """The file is a table, and saying which column is which may make it readable."""
+
+
+class Record(NamedTuple):
+    place: str  # file and line, for messages
+    source: str  # the file or sheet
+    values: dict[str, Any]  # by role, and any other columns by name
+
+
+def records(files: Sequence[File], reading: Reading) -> Iterator[Record]:
+    texts = [file for file in files if not is_table(file)]
+    if texts and len(texts) < len(files):
+        raise UserError(f"{texts[0].name} is plain text. Give either text files or tables.")
+    if texts:
+        yield from _aligned(texts, reading)
+    for number, file in enumerate([] if texts else files, 1):
+        for table in open_tables(file, reading):
+            yield from _tabled(table, reading, f"{table.name} (file {number})")
+
+
+def is_table(file: File) -> bool:
+    if is_workbook(file) or is_json(file) or re.search(r"(?i)\.[ct]sv(\.gz)?$", file.name):
+        return True
+    # Excel's "Unicode text" is a table in a .txt file.
+    heads = (re.split("[\t,;]", line) for line in file.text[:4096].splitlines()[:5])
+    return any(len(KNOWN.intersection(map(column_name, cells))) > 1 for cells in heads)
+
+
+def open_tables(file: File, reading: Reading, limit: int | None = None) -> list[Table]:
+    named = [*reading.columns.values(), *reading.system_columns]
+    return read_tables(file, KNOWN | {column_name(name) for name in named if name}, limit)
+
+
+def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
+    """The column of each role, and the systems' columns if each has its own."""
+    wide = [_find(table, name) for name in reading.system_columns]
+    roles = {role: _find(table, name) for role, name in reading.columns.items() if name}
+    for role, names in NAMES.items():
+        free = table.columns.keys() - {*roles.values(), *wide}
+        settled = role in reading.columns or (wide and role in ("system", "output"))
+        if not settled and (found := [name for name in names.split() if name in free]):
+            roles[role] = found[0]
+    if not wide and "output" not in roles:
+        others = [name for name in table.columns if name not in (*roles.values(), *REFERENCES)]
+        prose = [name for name in others if _is_prose(table.columns[name])]
+        if "text" in table.columns and (roles.get("input") != "text" or not prose):
+            roles = {role: name for role, name in roles.items() if name != "text"}
+            roles["output"] = "text"
+        elif "input" in roles and "system" not in roles and len(prose) > 1:
+            wide = prose
+    return roles, wide
+
+
+def _find(table: Table, title: str) -> str:
+    if column_name(title) not in table.columns:
+        raise ColumnsError(f"{table.name} has no column “{title}”. It has: {_listed(table)}.")
+    return column_name(title)
+
+
+def _listed(table: Table) -> str:
+    return ", ".join(name[:40] for name in list(table.columns)[:20])
+
+
+def _is_prose(cells: list[Any]) -> bool:
+    """Outputs mostly differ, and have several words. A topic or a score does not."""
+    texts = [str(cell) for cell in cells if cell]
+    return 2 * len({text for text in texts if " " in text}) > len(texts)
+
+
+def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Record]:
+    roles, wide = match(table, reading)
+    if not wide and "output" not in roles:
+        raise ColumnsError(
+            f"{table.name} has no “output” column. Say which of these holds the outputs, or which "
+            f"are systems: {_listed(table)}."
+        )
+    if "system" in roles and not wide and not {"item", "input"} & roles.keys():
+        raise ColumnsError(f"{table.name} needs an item or an input column to line systems up.")
+    others = [name for name in table.columns if name not in (*roles.values(), *wide, *NAMES)]
+    reference = next((name for name in REFERENCES if name in others), None)
+    for index, line in enumerate(table.lines):
+        values = {"system": table.sheet or _stem(table.file), "input": ""}
+        values |= {name: table.columns[name][index] for name in others}
+        values |= {role: table.columns[name][index] for role, name in roles.items()}
+        if reference:
+            values["references"] = values.pop(reference)
+        if "item" not in roles and (wide or "input" not in roles):
+            values["item"] = str(index + 1)
+        place = f"{table.name}, line {line}"
+        if not wide:
+            yield Record(place, source, values)
+        for name in wide:
+            own = {"system": table.titles.get(name, name), "output": table.columns[name][index]}
+            yield Record(place, source, values | own)
+
+
+def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Record]:
+    """A file for each system, line by line. An empty line is an empty output."""
+    lines = [re.split(r"\r\n?|\n", file.text.rstrip()) for file in files]
+    count = max(map(len, lines))
+    for file, own in zip(files, lines, strict=True):
+        # Empty lines at the end stand for outputs only if they make up the number exactly.
+        if count not in (len(own), len(re.findall(r"\r\n?|\n", file.text))):
+            longest = max(zip(files, lines, strict=True), key=lambda pair: len(pair[1]))
+            empty = next((n for n, text in enumerate(longest[1], 1) if not text.strip()), None)
+            raise UserError(
+                f"The files do not line up: {file.name} ends at line {len(own):,}, and "
+                f"{longest[0].name} at line {count:,}."
+                + f" Its line {empty} is empty."
+                * bool(empty)
+            )
+        own += [""] * (count - len(own))
+    if reading.inputs_file and reading.inputs_file not in [file.name for file in files]:
+        raise ColumnsError(f"There is no file “{reading.inputs_file}” to take the inputs from.")
+    at = next((n for n, file in enumerate(files) if has_inputs(file, reading)), None)
+    for number, (file, own) in enumerate(zip(files, lines, strict=True)):
+        for index, text in enumerate([] if number == at else own):
+            input = "" if at is None else lines[at][index]
+            values = {"item": index + 1, "input": input, "system": _stem(file.name), "output": text}
+            yield Record(
+                f"{file.name}, line {index + 1}", f"{file.name} (file {number + 1})", values
+            )
+
+
+def has_inputs(file: File, reading: Reading) -> bool:
+    if reading.inputs_file:
+        return file.name == reading.inputs_file
+    return _stem(file.name).casefold() in INPUT_FILES
+
+
+def _stem(name: str) -> str:
+    return PurePath(name.removesuffix(".gz")).stem

@@ -1,0 +1,65 @@
+import pytest
+from django.test import Client
+
+from annotation import adjudication
+from annotation.results import study_report
+from tests.people import (
+    clause_records,
+    fill,
+    links,
+    make_study,
+    rate_all,
+    step_records,
+    take,
+    text_records,
+)
+
+pytestmark = pytest.mark.django_db
+
+
+def settle(admin, study, choose):
+    page = admin.get(f"/studies/{study.pk}/disputes/")
+    action, answers = fill(page.text, choose)
+    admin.post(action, answers | {"task": page.context["key"]})
+    return page.text, answers
+
+
+def test_a_tie_waits_for_a_blind_ruling_that_settles_the_figure_and_not_the_agreement(admin):
+    study = make_study(step_records(1, ["zebra"]), name="zebra")
+    changes = [{}, {"a1-1-orderliness": 0}, {"a1-1-relevance": 0}]
+    for link, change in zip(links(study, 3), changes, strict=True):
+        assert not list(adjudication.disputes(study))  # until every rater is in
+        action, answers = take(link)
+        Client().post(action, answers | change)
+    before = study_report(study).criteria["orderliness"]
+    page, asked = settle(admin, study, lambda *_: 0)
+    assert list(asked) == ["a1-1-orderliness"]
+    assert "Raters: Yes ×1, No ×1" in page
+    assert "zebra" not in page
+    after = study_report(study).criteria["orderliness"]
+    assert (before.systems["zebra"].mean, after.systems["zebra"].mean) == (0.75, 0.5)
+    assert after.agreement == before.agreement
+    assert "Nothing is in dispute" in admin.get(f"/studies/{study.pk}/disputes/").text
+    assert study.log.first().text.startswith("Adjudicated")
+
+
+def test_an_adjudicated_unit_keeps_its_weight_in_a_mean(admin):
+    study = make_study(clause_records(systems=["a"], count=2), "preconditions")
+    for value, link in enumerate(links(study, 3)):
+        rate_all(link, lambda text, _, value=value: value if "0 times" in text else 0)
+    settle(admin, study, lambda *_: 2)
+    assert study_report(study).criteria["precondition"].systems["a"].mean == 1
+
+
+@pytest.mark.parametrize("attempt", range(6))  # the sides are shuffled
+def test_a_ruling_on_a_pair_overrules_raters_who_saw_either_order(admin, attempt):
+    study = make_study(text_records(1), "pairwise", raters=4)
+
+    def favour(sign):
+        return lambda texts, _: sign if "Text 0" in texts[0] else -sign
+
+    for link, sign in zip(links(study, 4), [1, 1, -1, -1], strict=True):
+        rate_all(link, favour(sign))
+    settle(admin, study, favour(-1))
+    systems = study_report(study).criteria["preference"].systems
+    assert (systems["alpha"].mean, systems["beta"].mean) == (0, 1)

@@ -1,0 +1,97 @@
+import io
+
+import pytest
+from openpyxl import Workbook
+
+from evalplatform.errors import UserError
+from evalplatform.files import File
+from generation.outputs_file import read_outputs
+from generation.outputs_layouts import ColumnsError, Reading
+
+EXPECTED = [
+    ("1", "First input", "GPT-4", ["one two"]),
+    ("1", "First input", "Ours", ["three four"]),
+    ("2", "Second input", "GPT-4", ["five six"]),
+    ("2", "Second input", "Ours", ["seven eight"]),
+]
+WIDE = [
+    ["Source", "Topic", "GPT-4", "Ours", "Reference"],
+    ["First input", "news", "one two", "three four", "a b"],
+    ["Second input", "news", "five six", "seven eight", "c d"],
+]
+
+
+def read(files, **reading):
+    files = [
+        File(name, text if isinstance(text, bytes) else text.encode())
+        for name, text in files.items()
+    ]
+    outputs = read_outputs(files, Reading(**reading))
+    return sorted((each.item, each.input, each.system, each.outputs) for each in outputs.samples)
+
+
+def test_a_workbook_with_a_title_and_a_column_for_each_system():
+    book, stream = Workbook(), io.BytesIO()
+    for row in [["Our outputs"], [], *WIDE]:
+        book.active.append(row)
+    book.save(stream)
+    assert read({"all.xlsx": stream.getvalue()}) == EXPECTED
+
+
+def test_a_spreadsheets_unicode_text_is_a_table():
+    text = "ID\tPrompt\tModel\tResponse\r\n" + "".join(
+        f"{i}\t{x}\t{s}\t{o[0]}\r\n" for i, x, s, o in EXPECTED
+    )
+    assert read({"all.txt": text.encode("utf-16")}) == EXPECTED
+
+
+def test_a_text_file_for_each_system():
+    files = {"GPT-4.txt": "one two\r\nfive six\r\n\r\n", "Ours.en": "three four\nseven eight"}
+    assert read(files | {"inputs.txt": "First input\nSecond input\n"}) == EXPECTED
+    assert read(files | {"x.de": "First input\nSecond input"}, inputs_file="x.de") == EXPECTED
+
+
+def test_an_empty_line_is_an_empty_output_and_shifts_nothing():
+    found = read({"a.txt": "\nsecond\n\n", "b.txt": "x\ny\nz\n"})
+    assert [outputs for _, _, system, outputs in found if system == "a"] == [[], ["second"], []]
+
+
+def test_text_files_that_do_not_line_up_say_where():
+    with pytest.raises(
+        UserError, match=r"b.txt ends at line 2, and a.txt at line 3\. Its line 2 is empty"
+    ):
+        read({"a.txt": "x\n\ny\n", "b.txt": "x\ny\n"})
+
+
+def test_a_table_for_each_system_is_matched_by_id_and_named_after_its_file():
+    files = {
+        "GPT-4.csv": "id,text,summary\n2,Second input,five six\n1,First input,one two\n",
+        "Ours.csv": "id,text,summary\n1,First input,three four\n2,Second input,seven eight\n",
+    }
+    assert read(files) == EXPECTED
+
+
+def test_other_column_names_can_be_mapped():
+    files = {
+        "x.csv": "nr,quelle,wer,was\n" + "".join(f"{i},{x},{s},{o[0]}\n" for i, x, s, o in EXPECTED)
+    }
+    with pytest.raises(ColumnsError, match="nr, quelle, wer, was"):
+        read(files)
+    assert (
+        read(files, columns={"item": "Nr", "input": "quelle", "system": "wer", "output": "was"})
+        == EXPECTED
+    )
+
+
+def test_outputs_as_their_owners_saved_them(shared_data):
+    def saved(pattern):
+        return read_outputs(
+            [File.open(path) for path in sorted(shared_data.glob(f"as-saved/{pattern}"))]
+        )
+
+    webnlg, summeval = saved("webnlg_*"), saved("summeval_*")
+    assert (list(webnlg.recipes), len(webnlg.samples)) == (["webnlg_TGen", "webnlg_bt5"], 400)
+    assert (list(summeval.recipes), len(summeval.inputs)) == (["M22", "M23"], 15)
+    for sample in summeval.samples:
+        assert len(sample.input) > 2 * len(sample.outputs[0]) > 0
+        assert len(sample.references) > 1
