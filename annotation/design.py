@@ -11,8 +11,7 @@ MOST = 2**31 - 1
 
 
 class Design(Strict):
-    """The page's form and the command's options are made from these titles and descriptions."""
-
+    # The page's form and the command's options are made from these titles and descriptions.
     raters: int = Field(
         3, ge=1, le=100, title="Raters for each task", description="Agreement needs two or more."
     )

@@ -112,7 +112,7 @@ class Jobs(Endpoints):
         return Response(summaries([self.queue(request)])[0], status=201)
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        """With a training's `parts`, a batch's `runs` or a scoring's `scores`."""
+        """With a training's parts, a batch's runs or a scoring's scores."""
         summary = summaries([self.get_object()])[0]
         # Read again, so that a job that says "done" has its results.
         return Response(summary | self.details(self.get_object()))
@@ -120,7 +120,7 @@ class Jobs(Endpoints):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="(?P<verb>cancel|retry)")
     def control(self, request: Request, pk: str, verb: str) -> Response:
-        """Cancel or retry."""
+        """The verb is cancel or retry."""
         job = get_object_or_404(access.controllable_jobs(request.user), pk=self.get_object().pk)
         jobs.CONTROLS[verb](job)
         return self.retrieve(request, pk)

@@ -137,7 +137,7 @@ class Studies(Endpoints):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="(?P<verb>open|pause|close)")
     def state(self, request: Request, pk: str, verb: str) -> Response:
-        """Open, pause or close."""
+        """The verb is open, pause or close."""
         return self.summary(studies.set_state(self.get_object(), verb, request.user))
 
     @extend_schema(request=Name, responses={201: StudySummary})
@@ -216,7 +216,7 @@ class Studies(Endpoints):
     @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True, url_path="(?P<table>ratings|late|comments)")
     def table(self, request: Request, pk: str, table: str) -> HttpResponseBase:
-        """The ratings, the late ratings or the comments, as CSV."""
+        """The table is ratings, late or comments. It comes as CSV."""
         study = self.get_object()
         lines = results.export_lines(study, table)
         return download(lines, f"{study} {table}", "csv", "text/csv; charset=utf-8")

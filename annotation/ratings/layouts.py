@@ -127,7 +127,7 @@ def _layout(
     if not wide:
         raise UserError(
             f"{table.name} has no column of ratings among: {listed(table.columns)}. "
-            "Name one with --column value=NAME."
+            "Name one (--column value=NAME)."
         )
     if "criterion" in roles:
         if len(wide) == 1:
@@ -135,14 +135,15 @@ def _layout(
         if "rater" not in roles:
             return "rater", wide
         raise UserError(
-            f"{table.name}: which of {listed(wide)} holds the ratings? Give --column value=NAME."
+            f"{table.name}: which of {listed(wide)} holds the ratings? Name it (--column value=NAME)."
         )
     named_criteria = all(map(CRITERION_COLUMN.search, wide)) and not by_rater
     if "rater" in roles or named_criteria or not alone or len(wide) == 1:
         return "criterion", wide
     raise UserError(
         f"{table.name} has no rater column: are {listed(wide)} raters or criteria? "
-        "Give --rater-columns or --criterion-columns, or name the rater with --column rater=NAME."
+        "Say which (--rater-columns, --criterion-columns), or name the rater's column "
+        "(--column rater=NAME)."
     )
 
 
@@ -186,5 +187,5 @@ def _items(
         return as_text(range(1, len(cells) + 1))
     raise UserError(
         f"{table.name} has no column that says which input was rated, among: "
-        f"{listed(table.columns)}. Name one with --column item=NAME."
+        f"{listed(table.columns)}. Name one (--column item=NAME)."
     )

@@ -59,7 +59,7 @@ def read_scale(
         if level != "nominal" and not scale.has_mean:
             raise UserError(
                 f"To be {level}, the labels of {quoted(key)} ({listed(scale.labels)}) need an "
-                "order. Give --order, from lowest to highest."
+                "order. Give it from lowest to highest (--order)."
             )
         scale = replace(scale, level=level, source="options")
     scale = replace(
@@ -124,7 +124,9 @@ def _ordered(order: Sequence[str]) -> Scale:
     if len(values) < len(labels):
         values = [float(place) for place in range(1, len(labels) + 1)]
     elif values != sorted(values):
-        raise UserError("Numbers are ordered from low to high. To reverse, use --lower-is-better.")
+        raise UserError(
+            "Numbers are ordered from low to high. Say that lower is better (--lower-is-better)."
+        )
     return Scale(labels, values, "ordinal", "options")
 
 
@@ -135,8 +137,8 @@ def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blam
         if unclear := unclear_number(list(parsed), options.decimal):
             raise blame(
                 unclear,
-                f"the “{unclear[-4]}” in {unclear} may group thousands. Remove it, or give "
-                f"--decimal {unclear[-4]} if it is the decimal mark.",
+                f"the “{unclear[-4]}” in {unclear} may group thousands. Remove it, or say that it "
+                f"is the decimal mark (--decimal {unclear[-4]}).",
             )
         values = sorted(set(parsed.values()))
         steps = len(values) <= 10 and all(value.is_integer() for value in values)
@@ -147,7 +149,7 @@ def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blam
         raise blame(
             odd,
             f"{quoted(key)} mixes numbers and words, such as {quoted(odd)}. Correct it, or give "
-            "--order or --level nominal.",
+            "the labels' order (--order), or make the level nominal (--level nominal).",
         )
     spellings = {_form(text): text for text in sorted(texts)}
     for pair in YES_NO:

@@ -49,6 +49,7 @@ def look(tmp_path):
             return
         seen.add(name)
         folder = Path(os.environ.get("SCREENSHOTS", tmp_path))
+        page.evaluate("() => scrollTo(0, 0)")  # or sticky parts would be drawn mid-page
         page.screenshot(path=folder / f"{name}.png", full_page=True, caret="initial")
         assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), name
         if axe:  # it needs JavaScript
