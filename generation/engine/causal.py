@@ -49,7 +49,9 @@ class CentredHead(nn.Module):
         self.centred = (weight - self.mean).to(compute_dtype())
 
     def forward(self, hidden: torch.Tensor) -> torch.Tensor:
-        logits = nn.functional.linear(hidden.to(self.centred.dtype), self.centred)
+        # On a slice of the positions, torch would copy the weights once for each row.
+        rows = hidden.reshape(-1, hidden.shape[-1]).to(self.centred.dtype)
+        logits = nn.functional.linear(rows, self.centred).view(*hidden.shape[:-1], -1)
         return logits.float() + (hidden.float() * self.mean).sum(-1, keepdim=True)
 
 
