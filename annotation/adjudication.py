@@ -31,7 +31,7 @@ def disputes(study: Study, start: int = 0) -> Iterator[Dispute]:
             ~Exists(Slot.objects.filter(task=OuterRef("task"), is_done=False))
         )
     rulings: dict[int, dict[Place, int]] = defaultdict(dict)
-    for ruling in Ruling.objects.filter(task__study=study, task__gte=start):
+    for ruling in Ruling.objects.filter(task__study=study, task__gte=start, is_void=False):
         rulings[ruling.task_id][ruling.unit, ruling.question] = ruling.value
     ordered = responses.select_related("task").order_by("task").iterator(500)
     for task, group in groupby(ordered, lambda response: response.task):

@@ -30,6 +30,13 @@ class Progress:
 
 @transaction.atomic
 def next_task(rater: Rater) -> Task | None:
+    while (task := _offer(rater)) and (late := latest_response(rater, task)) and late.is_late:
+        # There is room after all for answers that came late, so they need not be given again.
+        submit(rater, task, late.answers, late.order, late.comment)
+    return task
+
+
+def _offer(rater: Rater) -> Task | None:
     """Practice first. Then the task that the rater holds, a check, or a new task."""
     _lock(rater)
     if rater.study.state != Study.State.OPEN or rater.standing or needs_consent(rater):
@@ -75,6 +82,8 @@ def submit(
     )
     if task.kind == Task.Kind.PRACTICE:
         quality.score_practice(rater)
+    elif counts:
+        _void_rulings(response, previous)
     return response
 
 
@@ -111,6 +120,16 @@ def progress(rater: Rater) -> Progress:
     return Progress(rated(rater).count(), left, left * median(times) if len(times) > 1 else None)
 
 
+def _void_rulings(response: Response, previous: Response | None) -> None:
+    """A ruling settles the votes that its adjudicator saw, and no others."""
+    before = previous.answers if previous and not previous.is_late else {}
+    for ruling in response.task.rulings.filter(is_void=False):
+        vote = response.answers[ruling.unit][ruling.question]
+        if vote != before.get(ruling.unit, {}).get(ruling.question):
+            ruling.is_void = True
+            ruling.save(update_fields=["is_void"])
+
+
 def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
     """Whether the rater now has a place on this task, and how long they have had the screen."""
     if rater.study.state == Study.State.CLOSED or rater.standing:
@@ -118,7 +137,8 @@ def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
     slot, seconds = task.slots.select_for_update().filter(rater=rater).first(), None
     if slot and slot.taken:
         seconds = (timezone.now() - slot.taken).total_seconds()
-    slot = slot or _vacant(task.slots.filter(is_done=False))
+    if slot is None and _room(rater) != 0:
+        slot = _vacant(task.slots.filter(is_done=False))
     if slot and not slot.is_done:
         slot.rater, slot.is_done = rater, True
         slot.save(update_fields=["rater", "is_done"])

@@ -132,9 +132,18 @@ def build_screen(rubric: Rubric, input: str, texts: Sequence[Text], seed: str) -
     ]
     if not (is_pair or rubric.asks_of("step")):
         groups = [[row for group in groups for row in group]]
-    fields = _fields(rubric.asks_of("pair"), "pair-", reversed=order[0] == 1)
+    is_twin, questions = is_pair and texts[0] == texts[1], rubric.asks_of("pair")
+    if is_twin:
+        questions = [_tie_only(question) for question in questions]
+    fields = _fields(questions, "pair-", reversed=order[0] == 1)
     pair = Row(PAIR, "Both texts", "", fields) if fields else None
-    return Screen(spans(input), order, groups, pair, is_pair and texts[0] == texts[1])
+    return Screen(spans(input), order, groups, pair, is_twin)
+
+
+def _tie_only(question: Question) -> Question:
+    ties = [option for option in question.options if option.value == 0]
+    can_tie = ties and question.type == "preference"
+    return question.model_copy(update={"options": ties}) if can_tie else question
 
 
 def _fields(questions: list[Question], prefix: str, reversed: bool = False) -> list[Field]:

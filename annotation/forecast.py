@@ -65,7 +65,7 @@ def _seconds(plan: Plan, rubric: Rubric) -> float:
 def _compares(question: Question) -> bool:
     if question.target == "pair":
         return question.type == "preference"
-    return question.level != "nominal" or len(question.options) == 2
+    return question.type != "choice" and (question.level != "nominal" or len(question.options) == 2)
 
 
 def _detectable(question: Question, inputs: int, raters: float, systems: int) -> Detectable:

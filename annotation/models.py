@@ -216,13 +216,16 @@ class Ruling(models.Model):
     unit = models.CharField(max_length=20)
     question = models.CharField(max_length=40)
     value = models.IntegerField()
+    is_void = models.BooleanField(default=False)  # the votes that it settled have changed
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT)
 
     class Meta:
         ordering = ["pk"]
         constraints = [
             models.UniqueConstraint(
-                fields=["task", "unit", "question"], name="one_ruling_a_question"
+                fields=["task", "unit", "question"],
+                condition=models.Q(is_void=False),
+                name="one_ruling_a_question",
             )
         ]
 

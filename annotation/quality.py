@@ -56,12 +56,15 @@ def due_check(rater: Rater) -> Task | None:
 
 
 def check_results(raters: Iterable[Rater]) -> dict[int, list[bool]]:
-    """For each rater's id, whether they passed each check that they met. A skip fails."""
+    """For each rater's id, whether they passed each check that they met.
+
+    A skip fails. A correction does not help, since a check can be recognised afterwards.
+    """
     passed: dict[int, dict[int, bool]] = defaultdict(dict)
     met = {"rater__in": raters, "task__kind": Task.Kind.CHECK}
     for skip in Skip.objects.filter(**met):
         passed[skip.rater_id][skip.task_id] = False
-    for response in Response.objects.filter(**met).select_related("task"):
+    for response in Response.objects.filter(**met, revision=1).select_related("task"):
         passed[response.rater_id][response.task_id] = all(mark(response.task, response.answers))
     return {rater: list(checks.values()) for rater, checks in passed.items()}
 

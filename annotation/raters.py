@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotation import studies
-from annotation.models import Rater, Study
+from annotation.models import Rater, Ruling, Study
 from evalplatform.errors import UserError
 from evalplatform.models import User
 from evalplatform.tokens import digest, new_token
@@ -65,6 +65,7 @@ def exclude(rater: Rater, reason: str, user: User | None = None) -> None:
         raise UserError("Give a reason for excluding this rater.")
     if not Rater.objects.filter(pk=rater.pk, excluded_for="").update(excluded_for=reason):
         raise UserError(f"{rater} is already excluded.")
+    Ruling.objects.filter(task__in=rater.slots.values("task")).update(is_void=True)
     freed = rater.slots.update(rater=None, taken=None, is_done=False)
     rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} (tasks reopened: {freed})")
 

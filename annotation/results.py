@@ -21,8 +21,8 @@ COLUMNS = [
     "item", "system", "unit", "rater", "criterion", "value",
     "status", "shown", "screen", "seconds", "input", "text",
 ]  # fmt: skip
-SIDES = ["system_a", "system_b"]
-COMMENT_COLUMNS = ["item", "system", "unit", "rater", "question", "comment"]
+SIDES = ["system_a", "system_b", "grade"]
+COMMENT_COLUMNS = ["item", "system", "unit", "rater", "question", "comment", "status"]
 
 
 def current_responses(study: Study, late: bool = False) -> QuerySet[Response]:
@@ -40,8 +40,14 @@ def ratings_table(study: Study, late: bool = False) -> tuple[list[str], Iterator
     """The header, and one row for each judgement and each system that is credited with it."""
     columns = study.tasks.values_list("columns", flat=True).iterator()
     extra = sorted({name for each in columns for name in each})
-    sides = SIDES if study.rubric.screen == "pair" else []
-    header = COLUMNS + sides + [f"input_{n}" if n in COLUMNS + SIDES else n for n in extra]
+    grades = [max(each.values) for each in study.rubric.questions if each.type == "preference"]
+    sides = SIDES[: 3 if max(grades) > 1 else 2] if grades else []
+    header = COLUMNS + sides
+    for name in extra:
+        others = {*header, *SIDES, *extra} - ({name} - {*COLUMNS, *SIDES})
+        while name in others:
+            name = f"input_{name}"
+        header.append(name)
 
     def table(
         task: Task, answers: Answers, order: list[int], rater: str, status: str, seconds: Any = None
@@ -67,37 +73,37 @@ def ratings_table(study: Study, late: bool = False) -> tuple[list[str], Iterator
         return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
 
     responses = current_responses(study, late).select_related("task", "rater").iterator(500)
-    rulings = [] if late else Ruling.objects.filter(task__study=study).select_related("task")
+    rulings = (
+        []
+        if late
+        else Ruling.objects.filter(task__study=study, is_void=False).select_related("task")
+    )
     return header, chain.from_iterable(chain(map(of_response, responses), map(of_ruling, rulings)))
 
 
 def comments(study: Study) -> Iterator[list[str]]:
     """All that raters wrote: free-text answers, comments on a screen, and reasons for skipping."""
-    responses = current_responses(study).select_related("task", "rater")
+    responses = current_responses(study) | current_responses(study, late=True)
     if not any(question.type == "text" for question in study.rubric.questions):
         responses = responses.exclude(comment="")
 
-    def about_screen(task: Task, rater: object, kind: str, text: str) -> list[str]:
-        systems = sorted({system for credits in task.credits for system, _ in credits})
-        return [task.item, ", ".join(systems), "", str(rater), kind, text]
+    def line(by: Response | Skip, kind: str, text: str, row: rows.Row | None = None) -> list[str]:
+        systems = ", ".join(sorted({name for credits in by.task.credits for name, _ in credits}))
+        late = "late" if getattr(by, "is_late", False) else ""
+        where = [row.system, row.unit] if row else [systems, ""]
+        status = "excluded" if by.rater.excluded_for else late
+        return [by.task.item, *where, str(by.rater), kind, text, status]
 
-    for each in responses.iterator(500):
+    for each in responses.select_related("task", "rater").iterator(500):
         task = each.task
         for row in rows.unblind(study.rubric, task.texts, task.credits, each.answers, each.order):
             if row.question.type == "text" and row.answer:
-                yield [
-                    task.item,
-                    row.system,
-                    row.unit,
-                    str(each.rater),
-                    row.question.key,
-                    row.answer,
-                ]
+                yield line(each, row.question.key, row.answer, row)
         if each.comment:
-            yield about_screen(task, each.rater, "comment", each.comment)
+            yield line(each, "comment", each.comment)
     skips = Skip.objects.filter(task__study=study, task__kind=Task.Kind.REAL)
     for skip in skips.select_related("task", "rater"):
-        yield about_screen(skip.task, skip.rater, "skipped", skip.reason)
+        yield line(skip, "skipped", skip.reason)
 
 
 def export_lines(study: Study, table: str = "ratings") -> Iterator[str]:

@@ -15,7 +15,8 @@ class Row(NamedTuple):
     answer: Any
     shown: str  # the same for every system that gave this text
     text: str
-    sides: tuple[str, str] = ("", "")  # of a preference, as they were shown
+    # Of a preference: the systems as they were shown, and how many grades from a tie it was.
+    sides: tuple[str, str, int | str] = ("", "", "")
 
 
 def unblind(
@@ -50,8 +51,13 @@ def unblind(
             )
             if question.type == "preference":
                 first_won = row.answer and row.answer * (-1 if order[0] else 1)
-                answer = {1: "A", 0: "tie", -1: "B"}.get(first_won, row.answer)
-                row = row._replace(answer=answer, sides=(a, b))
+                if isinstance(first_won, int):
+                    answer = "A" if first_won > 0 else "B" if first_won else "tie"
+                    row = row._replace(answer=answer, sides=(a, b, abs(first_won)))
+                else:
+                    row = row._replace(sides=(a, b, ""))
+            elif question.type == "text":  # which may speak of A and B
+                row = row._replace(system=f"A: {a}, B: {b}")
             yield row
 
 

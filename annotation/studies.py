@@ -92,8 +92,17 @@ def add_inputs(
 
 
 def _unknown(given: Outputs, known: Outputs) -> Outputs:
-    """People add rows to the file that they began with, so its old rows are passed over."""
+    """People add rows to the file that they began with, so rows that we have are passed over."""
     old = {input.text or input.item for input in known.inputs.values()}
+    stored = {repr((each.input or each.item, each.system, each.outputs)) for each in known.samples}
+    for each in given.samples:
+        name = each.input or each.item
+        if name in old and repr((name, each.system, each.outputs)) not in stored:
+            raise UserError(
+                f"Item {each.item} is already in the study, but not with this output of "
+                f"{each.system}. Only new inputs can be added. Without an item column or inputs, "
+                "give the old lines followed by the new."
+            )
     return given.only(item for item, each in given.inputs.items() if (each.text or item) not in old)
 
 

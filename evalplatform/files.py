@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from evalplatform.errors import UserError
 
@@ -44,12 +44,11 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        match = from_bytes(
-            self.content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-        ).best()
-        if match is None or "\0" in str(match):
+        decoded = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"])
+        text = decoded.unicode_markup or ""
+        if "\0" in text or (text and decoded.contains_replacement_characters):
             raise UserError(f"{self.name} is not readable as text. Save it as UTF-8.")
-        return str(match)
+        return text
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, stripped, each with its number."""

@@ -133,6 +133,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        name: {"level": "ERROR"} for name in ("django.request", "waitress.queue", "huggingface_hub")
+        name: {"level": "ERROR"}
+        for name in ("django.request", "waitress.queue", "huggingface_hub", "bs4")
     },
 }

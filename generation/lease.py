@@ -27,7 +27,7 @@ class LeaseLost(BaseException):
 class Outcome:
     """What to store if the lease still holds, and what went wrong, if anything."""
 
-    store: Callable[[], object] = lambda: None
+    store: Callable[[], object]
     error: str = ""
 
 

@@ -10,7 +10,7 @@ from django.db import Error, connection
 
 from evalplatform.errors import UserError, describe
 from generation import batches, jobs, scorings, trainings
-from generation.lease import Lease, LeaseLost, Outcome
+from generation.lease import Lease, LeaseLost
 from generation.models import Chunk, Job
 
 NAME = f"{socket.gethostname()[:150]}:{os.getpid()}"
@@ -37,17 +37,18 @@ def work(job: Job | None = None) -> bool:
     chunk = jobs.claim(NAME, job)
     if chunk is None:
         return False
-    with Lease(chunk) as lease:
-        try:
+    lease = Lease(chunk)
+    try:
+        with lease:
             device()
             outcome = PERFORM[chunk.job.kind](chunk, lease)
-        except LeaseLost:
-            return True
-        except Exception as error:
-            if not isinstance(error, UserError):
-                logger.exception("%s of “%s” failed", chunk, chunk.job)
-            outcome = Outcome(error=describe(error))
-    jobs.commit(chunk, outcome.store, outcome.error, **lease.progress())
+        jobs.commit(chunk, outcome.store, outcome.error, **lease.progress())
+    except LeaseLost:
+        pass
+    except Exception as error:
+        if not isinstance(error, UserError):
+            logger.exception("%s of “%s” failed", chunk, chunk.job)
+        jobs.commit(chunk, lambda: None, describe(error), **lease.progress())
     return True
 
 

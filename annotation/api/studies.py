@@ -108,7 +108,8 @@ class Studies(Endpoints):
         """Make a study of outputs files or of batches, and open it."""
         given = self.checked(NewStudy)
         make = drafts.draft_study if given.pop("draft") else drafts.create_study
-        given.setdefault("design", Design(raters=given["rubric"].raters))
+        design = given.get("design", Design()).model_dump(exclude_unset=True)
+        given["design"] = Design(**{"raters": given["rubric"].raters} | design)
         return self.summary(make(owner=request.user, **given), 201)
 
     def retrieve(self, request: Request, pk: str) -> Response:

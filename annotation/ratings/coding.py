@@ -98,7 +98,7 @@ def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptio
         rows = by_criterion.get(key, np.zeros(0, int))
         votes = everything[rows[counted[rows]]]
         if (votes.rival >= 0).any():
-            scale, labels = _read_sides(table, votes, key, options)
+            scale, labels = _read_sides(table, votes, key, question, options)
         else:
             scale, labels = _read_labels(table, votes.row, key, question, options)
         votes.label[:] = labels
@@ -208,7 +208,11 @@ def _read_labels(
 
 
 def _read_sides(
-    table: pd.DataFrame, votes: Judgements, key: str, options: ScaleOptions
+    table: pd.DataFrame,
+    votes: Judgements,
+    key: str,
+    question: Question | None,
+    options: ScaleOptions,
 ) -> tuple[Scale, Array]:
     index, first = group(_codes(table, "value")[votes.row], votes.system, votes.rival + 1)
     labels = []
@@ -226,7 +230,8 @@ def _read_sides(
         [0.0, 0.5, 1.0],
         "nominal",
         "values",
-        higher_is_better=not is_reversed(key, options),
+        higher_is_better=(not question or question.higher_is_better)
+        and not is_reversed(key, options),
         comparison=True,
     )
     return scale, np.array(labels, int)[index]

@@ -135,7 +135,7 @@ def _layout(
         if "rater" not in roles:
             return "rater", wide
         raise UserError(
-            f"{table.name}: which of {listed(wide)} holds the ratings? Name it (--column value=NAME)."
+            f"{table.name}: which of {listed(wide)} holds the ratings (--column value=NAME)?"
         )
     named_criteria = all(map(CRITERION_COLUMN.search, wide)) and not by_rater
     if "rater" in roles or named_criteria or not alone or len(wide) == 1:

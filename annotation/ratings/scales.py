@@ -112,6 +112,7 @@ def _declared(question: Question) -> Scale:
         [float(option.value) for option in options],
         question.level,
         "rubric",
+        has_mean=question.type != "choice",
         higher_is_better=question.higher_is_better,
     )
 

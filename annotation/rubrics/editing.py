@@ -20,7 +20,11 @@ def question_fields(question: Question, rubric: Rubric) -> dict[str, Any]:
     return question.model_dump(include={"title", "wording", "type", "target", "optional"}) | {
         "options": "\n".join(option.label for option in question.options),
         "condition": condition,
-        "lower_is_better": not question.higher_is_better,
+        "better": ""
+        if question.higher_is_better == (question.type != "tags")
+        else "higher"
+        if question.higher_is_better
+        else "lower",
         "majority": question.aggregation == "majority",
     }
 
@@ -57,21 +61,23 @@ def _question(
 ) -> dict[str, Any]:
     title, kind = given["title"], given["type"]
     labels = [line.strip() for line in given["options"].splitlines() if line.strip()]
-    key = slug(title.encode("ascii", "ignore").decode()).lstrip("0123456789_")[:40]
+    key = slug(title.encode("ascii", "ignore").decode()).lstrip("0123456789_")[:40].rstrip("_")
     values: dict[str, Any] = {"key": key or f"question_{len(earlier) + 1}"}
-    if kind in ("scale", "choice", "tags"):  # the form hides the options of the others
+    # The form hides the options of the other types.
+    if kind in ("scale", "choice", "tags") or (kind == "preference" and labels):
         values["options"] = labels
     # What the form cannot show, such as keys and values, survives where nothing about it changed.
     for old in original.questions:
         if (old.title, old.type, [each.label for each in old.options]) == (title, kind, labels):
             values = {"key": old.key, "options": old.options, "level": old.level}
+    if given["better"]:
+        values["higher_is_better"] = given["better"] == "higher"
     return values | {
         "title": title,
         "wording": given["wording"] or title,
         "type": kind,
         "target": "pair" if kind == "preference" else given["target"],
         "optional": given["optional"],
-        "higher_is_better": not given["lower_is_better"],
         "aggregation": "majority" if given["majority"] else "mean",
         "condition": _condition(given["condition"], earlier) if given["condition"] else None,
     }

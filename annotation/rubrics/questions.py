@@ -38,7 +38,7 @@ def slug(text: str) -> str:
 
 
 class Question(Strict):
-    key: str = Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")
+    key: str = Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=40)
     title: str = Field(min_length=1)
     wording: str = Field(min_length=1)
     type: Type = "scale"
@@ -103,28 +103,39 @@ class Question(Strict):
         keys, labels = {each.key for each in options}, {each.label.casefold() for each in options}
         if not len(options) == len(values) == len(keys) == len(labels):
             raise ValueError("each option needs its own label, its own value and its own key")
-        if self.aggregation == "majority" and not (self.picks_one and values == {0, 1}):
+        if self.aggregation == "majority" and (
+            self.type not in ("yes-no", "scale") or values != {0, 1}
+        ):
             raise ValueError("a majority needs two options, with the values 0 and 1")
-        if self.type == "preference" and (self.target != "pair" or values - {0} != {1, -1}):
-            raise ValueError("a preference is about a pair, with the values 1, -1 and perhaps 0")
+        if self.type == "preference" and (self.target != "pair" or values != {-v for v in values}):
+            raise ValueError("a preference is about a pair, with values such as 1, 0 and -1")
+        if self.type == "preference" and not re.search(
+            r"\bB\b", min(options, key=lambda o: o.value).label
+        ):
+            raise ValueError("a preference's options run from A to B, so the last must name B")
+        names_side = re.search(r"\bB\b", " ".join([self.wording, *(o.label for o in options)]))
+        if self.target == "pair" and names_side and self.type not in ("preference", "text"):
+            raise ValueError(
+                "A and B are shuffled, and only a preference is traced back to the systems. Make "
+                "this a preference, which can have grades, or ask it about each output"
+            )
         return self
 
 
 def _options(kind: str, labels: list[str]) -> list[Option]:
     """Options from their labels alone."""
-    fixed = {
-        ("yes-no", 2): ([1, 0], "yn"),
-        ("preference", 2): ([1, -1], "ab"),
-        ("preference", 3): ([1, 0, -1], "atb"),
-    }
     if len(labels) > len(KEYS):
         raise ValueError(f"a question has at most {len(KEYS)} options")
     values, keys = [*range(1, len(labels) + 1)], KEYS
-    if kind in ("yes-no", "preference"):
-        if (kind, len(labels)) not in fixed:
-            raise ValueError(f"a {kind} question cannot have {len(labels)} options")
-        values, keys = fixed[kind, len(labels)]
-    elif all(numbers := [re.match(r"-?\d{1,3}(?![\d.,])", label) for label in labels]):
+    if kind == "yes-no":
+        if len(labels) != 2:
+            raise ValueError("a yes-no question has two options")
+        values, keys = ([0, 1], "ny") if labels[0].casefold() in ("no", "false") else ([1, 0], "yn")
+    elif kind == "preference":
+        half = len(labels) // 2
+        values = [value for value in range(half, -half - 1, -1) if value or len(labels) % 2]
+        keys = {2: "ab", 3: "atb"}.get(len(labels), KEYS)
+    elif all(numbers := [re.match(r"-?\d{1,3}(?![.,]?\d)", label) for label in labels]):
         # "0 Wrong", "1 Right": the number that raters see is the one that is stored.
         values = [int(number[0]) for number in numbers if number]
         if all(0 <= value <= 9 for value in values):

@@ -124,7 +124,7 @@ class DraftForm(forms.Form):
 
 def new(request: Request) -> HttpResponse:
     initial = {}
-    wanted = request.GET.get("batch", "")
+    wanted = request.GET.get("batch", "")[:18]
     if wanted.isdecimal() and (batch := visible_batches(request.user).filter(pk=wanted).first()):
         initial = {"batches": [batch], "rubric": "likert" if batch.imported else batch.family}
     form = StudyForm(request.user, request.POST or None, request.FILES or None, initial=initial)

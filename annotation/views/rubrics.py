@@ -50,7 +50,7 @@ class QuestionForm(forms.Form):
     options = forms.CharField(
         widget=forms.Textarea({"rows": 5}),
         required=False,
-        help_text="One a line. A scale runs from lowest to highest.",
+        help_text="One a line. A scale runs from lowest to highest, and a preference from A to B.",
     )
     condition = forms.CharField(
         label="Ask only if",
@@ -58,7 +58,11 @@ class QuestionForm(forms.Form):
         widget=forms.TextInput({"placeholder": "Name = option"}),
     )
     optional = forms.BooleanField(required=False)
-    lower_is_better = forms.BooleanField(required=False)
+    better = forms.ChoiceField(
+        label="Better is",
+        choices={"": "Higher, or fewer tags", "higher": "Higher", "lower": "Lower"},
+        required=False,
+    )
     majority = forms.BooleanField(label="Decided by majority", required=False)
 
 

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 
 from annotation import raters, results, studies, watch
 from annotation.access import visible_studies
+from annotation.blinding import tidy_typing
 from annotation.models import Rater, Study, Task
 from annotation.views.drafts import SourceForm, draft_page
 from evalplatform.errors import UserError
@@ -61,11 +62,11 @@ def _act(request: Request, study: Study) -> HttpResponse:
     if action == "rate":
         return redirect(raters.own_link(study, user))
     if action == "clone":
-        return redirect(studies.clone(study, given.get("name", ""), user))
+        return redirect(studies.clone(study, tidy_typing(given.get("name", "")), user))
     if action == "unshare":
         raters.revoke_shared_link(study, user)
     elif action == "share":
-        studies.share(study, given.get("username", ""), user)
+        studies.share(study, tidy_typing(given.get("username", "")), user)
     elif action in studies.VERBS:
         studies.set_state(study, action, user)
     return redirect(study)
@@ -105,7 +106,7 @@ def rater(request: Request, pk: int, number: int) -> HttpResponse:
         if action == "revoke":
             raters.revoke(found, request.user)
         elif action == "exclude":
-            raters.exclude(found, request.POST.get("reason", ""), request.user)
+            raters.exclude(found, tidy_typing(request.POST.get("reason", "")), request.user)
     except UserError as error:
         messages.error(request, str(error))
     if action:

@@ -27,7 +27,8 @@ function move(from, by) {
 function applyConditions() {
   for (const question of questions().filter((each) => each.dataset.if)) {
     const other = document.getElementById(question.dataset.if);
-    question.disabled = other.disabled || ![question.dataset.is, ""].includes(answer(other));
+    const awaited = !answer(other) && !other.matches(".optional");
+    question.disabled = other.disabled || !(awaited || answer(other) === question.dataset.is);
     if (!question.disabled) continue;
     for (const option of question.querySelectorAll(":checked")) option.checked = false;
     if (typed(question)) typed(question).value = "";

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from annotation import adjudication
+from annotation import adjudication, raters
 from annotation.results import study_report
 from tests.people import (
     clause_records,
@@ -63,3 +63,19 @@ def test_a_ruling_on_a_pair_overrules_raters_who_saw_either_order(admin, attempt
     settle(admin, study, favour(-1))
     systems = study_report(study).criteria["preference"].systems
     assert (systems["alpha"].mean, systems["beta"].mean) == (0, 1)
+
+
+@pytest.mark.parametrize("change", ["exclusion", "correction"])
+def test_a_ruling_lapses_when_the_votes_that_it_settled_change(admin, change):
+    study = make_study(clause_records(systems=["a"], count=1), "preconditions", raters=2)
+    first, second, third = links(study, 3)
+    screen = take(first, lambda *_: 0)
+    Client().post(*screen)
+    rate_all(second, lambda *_: 2)
+    settle(admin, study, lambda *_: 0)
+    if change == "exclusion":
+        raters.exclude(study.raters.first(), "Simulated")
+        rate_all(third, lambda *_: 2)
+    else:
+        Client().post(screen[0], dict.fromkeys(screen[1], 2))
+    assert study_report(study).criteria["precondition"].systems["a"].mean == 2

@@ -83,14 +83,14 @@ def test_a_late_answer_counts_if_its_task_has_room_again(one_slot):
     assert counted(one_slot) == ["r1"]
 
 
-def test_a_closed_study_keeps_what_arrives_out_of_its_report_until_it_is_sent_again(one_slot):
+def test_a_closed_study_keeps_what_arrives_out_of_its_report_until_it_reopens(one_slot):
     [link] = links(one_slot, 1)
     screen = take(link)
     studies.set_state(one_slot, "close", None)
     assert "This study is closed" in Client().post(*screen, follow=True).text
     assert (counted(one_slot), counted(one_slot, late=True)) == ([], ["r1"])
     studies.set_state(one_slot, "open", None)
-    assert rate_all(link) == 1
+    assert "All done" in Client().get(f"{link}next/").text
     assert (counted(one_slot), counted(one_slot, late=True)) == (["r1"], [])
 
 
@@ -169,3 +169,13 @@ def test_the_time_left_follows_the_raters_own_pace():
         study.slots.update(taken=F("taken") - HOLD / 30)
         Client().post(*screen)
     assert "2 of 12 done · about 10 min left" in Client().get(f"{link}next/").text
+
+
+def test_going_back_to_a_skipped_task_cannot_pass_the_quota():
+    study = make_study(step_records(1), raters=1, quota=1)
+    [link] = links(study, 1)
+    skipped = take(link)
+    Client().post(skipped[0], {"skip": 1, "comment": "No"})
+    rate_all(link)
+    Client().post(*skipped)
+    assert (counted(study), counted(study, late=True)) == (["r1"], ["r1"])

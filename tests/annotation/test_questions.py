@@ -9,7 +9,7 @@ from django.test import Client
 from annotation import results
 from annotation.reports.build import report_files
 from annotation.reports.formats import FORMATS
-from annotation.rubrics import read_rubric
+from annotation.rubrics import Rubric, read_rubric
 from evalplatform.files import File
 from tests.people import links, make_study, rate_all, rows, take, text_records
 
@@ -96,3 +96,43 @@ def test_going_back_to_a_pair_shows_the_side_that_was_chosen():
         action, answers = take(link)
         Client().post(action, answers)
         assert 'data-key="a" checked' in Client().get(action).text
+
+
+def asking(screen="single", **question):
+    question = {"key": "q", "title": "Q", "wording": "?"} | question
+    return Rubric(name="own", title="Own", screen=screen, questions=[question])
+
+
+@pytest.mark.parametrize(("higher_is_better", "better"), [(True, "beta"), (False, "alpha")])
+def test_a_graded_preference_follows_its_system_and_its_direction(higher_is_better, better):
+    labels = ["A by far", "A", "Tie", "B", "B by far"]
+    rubric = asking("pair", type="preference", options=labels, higher_is_better=higher_is_better)
+    study = make_study(text_records(10), rubric, raters=1)
+    rate_all(links(study, 1)[0], lambda texts, key: 2 * prefer_later_systems(texts, key))
+    assert {row["grade"] for row in rows(study)} == {2}
+    assert results.study_report(study).criteria["q"].pairs[0].better == better
+
+
+def test_only_a_preference_may_choose_between_the_shuffled_sides():
+    with pytest.raises(ValueError, match="A and B are shuffled"):
+        asking("pair", target="pair", options=["A is better", "B is better"])
+
+
+def test_two_equal_texts_can_only_tie():
+    records = [record | {"output": "The same"} for record in text_records(1)]
+    action, _ = take(links(make_study(records, "pairwise"), 1)[0])
+    assert [Client().post(action, {"pair-preference": v}).status_code for v in (1, 0)] == [422, 302]
+
+
+def test_a_choice_between_two_has_no_winner():
+    study = make_study(text_records(8), asking(type="choice", options=["Formal", "Casual"]))
+    rate_all(links(study, 1)[0], lambda text, _: 1 + ("Text 1" in text))
+    assert results.study_report(study).criteria["q"].pairs == []
+
+
+def test_an_inputs_columns_never_take_a_name_that_is_in_use():
+    records = [record | {"status": "x", "input_status": "y"} for record in text_records(1)]
+    study = make_study(records, "likert")
+    rate_all(links(study, 1)[0])
+    row = rows(study)[0]
+    assert (row["status"], row["input_status"], row["input_input_status"]) == ("rated", "y", "x")

@@ -109,3 +109,13 @@ def test_an_attentive_rater_passes_the_checks():
     assert rate_all(links(study, 1)[0], attentive) == 42
     [work] = watch.work_of(study.raters.all())
     assert (work.screens, work.checks, work.checks_failed) == (40, 2, 0)
+
+
+def test_correcting_a_failed_check_does_not_pass_it():
+    study = make_study(text_records(40), "pairwise", raters=1, checks=50)
+    [link] = links(study, 1)
+    rate_all(link, careless)
+    for check in study.tasks.filter(kind="check"):
+        Client().post(*fill(Client().get(f"{link}{check.key}/").text, attentive))
+    assert study.raters.get().responses.filter(revision=2).count() == 2
+    assert watch.work_of(study.raters.all())[0].checks_failed == 2

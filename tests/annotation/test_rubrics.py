@@ -52,5 +52,16 @@ def test_a_changed_rubric_does_not_pass_for_the_original_and_loses_only_unfit_ex
 
 
 def test_the_number_in_a_label_is_its_value_and_its_key():
-    question = Question(key="q", title="Q", wording="?", options=["0 Wrong", "2 Right"])
+    question = Question(key="q", title="Q", wording="?", options=["0. Wrong", "2 Right"])
     assert [(each.value, each.key) for each in question.options] == [(0, "0"), (2, "2")]
+
+
+def test_no_is_zero_wherever_it_stands():
+    question = Question(key="q", title="Q", wording="?", type="yes-no", options=["No", "Yes"])
+    assert [(each.value, each.key) for each in question.options] == [(0, "n"), (1, "y")]
+
+
+def test_a_question_that_the_form_turns_into_tags_counts_them_as_faults():
+    rubric = load_rubric("likert")
+    fields = question_fields(rubric.questions[0], rubric) | {"type": "tags"}
+    assert not edited(rubric, {}, [fields])[0].questions[0].higher_is_better

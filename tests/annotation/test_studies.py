@@ -169,7 +169,9 @@ def test_inputs_are_added_from_the_rest_of_the_sample_and_from_a_longer_file():
 def test_inputs_of_another_system_are_refused_and_leave_nothing():
     study = make_study(text_records(1), "likert")
     with pytest.raises(UserError, match="same systems"):
-        studies.add_inputs(study, files=[outputs_file(text_records(2, ["gamma"]))])
+        studies.add_inputs(study, files=[outputs_file(text_records(2, ["gamma"])[1:])])
+    with pytest.raises(UserError, match="Item 0 is already in the study, but not with this output"):
+        studies.add_inputs(study, files=[outputs_file(text_records(2, ["beta", "alpha"]))])
     assert (Batch.objects.count(), study.tasks.count()) == (1, 2)
 
 

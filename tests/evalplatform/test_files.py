@@ -50,3 +50,8 @@ def test_lines_keep_their_numbers_past_blank_ones():
         (3, "two"),
         (4, "three"),
     ]
+
+
+def test_valid_utf8_is_never_taken_for_another_encoding():
+    text = "criterion\n" + "tags_élan_½\ntags_错误\ntags_हिंदी\n" * 3
+    assert File("export.csv", text.encode()).text == text

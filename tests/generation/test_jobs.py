@@ -271,3 +271,11 @@ def test_the_list_of_batches_takes_the_same_queries_however_long(
         generate()
     with django_assert_num_queries(7):
         assert admin.get("/batches/").text.count("badge waiting") == 5
+
+
+def test_a_result_that_cannot_be_stored_fails_its_chunk_with_the_cause(script, monkeypatch):
+    train()
+    batch = generate(1)
+    monkeypatch.setattr(Output.objects, "bulk_create", raising(ValueError("not JSON")))
+    drain()
+    assert status(batch).errors == ["ValueError: not JSON"]
