@@ -23,40 +23,20 @@ PARTS = {
     "infiller": "rps",
 }
 ABLATION = "no-pre-training"
-# A run's name, then its system and the settings in which it departs from the recipe.
-RUNS = {
-    "beam": ["beam"],
-    "rps": ["rps"],
-    "rps-post": ["rps-post"],
-    "dip": ["dip"],
-    "dip-trigger": ["dip", "context=trigger"],
-    "dip-window-3": ["dip", "context=window-3"],
-    "dip-paper-ranking": ["dip", "sampler_weight=0"],
-    f"dip-{ABLATION}": ["dip"],
-}
-LIKENESS = ["Self-BLEU", "Embedding self-similarity"]
-FOUND = "Reference trigger found"
+# For each table, its runs: a name, then a system and where it departs from the recipe.
 TABLES = {
-    "Systems": (
-        ["beam", "rps", "rps-post", "dip"],
-        [
-            *LIKENESS,
-            "Distinct triggers",
-            FOUND,
-            "Full lists",
-            "Given trigger used",
-            "Share filtered",
-            "Clause length",
-        ],
-    ),
-    "Contexts": (["dip-trigger", "dip-window-3", "dip"], [*LIKENESS, FOUND]),
-    "Ablations": (["dip", "dip-paper-ranking", f"dip-{ABLATION}"], [*LIKENESS, FOUND]),
+    "systems": {name: [name] for name in ("beam", "rps", "rps-post", "dip")},
+    "contexts": {name: ["dip", f"context={name}"] for name in ("trigger", "window-3")},
+    "pre-training": {ABLATION: ["dip"]},
+    "ranking": {"paper-ranking": ["dip", "sampler_weight=0"]},
 }
+BY_LENGTH = "Embedding self-similarity"
+COMPARED = ["Self-BLEU", BY_LENGTH, "Reference trigger found"]
 
 
 class Benchmark:
-    def __init__(self, data: Path, work: Path, recipe: str, targets: int) -> None:
-        self.data, self.work, self.recipe, self.targets = data, work, recipe, targets
+    def __init__(self, data: Path, work: Path, recipe: str) -> None:
+        self.data, self.work, self.recipe = data, work, recipe
 
     def stage(self, result: str, *command: object, home: str = "home") -> Path:
         """Run a command, and keep what it prints only if it succeeds."""
@@ -80,33 +60,42 @@ class Benchmark:
         )
         return json.loads(path.read_text())[part]
 
-    def generate(self, name: str) -> Path:
-        system, *changes = RUNS[name]
+    def generate(self, name: str, targets: int, system: str, *changes: str) -> Path:
         return self.stage(
             f"{name}.jsonl",
-            *("generate", system, "--name", name, "--limit", self.targets),
+            *("generate", system, "--name", name, "--limit", targets),
             *("--inputs", self.data / "enabling.test.tsv.gz"),
             *(f"--set={change}" for change in changes),
-            home=ABLATION if name.endswith(ABLATION) else "home",
+            home=ABLATION if name == ABLATION else "home",
         )
 
-    def run(self) -> None:
+    def train_all(self) -> None:
         parts = {part: self.train(part) for part in PARTS}
+        print_training(parts)
+        figures = self.test_ranker(parts["re-ranker"]["folder"])
+        print(f"Re-ranker on test data: {listed(figures)}\n")
+
+    def train_without_pre_training(self) -> None:
         if not (self.work / ABLATION).exists():
             # A copy, so that the ablated parts do not become the latest in the main data folder.
             shutil.copytree(self.work / "home", self.work / "copying", dirs_exist_ok=True)
             (self.work / "copying").rename(self.work / ABLATION)
-        for part in ("event-sampler", "candidate-generator"):
-            parts[f"{part}, {ABLATION}"] = self.train(part, "pretrain_epochs=0", home=ABLATION)
-        files = [self.generate(name) for name in RUNS]
-        scores = json.loads(self.stage("scores.json", "score", *files, "--format=json").read_text())
-        print_scores(scores["metrics"])
-        rows = [
-            [name, f"{part['seconds'] / 60:.1f}", listed(part["figures"])]
-            for name, part in parts.items()
-        ]
-        print_table("Training", ["part", "minutes", "on dev data"], rows)
-        print("Re-ranker on test data:", listed(self.test_ranker(parts["re-ranker"]["folder"])))
+        parts = ("event-sampler", "candidate-generator")
+        print_training({one: self.train(one, "pretrain_epochs=0", home=ABLATION) for one in parts})
+
+    def table(self, title: str, targets: int, fewer: int) -> None:
+        """The systems on all targets, or else variants of DiP beside DiP on the first few."""
+        print(f"## {title}\n")
+        if title == "pre-training":
+            self.train_without_pre_training()
+        count = targets if title == "systems" else fewer
+        files = [self.generate(name, count, *run) for name, run in TABLES[title].items()]
+        if title != "systems":
+            lines = self.generate("dip", targets, "dip").read_bytes().splitlines(keepends=True)
+            files.append(self.work / "dip.first.jsonl")
+            files[-1].write_bytes(b"".join(x for x in lines if int(json.loads(x)["item"]) <= count))
+        scores = self.stage(f"{title}.scores.json", "score", *files, "--format=json")
+        print_scores(json.loads(scores.read_bytes())["metrics"], by_length=title == "systems")
 
     def test_ranker(self, folder: str) -> dict[str, float]:
         path = self.work / "re-ranker.test.json"
@@ -121,25 +110,29 @@ class Benchmark:
         return json.loads(path.read_text())
 
 
-def print_scores(metrics: list[dict[str, Any]]) -> None:
-    whole = {metric["name"]: metric for metric in metrics if not metric["group"]}
-    for title, (runs, names) in TABLES.items():
-        rows = [[name, *(cell(whole[name]["systems"].get(run)) for run in runs)] for name in names]
-        print_table(title, ["", *runs], rows)
-    runs = TABLES["Systems"][0]
+def print_training(parts: dict[str, dict[str, Any]]) -> None:
+    rows = [[name, f"{x['seconds'] / 60:.1f}", listed(x["figures"])] for name, x in parts.items()]
+    print_table(["part", "minutes", "on dev data"], rows)
+
+
+def print_scores(metrics: list[dict[str, Any]], by_length: bool) -> None:
+    runs = list(metrics[0]["systems"])
+
+    def row(label: str, metric: dict[str, Any]) -> list[str]:
+        return [label, *(cell(metric["systems"].get(run), bool(metric["group"])) for run in runs)]
+
+    whole = [metric for metric in metrics if not metric["group"]]
+    print_table(["", *runs], [row(metric["name"], metric) for metric in whole])
+    if by_length:
+        bands = [metric for metric in metrics if metric["group"] and metric["name"] == BY_LENGTH]
+        print_table([BY_LENGTH, *runs], [row(metric["group"], metric) for metric in bands])
     rows = [
-        [metric["group"], *(cell(metric["systems"].get(run), counted=True) for run in runs)]
-        for metric in metrics
-        if metric["group"] and metric["name"] == LIKENESS[1]
+        [metric["name"], f"{pair['a']} − {pair['b']}", cell(pair)]
+        for metric in whole
+        for pair in metric["pairs"]
+        if metric["name"] in COMPARED and "dip" in (pair["a"], pair["b"])
     ]
-    print_table(f"{LIKENESS[1]} by length", ["", *runs], rows)
-    rows = [
-        [name, f"{pair['a']} − {pair['b']}", cell(pair)]
-        for name in [*LIKENESS, FOUND]
-        for pair in whole[name]["pairs"]
-        if "dip" in (pair["a"], pair["b"])
-    ]
-    print_table("Paired differences", ["", "runs", "difference"], rows)
+    print_table(["", "runs", "paired difference"], rows)
 
 
 def cell(estimate: dict[str, Any] | None, counted: bool = False) -> str:
@@ -156,9 +149,9 @@ def listed(figures: dict[str, float]) -> str:
     return ", ".join(f"{label} {value:.2f}" for label, value in figures.items())
 
 
-def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+def print_table(header: list[str], rows: list[list[str]]) -> None:
     lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]]
-    print(f"### {title}\n", *lines, "", sep="\n")
+    print(*lines, "", sep="\n", flush=True)
 
 
 if __name__ == "__main__":
@@ -167,7 +160,12 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--recipe", default="quick")
     parser.add_argument("--targets", type=int, default=100)
+    parser.add_argument("--fewer", type=int, default=30, help="targets for the variants of DiP")
+    parser.add_argument("--tables", nargs="*", choices=TABLES, default=list(TABLES))
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
     sys.path.insert(0, str(ROOT))
-    Benchmark(given.data, given.work.resolve(), given.recipe, given.targets).run()
+    benchmark = Benchmark(given.data, given.work.resolve(), given.recipe)
+    benchmark.train_all()
+    for name in given.tables:
+        benchmark.table(name, given.targets, given.fewer)
