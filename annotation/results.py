@@ -145,6 +145,7 @@ def _about(study: Study) -> dict[str, str]:
     done, wanted = study.slots.filter(is_done=True).count(), study.slots.count()
     twice = f", and two for {design.rated_twice}% of the inputs" if design.rated_twice else ""
     mark = f", with a pass mark of {design.pass_mark}%" if design.pass_mark else ""
+    rulings = Ruling.objects.filter(task__study=study, is_void=False)
     excluded = study.raters.exclude(excluded_for="").count()
     about: dict[str, object] = {
         f"Recipe of {system}": recipe for system, recipe in study.recipes.items()
@@ -159,6 +160,7 @@ def _about(study: Study) -> dict[str, str]:
         "Quality checks": design.checks
         and f"up to {len(rubric.checks)} attention checks a rater, at random places",
         "Raters excluded": excluded,
+        "Answers without a majority that an adjudicator settled": rulings.count(),
     }
     for system, items in study.gaps.items():
         about[f"Inputs that {system} gave no output for"] = len(items)

@@ -1,5 +1,6 @@
 """The entry point of every command."""
 
+import io
 import os
 import sys
 
@@ -25,6 +26,8 @@ HELP = """usage: evalplatform COMMAND [--help]
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "evalplatform.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are UTF-8 files, whatever the locale
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
         print(HELP)
         return

@@ -1,5 +1,6 @@
 """The one error that is shown to people as it stands."""
 
+import re
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -10,6 +11,11 @@ Model = TypeVar("Model", bound=BaseModel)
 class UserError(Exception):
     """Something a person can put right. The message is one line that names the cause."""
 
+    @property
+    def on_page(self) -> str:
+        """Without the command's options, which a message gives in brackets."""
+        return re.sub(r" \(--[^)]*\)", "", str(self))
+
 
 def validate(model: type[Model], values: Any, where: str) -> Model:
     try:
@@ -18,6 +24,8 @@ def validate(model: type[Model], values: Any, where: str) -> Model:
         first = error.errors()[0]
         place = [where, ".".join(str(part) for part in first["loc"])]
         problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
+            problem = f"there is no such option. Choose from: {', '.join(model.model_fields)}."
         raise UserError(f"{', '.join(filter(None, place))}: {problem}") from None
 
 

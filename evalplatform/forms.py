@@ -41,4 +41,4 @@ def showing_errors(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        form.add_error(None, str(error))
+        form.add_error(None, error.on_page)

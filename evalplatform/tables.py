@@ -103,7 +103,8 @@ def column_name(title: str) -> str:
 
 
 def is_json(file: File) -> bool:
-    return not is_workbook(file) and bool(re.match(r'\s*(\[\s*)?\{\s*"', file.text))
+    named = re.search(r"(?i)\.jsonl?(\.gz)?$", file.name)
+    return not is_workbook(file) and bool(named or re.match(r'\s*(\[\s*)?\{\s*"', file.text))
 
 
 def _names(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:

@@ -11,7 +11,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from evalplatform import accounts
 from evalplatform.models import User
@@ -66,13 +65,14 @@ def people(request: Request) -> HttpResponse:
 
 
 @never_cache
-@require_POST
 @admin_only
 def person(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=pk)
-    if request.POST.get("action") == "link":
+    action = request.POST.get("action")
+    if action == "link":
         return _people_page(request, PersonForm(), user)
-    User.objects.filter(pk=pk).update(is_active=request.POST.get("action") == "enable")
+    if action in ("enable", "disable"):
+        User.objects.filter(pk=pk).update(is_active=action == "enable")
     return redirect("people")
 
 

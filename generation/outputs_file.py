@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from evalplatform.errors import UserError
 from evalplatform.files import File
@@ -29,6 +30,19 @@ class Outputs:
         cloze = all("[BLANK]" in input.text for input in self.inputs.values())
         return "preconditions" if cloze else "subevents"
 
+    @property
+    def remarks(self) -> list[str]:
+        """What a person should know about how these were read."""
+        remarks = []
+        if not any(input.text for input in self.inputs.values()):
+            remarks.append(
+                "There are no inputs, so raters will see the outputs alone. To show inputs, add an "
+                "input column, or beside text files a file named inputs.txt."
+            )
+        if others := sorted({name for input in self.inputs.values() for name in input.columns}):
+            remarks.append(f"Kept with the inputs, and not rated: {', '.join(others)}.")
+        return remarks
+
     def only(self, items: Iterable[str]) -> "Outputs":
         items = set(items)
         inputs = {item: input for item, input in self.inputs.items() if item in items}
@@ -39,10 +53,13 @@ def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outpu
     outputs = Outputs()
     samples: dict[tuple[str, str], tuple[Sample, str]] = {}
     items: dict[str, str] = {}  # for files without an item column
+    systems: dict[str, str] = {}  # the first spelling of each
     for place, source, values in records(files, reading or Reading()):
         try:
             input = _add_input(outputs, values, items)
-            system, output = _name(values["system"], "system"), _output(values["output"])
+            spelling, output = _name(values["system"], "system"), _output(values["output"])
+            system = systems.setdefault(normalize("NFKC", spelling).casefold(), spelling)
+            source += f", as “{spelling}”" * (spelling != system)
             trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
             new = Sample(input.item, system, input.text, [], input.references, trace)
             sample, first = samples.setdefault((input.item, system), (new, source))
@@ -92,8 +109,10 @@ def _text(value: Any, column: str) -> str:
 
 def _name(value: Any, column: str) -> str:
     name = _text(value, column)
-    if not 0 < len(name) <= MAX_ITEM_LENGTH:
-        raise ValueError(f"the {column} needs 1 to {MAX_ITEM_LENGTH} characters.")
+    if not name:
+        raise ValueError(f"the {column} is empty.")
+    if len(name) > MAX_ITEM_LENGTH:
+        raise ValueError(f"the {column} is longer than {MAX_ITEM_LENGTH} characters.")
     return name
 
 

@@ -19,6 +19,7 @@ NAMES: dict[Role, str] = {
     "input": "input source src prompt question article document sentence title text",
 }
 REFERENCES = ("references", "reference", "ref", "target", "gold")
+NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 INPUT_FILES = ("input", "inputs", "source", "sources", "src", "prompts")
 KNOWN = set(" ".join(NAMES.values()).split())
 
@@ -74,15 +75,25 @@ def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
         settled = role in reading.columns or (wide and role in ("system", "output"))
         if not settled and (found := [name for name in names.split() if name in free]):
             roles[role] = found[0]
-    if not wide and "output" not in roles:
-        others = [name for name in table.columns if name not in (*roles.values(), *REFERENCES)]
-        prose = [name for name in others if _is_prose(table.columns[name])]
-        if "text" in table.columns and (roles.get("input") != "text" or not prose):
-            roles = {role: name for role, name in roles.items() if name != "text"}
-            roles["output"] = "text"
-        elif "input" in roles and "system" not in roles and len(prose) > 1:
-            wide = prose
-    return roles, wide
+    if wide or "output" in reading.columns:
+        return roles, wide
+    others = [name for name in table.columns if name not in (*roles.values(), *REFERENCES, *NOTES)]
+    prose = [name for name in others if _varies(table.columns[name], r"\s")]
+    if (
+        "output" not in roles
+        and "text" in table.columns
+        and (roles.get("input") != "text" or not prose)
+    ):
+        roles = {role: name for role, name in roles.items() if name != "text"} | {"output": "text"}
+    if "system" in roles:
+        return roles, []
+    if "output" in roles:
+        if set(prose) - {roles["output"]}:  # which may be another system's outputs
+            del roles["output"]
+        return roles, []
+    # A column of single words may be a terse system or a fact about the input. So ask.
+    unclear = any(_varies(table.columns[name], r"[^\W\d]") for name in others if name not in prose)
+    return roles, prose if "input" in roles and len(prose) > 1 and not unclear else []
 
 
 def _find(table: Table, title: str) -> str:
@@ -95,18 +106,18 @@ def _listed(table: Table) -> str:
     return ", ".join(name[:40] for name in list(table.columns)[:20])
 
 
-def _is_prose(cells: list[Any]) -> bool:
-    """Outputs mostly differ, and have several words. A topic or a score does not."""
+def _varies(cells: list[Any], pattern: str) -> bool:
+    """Whether most cells differ and match. Outputs do, and a topic or a score does not."""
     texts = [str(cell) for cell in cells if cell]
-    return 2 * len({text for text in texts if " " in text}) > len(texts)
+    return 2 * len({text for text in texts if re.search(pattern, text)}) > len(texts)
 
 
 def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Record]:
     roles, wide = match(table, reading)
     if not wide and "output" not in roles:
         raise ColumnsError(
-            f"{table.name} has no “output” column. Say which of these holds the outputs, or which "
-            f"are systems: {_listed(table)}."
+            f"{table.name} has the columns {_listed(table)}. Say which holds the outputs "
+            "(--column output=NAME), or which are systems (--system-columns)."
         )
     if "system" in roles and not wide and not {"item", "input"} & roles.keys():
         raise ColumnsError(f"{table.name} needs an item or an input column to line systems up.")
@@ -144,6 +155,9 @@ def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Record]:
                 * bool(empty)
             )
         own += [""] * (count - len(own))
+    stems = [_stem(file.name) for file in files]
+    if twice := [stem for stem in stems if stems.count(stem) > 1]:
+        raise UserError(f"Two files are named “{twice[0]}”. Rename each after its system.")
     if reading.inputs_file and reading.inputs_file not in [file.name for file in files]:
         raise ColumnsError(f"There is no file “{reading.inputs_file}” to take the inputs from.")
     at = next((n for n, file in enumerate(files) if has_inputs(file, reading)), None)

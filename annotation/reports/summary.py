@@ -42,7 +42,10 @@ def verdict(outcome: Outcome) -> str:
     beaten = [pair.b for pair in outcome.pairs if pair.a == first == pair.better]
     close = [name for name in means if name != first and name not in beaten]
     clear = sum(pair.better is not None for pair in outcome.pairs)
+    level = [name for name in means if shown[name] == shown[first]]
     best = f"The best {outcome.measure} is {first}'s, {shown[first]}."
+    if len(level) > 1:
+        best = f"The best {outcome.measure}, {shown[first]}, is shared by {joined(level)}."
     if not clear:
         return f"{title}: no system is clearly better than another. {best}{_reach(outcome)}"
     told = f"Of {len(outcome.pairs):,} pairs of systems, {clear:,} can be told apart."

@@ -1,5 +1,6 @@
 """Starting a study, and the page of a draft: its preview, its design and its forecast."""
 
+from contextlib import suppress
 from typing import Any, get_args
 
 from django import forms
@@ -85,7 +86,9 @@ class DraftForm(forms.Form):
             )
 
     def _ask_for_columns(self, file: File, reading: layouts.Reading) -> None:
-        table = layouts.open_tables(file, reading, PREVIEWED)[0]
+        table = layouts.open_tables(file, reading)[0]
+        with suppress(layouts.ColumnsError):  # a name from the API, which the page then reports
+            self.initial["system_columns"] = layouts.match(table, reading)[1]
         columns = [(name, table.titles.get(name, name)) for name in table.columns]
         for role in get_args(layouts.Role):
             self.fields[f"column_{role}"] = forms.ChoiceField(
@@ -160,7 +163,7 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
         context["gaps"], context["forecast"] = gaps(chosen), forecast(plans, study.rubric, design)
         context["screen"] = first_screen(plans, study.rubric)
     except UserError as error:
-        context["problem"] = str(error)
+        context["problem"] = error.on_page
     return render(request, "annotation/draft.html", context)
 
 

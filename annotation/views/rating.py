@@ -55,7 +55,7 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
 @by_link
 def join(request: HttpRequest, rater: Rater, token: str) -> HttpResponse:
     """Takes no task, since mail and chat programs open links to preview them."""
-    if request.method == "POST":
+    if request.method == "POST" or rater.standing:
         if request.POST.get("consent"):
             raters.consent(rater)
         return redirect("next", token)
@@ -67,7 +67,11 @@ def join(request: HttpRequest, rater: Rater, token: str) -> HttpResponse:
 def next_screen(request: HttpRequest, rater: Rater, token: str) -> HttpResponse:
     if task := assignment.next_task(rater):
         return _screen_page(request, rater, token, task)
-    if assignment.needs_consent(rater) and rater.study.state == Study.State.OPEN:
+    if (
+        assignment.needs_consent(rater)
+        and rater.study.state == Study.State.OPEN
+        and not rater.standing
+    ):
         return redirect("join", token)
     # Whoever did real work gets the code, whatever was decided about that work.
     code = assignment.rated(rater).exists() and rater.study.design.completion_code

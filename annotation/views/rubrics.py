@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
@@ -93,6 +94,9 @@ def edit(request: Request, pk: int) -> HttpResponse:
         if data:
             rubric, context["dropped"] = _read(rubric, form, questions)
         if action == "save":
+            if dropped := context["dropped"]:
+                text = "Examples, practice tasks and checks left out, as they no longer fit"
+                messages.warning(request, f"{text}: {dropped}. Are the instructions still right?")
             return redirect(drafts.change_draft(study, rubric=rubric))
         context["rubric"] = rubric
         with suppress(ColumnsError):  # the draft's page asks about those

@@ -1,6 +1,5 @@
 """Ratings from elsewhere: uploading them, and saying how to read them."""
 
-import re
 from typing import Any
 
 from django import forms
@@ -125,7 +124,6 @@ def reading(request: Request, pk: int, problem: str = "") -> HttpResponse:
         with showing_errors(form):
             set_options(upload, form.options())
             return redirect(upload)
-    problem = re.sub(r" \(--[^)]*\)", "", problem)  # options of the command, which the form has too
     context = {"upload": upload, "table": table, "form": form, "problem": problem}
     return render(request, "annotation/reading.html", context)
 

@@ -145,7 +145,9 @@ document.addEventListener("submit", async (event) => {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (saved) {
       withDrafts((drafts, key) => drafts.removeItem(key));
-      history.replaceState(null, "", response.url);
+      // So that the browser's Back button leads to the screen just rated.
+      history.replaceState("screen", "", form().action);
+      history.pushState("screen", "", response.url);
     }
     document.querySelector("main").replaceWith(page.querySelector("main"));
     scrollTo(0, 0);
@@ -158,5 +160,7 @@ document.addEventListener("submit", async (event) => {
     sending = false;
   }
 });
+
+addEventListener("popstate", ({ state }) => state === "screen" && location.reload());
 
 begin();

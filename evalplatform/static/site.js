@@ -11,6 +11,9 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+// Or a reload would send the form again, and make more links.
+if (document.querySelector(".secret")) history.replaceState(null, "", location.href);
+
 // Swaps in the parts of a fresh copy of this page that changed, and gives that copy.
 async function show(response) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");

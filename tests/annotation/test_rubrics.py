@@ -25,7 +25,7 @@ def test_the_built_in_rubrics_are_the_papers_protocols():
         ('"relevance", value = 1', '"relevance", value = 3', "has no option 3"),
         ('type = "yes-no"', 'options = ["A", "a"]', "its own label"),
         ('target = "step"', 'target = "pair"', "needs a screen that shows a pair"),
-        ("raters = 3", "ratres = 3", "ratres: Extra inputs"),
+        ("raters = 3", "ratres = 3", "ratres: there is no such option"),
         ("raters = 3", "raters =", "not valid TOML"),
         ("orderliness = 0", "orderliness = 4", "which is no option"),
     ],

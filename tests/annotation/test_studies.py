@@ -180,7 +180,7 @@ def test_a_table_whose_columns_are_unknown_waits_as_a_draft_until_they_are_named
     page = owner.post(
         "/studies/new/", {"name": "T", "rubric": "pairwise", "outputs": table}, follow=True
     )
-    assert "Say which of these holds the outputs" in page.text
+    assert "Say which holds the outputs, or which are systems." in page.text
     form = {"action": "open", "column_input": "frage", "system_columns": ["alt", "neu"]}
     owner.post(Study.objects.get().get_absolute_url(), form)
     assert list(Study.objects.get().recipes) == ["Alt", "Neu"]

@@ -34,7 +34,7 @@ def test_twenty_clauses_take_twenty_one_keys(person, link):
     page.goto(link("preconditions"))
     press(page, *("0122" * 5), "Enter")
     expect(page.get_by_text("1 of 3 done")).to_be_visible()
-    page.get_by_text("Previous screen").click()
+    page.go_back()
     expect(page.get_by_text("You have rated this screen")).to_be_visible()
     assert chosen(page) == "0122" * 5
 

@@ -29,7 +29,7 @@ def test_a_spreadsheets_export_reads_like_the_clean_file():
     ("change", "problem"),
     [
         ({"input": "Another?"}, "line 2: item “item0” had another input before"),
-        ({"system": ""}, "line 2: the system needs 1 to 200 characters"),
+        ({"system": ""}, "line 2: the system is empty"),
         ({"output": {"a": 1}}, "line 2: the output should be a text"),
         ({"output": "a\0b"}, "line 2: the output holds a character that is not text"),
     ],

@@ -95,3 +95,32 @@ def test_outputs_as_their_owners_saved_them(shared_data):
     for sample in summeval.samples:
         assert len(sample.input) > 2 * len(sample.outputs[0]) > 0
         assert len(sample.references) > 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "input,ours,base,terse\nq 1,a b,c d,yes\nq 2,e f,g h,no\n",
+        "input,output,baseline\nq 1,a b,c d\nq 2,e f,g h\n",
+    ],
+)
+def test_a_column_that_may_be_a_system_is_asked_about(table):
+    with pytest.raises(ColumnsError, match="which are systems"):
+        read({"t.csv": table})
+
+
+def test_notes_are_no_system():
+    found = read({"t.csv": "input,a,b,Notes\nq 1,a b,c d,see me\nq 2,e f,g h,all fine\n"})
+    assert {system for _, _, system, _ in found} == {"a", "b"}
+
+
+def test_broken_json_lines_are_never_rated_as_plain_text():
+    with pytest.raises(UserError, match="line 1: this is not valid JSON"):
+        read({"o.jsonl": "{'system': 'ours', 'output': 'x'}\n"})
+
+
+def test_a_system_is_the_same_in_another_letter_case():
+    found = read({"t.csv": "item,system,output\n1,Ours,a\n2,OURS,b\n"})
+    assert [system for _, _, system, _ in found] == ["Ours", "Ours"]
+    with pytest.raises(UserError, match="has an output for item “1”"):
+        read({"t.csv": "item,system,output\n1,a,x\n1,A,y\n"})

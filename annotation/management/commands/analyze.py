@@ -20,7 +20,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("files", nargs="+", metavar="FILE", help="CSV, TSV, XLSX, JSON or JSON lines")
-        add("--format", choices=FORMATS, default="text")
+        add("--format", choices=FORMATS, help="by default as --output ends, or text")
         add("--output", type=Path, metavar="FILE", help="write here, not to standard output")
         add("--title")
         add("--rubric", metavar="NAME|FILE", help="by default, a built-in one if the ratings fit")
@@ -41,7 +41,10 @@ class Command(BaseCommand):
             add(option, action="append", default=[], metavar=metavar, help=text)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        form, output = FORMATS[given["format"]], given["output"]
+        output = given["output"]
+        by_suffix = (name for name, f in FORMATS.items() if output and f.suffix == output.suffix)
+        given["format"] = given["format"] or next(by_suffix, "text")
+        form = FORMATS[given["format"]]
         if form.binary and not output and sys.stdout.isatty():
             raise UserError(f"{given['format']} is not text. Give --output FILE{form.suffix}.")
         files, options = [File.open(path) for path in given["files"]], _options(given)

@@ -9,6 +9,7 @@ from annotation.design import Design
 from annotation.forecast import forecast
 from annotation.layout import gaps
 from annotation.models import Study
+from annotation.ratings.typed import split
 from annotation.reports.formats import FORMATS
 from annotation.results import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
@@ -17,6 +18,7 @@ from evalplatform.errors import UserError, validate
 from evalplatform.files import File
 from generation.models import Batch
 from generation.outputs_layouts import Reading
+from generation.status import duration
 from generation.terminal import assignment, whole_number
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -81,15 +83,21 @@ class Command(DatabaseCommand):
     def create(self, name: str, options: dict[str, Any]) -> None:
         rubric, source = load_rubric(options["rubric"]), _source(options)
         design = _design(Design(raters=rubric.raters), options)
-        values = {"columns": dict(options["column"]), "system_columns": options["system_columns"]}
+        values = {
+            "columns": dict(options["column"]),
+            "system_columns": split(*options["system_columns"]),
+        }
         if options["inputs"]:
             source["files"].append(File.open(options["inputs"]))
             values["inputs_file"] = source["files"][-1].name
         source["reading"] = validate(Reading, values, "--column")
+        outputs = drafts.source_outputs(**source)
+        for remark in outputs.remarks:
+            print(remark, file=sys.stderr)
         if not options["preview"]:
             self.opened(drafts.create_study(name, rubric, design, **source))
             return
-        chosen, plans = drafts.plan(drafts.source_outputs(**source), rubric, design)
+        chosen, plans = drafts.plan(outputs, rubric, design)
         _warn_of(gaps(chosen))
         found, first = forecast(plans, rubric, design), next(iter(chosen.inputs.values()))
         lines = [
@@ -100,7 +108,7 @@ class Command(DatabaseCommand):
                 for s in chosen.only([first.item]).samples
                 if s.outputs
             ),
-            f"Screens to rate: {found.screens:,}, in about {found.seconds / 3600:.1f} hours",
+            f"Screens to rate: {found.screens:,}, in about {duration(found.seconds)}",
             f"Raters needed: at least {found.fewest_raters}",
             *(f"Smallest detectable difference on {d.criterion}: {d}" for d in found.detectable),
         ]

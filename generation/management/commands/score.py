@@ -46,6 +46,9 @@ def replace_references(outputs: Outputs, file: File) -> None:
         input.references[:] = found.get(key(input.text), [])
     missing = [input.item for input in outputs.inputs.values() if not input.references]
     if len(missing) == len(outputs.inputs):
-        raise UserError(f"{file.name} has no reference for any of these inputs.")
+        raise UserError(
+            f"{file.name} has no reference for any of these inputs. They are matched by the "
+            "input's text, so give a file in the training data's format."
+        )
     if missing:
         print(f"{len(missing)} inputs have no reference, first item {missing[0]}.", file=sys.stderr)
