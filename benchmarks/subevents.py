@@ -9,7 +9,7 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +40,7 @@ COLUMNS = {
     "Near repeats (%)": "near repeats %",
     "Stopped by itself (%)": "stopped %",
 }
-WIKIHOW_INPUTS = {"quick": 300, "prompted": 96}
-FEW_SHOT_SIZES, FEW_SHOT_INPUTS = (100, 400), 96
+FEW_SHOT_SIZES = (50, 200)
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,7 @@ class Run:
     data: Path
     folder: Path
     recipe: str
+    inputs: int
     limit: int | None = None
 
     def command(self, result: str, *arguments: object) -> Path:
@@ -78,56 +78,47 @@ class Run:
         )
         return dict(json.loads(path.read_text())[part])
 
-    def generate(self, test: str, system: str, inputs: int, *more: object) -> Path:
+    def generate(self, test: str, system: str, *more: object) -> Path:
         return self.command(
-            f"{test}.{system}.jsonl",
-            *("generate", *SYSTEMS[system], "--name", system, "--limit", inputs),
+            f"{test}-{self.inputs}.{system}.jsonl",
+            *("generate", *SYSTEMS[system], "--name", system, "--limit", self.inputs),
             *("--inputs", self.data / f"{test}.test.jsonl.gz", *more),
         )
 
     def score(self, name: str, *arguments: object) -> dict[str, Any]:
-        path = self.command(f"{name}.scores.json", "score", *arguments, "--format", "json")
+        result = f"{name}-{self.inputs}.scores.json"
+        path = self.command(result, "score", *arguments, "--format", "json")
         return {metric["name"]: metric for metric in json.loads(path.read_text())["metrics"]}
 
 
-def compare(run: Run) -> None:
-    print(f"\n## {run.recipe}\n")
+def compare(run: Run, test: str) -> None:
+    print(f"\n## {run.recipe} on {test}.test\n")
     for part in PARTS:
         trained = run.train(part)
         figures = {name: round(value, 3) for name, value in trained["figures"].items()}
         print(f"- {part}: {trained['seconds'] / 60:.1f} min, {figures}, {trained['tuned']}")
-    for test, inputs in (("wikihow", WIKIHOW_INPUTS[run.recipe]), ("descript", 40)):
-        scores = run.score(test, *(run.generate(test, system, inputs) for system in SYSTEMS))
-        print(f"\n{test}.test, {inputs} inputs\n")
-        table(["system", *COLUMNS.values()], [[name, *cells(scores, name)] for name in SYSTEMS])
-        for pair in scores["BLEU-1"]["pairs"]:
-            print(f"BLEU-1, {pair['a']} less {pair['b']}: {interval(pair)}")
+    scores = run.score(test, *(run.generate(test, system) for system in SYSTEMS))
+    print(f"\n{scores['BLEU-1']['systems']['nearest']['items']} inputs\n")
+    table(["system", *COLUMNS.values()], [[name, *cells(scores, name)] for name in SYSTEMS])
+    for pair in scores["BLEU-1"]["pairs"]:
+        print(f"BLEU-1, {pair['a']} less {pair['b']}: {interval(pair)}")
 
 
 def few_shot(full: Run) -> None:
-    """Every point is scored on the same first inputs, with the λ of the full run."""
-    systems, rows = ["all-at-once", "subevent-writer"], []
-    weight = f"weight={full.train('controller')['tuned']['weight']}"
-    for size in FEW_SHOT_SIZES:
-        run = Run(full.data, full.folder.with_name(f"{full.recipe}-{size}"), full.recipe, size)
+    """SubeventWriter on wikihow.test, trained on the first sequences only, with the full run's λ."""
+    tuned = [f"--set={name}={value}" for name, value in full.train("controller")["tuned"].items()]
+    rows = []
+    for size in (*FEW_SHOT_SIZES, None):
+        run = full
+        if size:
+            run = replace(full, folder=full.folder.with_name(f"{full.recipe}-{size}"), limit=size)
         run.train("step-generator")
         run.train("controller", "--set", "controller.tune_titles=0")
-        run.train("sequence-generator")
-        scores = run.score(
-            "wikihow",
-            run.generate("wikihow", systems[0], FEW_SHOT_INPUTS),
-            run.generate("wikihow", systems[1], FEW_SHOT_INPUTS, "--set", weight),
-            *("--set", "bertscore=false"),
-        )
-        rows.append([str(size), *(interval(scores["BLEU-1"]["systems"][s]) for s in systems)])
-    firsts = [full.folder / f"first.{system}.jsonl" for system in systems]
-    for system, first in zip(systems, firsts, strict=True):
-        lines = full.generate("wikihow", system, WIKIHOW_INPUTS[full.recipe]).read_bytes()
-        first.write_bytes(b"\n".join(lines.splitlines()[:FEW_SHOT_INPUTS]))
-    scores = full.score("first", *firsts, "--set", "bertscore=false")
-    rows.append(["all", *(interval(scores["BLEU-1"]["systems"][s]) for s in systems)])
-    print(f"\n## Few-shot BLEU-1, {full.recipe}, {FEW_SHOT_INPUTS} inputs\n")
-    table(["training sequences", *systems], rows)
+        outputs = run.generate("wikihow", "subevent-writer", *tuned)
+        scores = run.score("few-shot", outputs, "--set", "bertscore=false")
+        rows.append([str(size or "all"), interval(scores["BLEU-1"]["systems"]["subevent-writer"])])
+    print(f"\n## Few-shot, {full.recipe}\n")
+    table(["training sequences", "BLEU-1"], rows)
 
 
 def cells(scores: dict[str, Any], system: str) -> list[str]:
@@ -149,13 +140,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("work", type=Path, metavar="WORK")
-    stages = ["quick", "prompted", "few-shot"]
-    parser.add_argument("--only", nargs="+", choices=stages, default=stages)
-    arguments = parser.parse_args()
-    for stage in arguments.only:
-        recipe = "quick" if stage == "few-shot" else stage
-        run = Run(arguments.data, arguments.work.resolve() / recipe, recipe)
-        (few_shot if stage == "few-shot" else compare)(run)
+    parser.add_argument("--recipes", nargs="+", default=["quick", "prompted"])
+    stages = ["wikihow", "descript", "few-shot"]
+    parser.add_argument("--stages", nargs="+", choices=stages, default=stages)
+    parser.add_argument("--inputs", type=int, default=300, help="the first N of each test set")
+    given = parser.parse_args()
+    for recipe in given.recipes:
+        run = Run(given.data, given.work.resolve() / recipe, recipe, given.inputs)
+        for stage in given.stages:
+            if stage == "few-shot":
+                few_shot(run)
+            else:
+                compare(run, stage)
 
 
 if __name__ == "__main__":

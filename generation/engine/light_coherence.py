@@ -17,7 +17,7 @@ from generation.systems.interface import Progress
 Titled = tuple[str, Sequence[str]]  # a title and its steps
 FEATURES, HIDDEN = 24, 16
 UPDATES, LEARNING_RATE = 250, 0.03
-PRIOR = 1.0  # a penalty on the weights that counts for more the fewer processes there are
+PRIOR = 0.5  # a penalty on the weights that counts for more the fewer processes there are
 EMBEDDING_BLOCK = 512
 FILE = "head.safetensors"
 

@@ -2,21 +2,52 @@
 
 All rows live in one sequence, as a tree of tokens, and an attention mask lets each token see only
 its ancestors. So beams share their prompt, a later prompt reuses an earlier one's states, and
-nothing is padded or copied.
+nothing is padded.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoModelForCausalLM, DynamicCache
+from transformers import AttentionInterface, AutoModelForCausalLM, DynamicCache
 
 from evalplatform.errors import UserError
 from generation.engine.runtime import device, load_model, load_tokenizer
 from generation.engine.seq2seq import is_seq2seq
 
 ROOT = -1
-PIECE = 256  # tokens in one forward pass; a token pays attention costs for the whole pass
+PIECE = 512  # tokens in one forward pass
+
+
+class _Block(NamedTuple):
+    """The new tokens of one prompt, the slots that any of them sees, and which sees which."""
+
+    queries: slice
+    slots: torch.Tensor
+    mask: torch.Tensor
+
+
+def _attend_by_block(
+    module: Any, query: Any, key: Any, value: Any, mask: Any, *, blocks: list[_Block], **given: Any
+) -> tuple[torch.Tensor, None]:
+    """What attention under the whole mask gives, without the cost of other prompts' tokens."""
+    parts = [
+        torch.nn.functional.scaled_dot_product_attention(
+            query[:, :, block.queries],
+            key.index_select(2, block.slots),
+            value.index_select(2, block.slots),
+            block.mask,
+            scale=given.get("scaling"),
+            enable_gqa=True,
+        )
+        for block in blocks
+    ]
+    return torch.cat(parts, 2).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register("by_block", _attend_by_block)
 
 
 class Causal:
@@ -24,6 +55,7 @@ class Causal:
         if is_seq2seq(name):
             raise UserError(f"{name} is not a causal model. T5 and BART are fine-tuned instead.")
         self.model = load_model(AutoModelForCausalLM, name)
+        self.model.set_attn_implementation("by_block")
         self.tokenizer = load_tokenizer(name)
 
     def as_request(self, text: str) -> str:
@@ -51,7 +83,8 @@ class Tree:
         self._cache = DynamicCache()
         self._nodes: list[tuple[int, int]] = []  # parent and token, in the order of the cache
         self._slots: dict[tuple[int, int], int] = {}
-        self._paths: list[list[int]] = []
+        self._paths: list[list[int]] = []  # a row's slots
+        self._prompts: list[int] = []  # a row's prompt
 
     def text(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
@@ -62,8 +95,8 @@ class Tree:
             ids[-self._prompt_tokens :] for ids in self.tokenizer(list(prompts))["input_ids"]
         ]
         self._prune(encoded)
-        self._paths, pending = [], []
-        for tokens in encoded:
+        self._paths, self._prompts, pending = [], list(range(len(prompts))), []
+        for prompt, tokens in enumerate(encoded):
             path: list[int] = []
             for depth, token in enumerate(tokens, 1):
                 node = (path[-1] if path else ROOT, token)
@@ -72,7 +105,7 @@ class Tree:
                     path.append(self._slots[node])
                 else:
                     path.append(self._add(node))
-                    pending.append(path.copy())
+                    pending.append((prompt, path.copy()))
             self._paths.append(path)
         return self._run(pending)
 
@@ -82,7 +115,8 @@ class Tree:
         self._paths = [
             [*path, self._add((path[-1], token))] for path, token in zip(paths, tokens, strict=True)
         ]
-        return self._run(self._paths)
+        self._prompts = [self._prompts[row] for row in rows]
+        return self._run(list(zip(self._prompts, self._paths, strict=True)))
 
     def _add(self, node: tuple[int, int]) -> int:
         self._nodes.append(node)
@@ -106,26 +140,37 @@ class Tree:
         for layer in self._cache.layers:
             layer.keys, layer.values = layer.keys[:, :, kept], layer.values[:, :, kept]
 
-    def _run(self, pending: list[list[int]]) -> torch.Tensor:
+    def _run(self, pending: list[tuple[int, list[int]]]) -> torch.Tensor:
         """Run the last token of each pending path. Predict for those that end a row."""
         leaves, logits = {path[-1] for path in self._paths}, []
         for start in range(0, len(pending), PIECE):
-            paths = pending[start : start + PIECE]
+            prompts, paths = zip(*pending[start : start + PIECE], strict=True)
             dtype = self.model.dtype
             mask = torch.full((len(paths), paths[-1][-1] + 1), torch.finfo(dtype).min, dtype=dtype)
             for row, path in enumerate(paths):
                 mask[row, path] = 0
+            mask = mask.to(device())
             wanted = [row for row, path in enumerate(paths) if path[-1] in leaves]
             output = self.model(
                 input_ids=_tensor([self._nodes[path[-1]][1] for path in paths])[None],
                 position_ids=_tensor([len(path) - 1 for path in paths])[None],
-                attention_mask=mask[None, None].to(device()),
+                attention_mask=mask[None, None],
+                blocks=_blocks(prompts, mask),
                 cache=self._cache,
                 use_cache=True,
                 logits_to_keep=_tensor(wanted),
             )
             logits.append(output.logits[0])
         return torch.log_softmax(torch.cat(logits).float(), -1)
+
+
+def _blocks(prompts: Sequence[int], mask: torch.Tensor) -> list[_Block]:
+    blocks, end = [], 0
+    for _, run in groupby(prompts):
+        queries = slice(end, end := end + len(list(run)))
+        slots = (mask[queries] == 0).any(0).nonzero()[:, 0]
+        blocks.append(_Block(queries, slots, mask[queries, slots]))
+    return blocks
 
 
 def _tensor(numbers: list[int]) -> torch.Tensor:

@@ -21,7 +21,8 @@ TUNING_CHUNK = 8
 LEAST_TITLES = 4
 LIGHT_TITLES = 5000  # its few weights gain nothing from more
 # Each kind's share of the negatives' loss, which in all equals the positives', as in the paper.
-LIGHT_KINDS: dict[negatives.Kind, float] = {"local": 0.5, "global": 0.35, "reworded": 0.15}
+LIGHT_KINDS: dict[negatives.Kind, float] = {"local": 0.5, "global": 0.38, "reworded": 0.12}
+UNFINISHED_WEIGHT = 0.3
 # How much of the progress bar the learning takes when λ is picked after it.
 LEARNING_SHARE = {"light": 0.2, "fine-tuned": 0.8}
 
@@ -103,9 +104,10 @@ def _learn_light(
 
     def labelled(half: list[Process]) -> list[tuple[Process, float]]:
         draw = partial(negatives.examples, half, options.negatives, kinds=list(LIGHT_KINDS))
-        made = draw(workspace.seed) + draw(workspace.seed + 1, unfinished=True)
+        made = [(example, 1.0) for example in draw(workspace.seed)]
+        made += [(e, UNFINISHED_WEIGHT) for e in draw(workspace.seed + 1, unfinished=True)]
         weights = {kind: -share / options.negatives for kind, share in LIGHT_KINDS.items()}
-        return [(example.process, weights.get(example.kind, 1)) for example in made]
+        return [(process, scale * weights.get(kind, 1)) for (process, kind), scale in made]
 
     titles = sorted({process.title for process in train})
     drawn = random.Random(workspace.seed).sample(titles, min(len(titles), LIGHT_TITLES))

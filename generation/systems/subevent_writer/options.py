@@ -56,6 +56,13 @@ class WriterSettings(Settings):
     weight: float = Field(
         2, ge=0, le=100, title="λ", description="The weight of coherence against log-probability."
     )
+    min_coherence: float = Field(
+        0,
+        ge=0,
+        lt=1,
+        title="Least coherence",
+        description="Candidates below it are dropped, and the process stops when all of them are.",
+    )
     stopping: Literal["paper", "any", "top", "chance"] = Field(
         "paper",
         title="Stopping rule",

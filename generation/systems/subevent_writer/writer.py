@@ -80,7 +80,7 @@ def write(
             for (_, row), coherence in zip(entries, scores, strict=True):
                 row["coherence"] = coherence
         for draft, rows in contests:
-            _choose(draft, rows, settings.weight)
+            _choose(draft, rows, settings)
     return [_result(draft, settings.weight if judge else None) for draft in drafts]
 
 
@@ -108,13 +108,20 @@ def _open_round(
     return [] if draft.stopped else steps
 
 
-def _choose(draft: _Draft, rows: list[Row], weight: float) -> None:
-    scores = [row["log_probability"] + weight * (row["coherence"] or 0) for row in rows]
+def _choose(draft: _Draft, rows: list[Row], settings: WriterSettings) -> None:
+    likeliest = rows[0]
+    if draft.process.steps:  # a process always gets a first step
+        least = settings.min_coherence
+        rows = [row for row in rows if row["coherence"] is None or row["coherence"] >= least]
+    if not rows:
+        draft.stopped = "incoherent"
+        return
+    scores = [row["log_probability"] + settings.weight * (row["coherence"] or 0) for row in rows]
     for row, score in zip(rows, scores, strict=True):
         row["score"] = score
     winner = scores.index(max(scores))
     rows[winner]["chosen"] = True
-    draft.rounds[-1]["overruled"] = winner > 0
+    draft.rounds[-1]["overruled"] = rows[winner] is not likeliest
     draft.process = draft.process.plus(rows[winner]["text"])
 
 

@@ -61,6 +61,12 @@ def test_each_stopping_rule_stops_where_it_should(judged, settings, length, stop
     assert bool(result.note) == (stopped == "limit")
 
 
+def test_a_candidate_below_the_least_coherence_cannot_win():
+    assert run(judge, weight=0, min_coherence=0.2).outputs[0][1] == "Add the tea."
+    result = run(judge, min_coherence=0.95)
+    assert (result.outputs, result.trace["stopped"]) == ([["Boil water."]], "incoherent")
+
+
 def test_none_is_never_written_as_a_step():
     def only_none_later(processes):
         texts = [{"None.": -0.1} | ({} if p.steps else {"Go.": -3.0}) for p in processes]
