@@ -91,7 +91,7 @@ def source_outputs(batches: Sequence[Batch], files: Sequence[File], reading: Rea
 
 
 def draft_files(study: Study) -> list[File]:
-    return [File(file.name, bytes(file.data)) for file in study.files.all()]
+    return [stored.file for stored in study.files.all()]
 
 
 def source(study: Study) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotation.design import Design
 from annotation.rubrics import Rubric
+from evalplatform.models import StoredFile
 from evalplatform.tokens import new_token
 from generation.models import Batch
 
@@ -50,18 +51,10 @@ class Study(models.Model):
         return Design.model_validate(self.stored_design)
 
 
-class DraftFile(models.Model):
+class DraftFile(StoredFile):
     """Outputs as uploaded. They become a batch when the study opens."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="files")
-    name = models.CharField(max_length=255)
-    data = models.BinaryField()
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class LogEntry(models.Model):
@@ -251,13 +244,5 @@ class Upload(models.Model):
         return reverse("upload", args=[self.pk])
 
 
-class UploadedFile(models.Model):
+class UploadedFile(StoredFile):
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
-    name = models.CharField(max_length=255)
-    data = models.BinaryField()
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.name

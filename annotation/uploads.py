@@ -35,7 +35,7 @@ def set_options(upload: Upload, options: Options) -> None:
 
 
 def upload_files(upload: Upload) -> list[File]:
-    return [File(file.name, bytes(file.data)) for file in upload.files.all()]
+    return [stored.file for stored in upload.files.all()]
 
 
 def upload_report(upload: Upload, resample: str = "input") -> "Report":

@@ -1,8 +1,10 @@
-"""Accounts. Raters have none: they come by personal link."""
+"""Accounts, which raters do not need, and the base of stored files."""
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
+
+from evalplatform.files import File
 
 
 class User(AbstractBaseUser):
@@ -23,3 +25,21 @@ class User(AbstractBaseUser):
     @property
     def is_admin(self) -> bool:
         return self.role == self.Role.ADMIN
+
+
+class StoredFile(models.Model):
+    """An upload, kept in the database so that every process can read it."""
+
+    name = models.CharField(max_length=255)
+    data = models.BinaryField()
+
+    class Meta:
+        abstract = True
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def file(self) -> File:
+        return File(self.name, bytes(self.data))

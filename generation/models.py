@@ -7,6 +7,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from evalplatform.models import StoredFile
+
 
 class Job(models.Model):
     class Kind(models.TextChoices):
@@ -83,20 +85,10 @@ class Training(Job):
     limit = models.PositiveIntegerField(null=True)
 
 
-class DataFile(models.Model):
-    """Kept in the database, so that any worker can read it."""
-
+class DataFile(StoredFile):
     training = models.ForeignKey(Training, models.CASCADE, related_name="files")
-    name = models.CharField(max_length=255)
     is_dev = models.BooleanField()
     sha256 = models.CharField(max_length=64)
-    data = models.BinaryField()
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class Checkpoint(models.Model):

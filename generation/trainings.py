@@ -104,8 +104,8 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     training, part = checkpoint.training, catalog.PARTS[checkpoint.part]
     files = list(training.files.all())
     corpus = Corpus(
-        [File(file.name, bytes(file.data)) for file in files if not file.is_dev],
-        [File(file.name, bytes(file.data)) for file in files if file.is_dev],
+        [stored.file for stored in files if not stored.is_dev],
+        [stored.file for stored in files if stored.is_dev],
         training.limit,
     )
     options = validate(part.options, training.recipe["parts"][part.name], part.name)
