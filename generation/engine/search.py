@@ -26,6 +26,10 @@ class _Hypothesis(NamedTuple):
     prompt: int
     row: int
 
+    @property
+    def mean(self) -> float:
+        return self.total / len(self.tokens)
+
 
 @torch.inference_mode()
 def search(
@@ -40,7 +44,7 @@ def search(
     """Each prompt's best texts with their mean log-probabilities, the likeliest first.
 
     `first` is what `decoder.start` gave. `varied` completes the likeliest first tokens greedily.
-    Unlike transformers' `generate`, this drops a row as soon as it ends, which halves the work.
+    Unlike transformers' `generate`, this drops a row as soon as it ends.
     """
     finished: list[list[_Hypothesis]] = [[] for _ in first]
     live = [_Hypothesis(0.0, (), prompt, prompt) for prompt in range(len(first))]
@@ -61,12 +65,14 @@ def search(
                     going.append(hypothesis)
                 elif rank < width:
                     finished[prompt].append(hypothesis)
-            if len(finished[prompt]) < width:
+            # As in transformers: go on while the best beam is ahead of the worst result to be kept.
+            kept = sorted(hypothesis.mean for hypothesis in finished[prompt])[-width:]
+            if going and (len(kept) < width or going[0].mean > kept[0]):
                 live += going
         if not live:
             break
         log_probabilities = decoder.extend([h.row for h in live], [h.tokens[-1] for h in live])
-    texts = [[(decoder.text(h.tokens), h.total / len(h.tokens)) for h in own] for own in finished]
+    texts = [[(decoder.text(h.tokens), h.mean) for h in own] for own in finished]
     return [sorted(own, key=lambda pair: -pair[1])[:width] for own in texts]
 
 

@@ -52,7 +52,7 @@ def test_beams_and_their_scores_are_those_of_transformers(t5):
         **t5.tokenizer(prompts, padding=True, return_tensors="pt").to(t5.model.device),
         num_beams=3,
         num_return_sequences=3,
-        early_stopping=True,
+        early_stopping=False,
         max_new_tokens=20,
         output_scores=True,
         return_dict_in_generate=True,
