@@ -105,7 +105,7 @@ def compare(run: Run, test: str) -> None:
 
 
 def few_shot(full: Run) -> None:
-    """SubeventWriter on wikihow.test, trained on the first sequences only, with the full run's λ."""
+    """SubeventWriter trained on the first sequences only, with the full run's λ."""
     tuned = [f"--set={name}={value}" for name, value in full.train("controller")["tuned"].items()]
     rows = []
     for size in (*FEW_SHOT_SIZES, None):

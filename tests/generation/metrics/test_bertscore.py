@@ -1,0 +1,20 @@
+import pytest
+
+from evalplatform.errors import UserError
+from generation.engine import runtime
+from generation.metrics.bertscore import BertScore
+
+
+def test_scores_are_those_of_the_bert_score_package(monkeypatch):
+    monkeypatch.setattr(runtime, "precision", lambda: "fp32")
+    scores = BertScore("distilbert/distilbert-base-uncased").best(
+        ["Boil the water. Add tea.", "Walk the dog.", ""],
+        ["Heat some water. Steep the leaves.", "Buy a kettle."],
+    )
+    # From bert_score.score with layer 5.
+    assert scores == pytest.approx([85.644, 81.046, 0], abs=0.002)
+
+
+def test_a_model_with_no_known_layer_needs_one():
+    with pytest.raises(UserError, match="bertscore_layer"):
+        BertScore("sentence-transformers/all-MiniLM-L6-v2")
