@@ -4,9 +4,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from django.template import Context, Engine
+from django.template.loader import get_template
 
-from generation.systems.dip import FAMILY
 from generation.systems.dip.baselines import beam, nucleus, penalise, rps, rps_post
 from generation.systems.dip.markup import trigger_of
 from generation.systems.dip.options import BeamSettings, DipSettings, RpsPostSettings, RpsSettings
@@ -165,11 +164,10 @@ def test_rps_post_re_ranks_and_filters():
 
 
 def test_the_trace_shows_each_stage_as_text():
-    engine = Engine(dirs=[FAMILY.folder.parents[2] / "templates"])
-    template = engine.get_template("generation/traces/preconditions.html")
+    template = get_template("generation/traces/preconditions.html")
     trace = run(Generator(sneezed=Completion("<script>"))).trace
-    page = template.render(Context({"trace": trace}))
-    assert "Too like <q>we &lt;pre&gt; payed &lt;/pre&gt;</q>" in page
+    page = template.render({"trace": trace})
+    assert 'Too like <q>we <mark class="pre">payed</mark></q>' in page
     assert (page.count('class="chosen"'), page.count('class="dropped"')) == (2, 2)
     assert "<script>" not in page
-    assert not template.render(Context({"trace": {}})).strip()
+    assert not template.render({"trace": {}}).strip()
