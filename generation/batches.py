@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Run
 from generation.systems import catalog, interface
 from generation.systems.interface import Generate, Progress, Result, Settings, System
 
+FIRST_CHUNK = 2
 logger = logging.getLogger(__name__)
 
 
@@ -78,9 +80,10 @@ def _queue_run(
         changes=dict(changes or {}),
     )
     run.checkpoints.set(checkpoints)
+    # The first chunk is small, so that outputs and an estimate of the time left come early.
+    bounds = [0, *range(FIRST_CHUNK, count, system.chunk_size), count]
     chunks = Chunk.objects.bulk_create(
-        Chunk(job=batch, run=run, start=start, size=min(system.chunk_size, count - start))
-        for start in range(0, count, system.chunk_size)
+        Chunk(job=batch, run=run, start=start, size=end - start) for start, end in pairwise(bounds)
     )
     Chunk.needs.through.objects.bulk_create(
         Chunk.needs.through(from_chunk_id=chunk.pk, to_chunk_id=checkpoint.chunk_id)
