@@ -20,7 +20,12 @@ from generation.outputs_file import Outputs, read_outputs
 from generation.outputs_layouts import ColumnsError, Reading
 
 
-def draft_study(
+def draft_study(name: str, rubric: Rubric, design: Design, **source: Any) -> Study:
+    """Takes `batches`, or `files` and their `reading`, and an `owner`."""
+    return _draft(name, rubric, design, **source)[0]
+
+
+def _draft(
     name: str,
     rubric: Rubric,
     design: Design,
@@ -29,13 +34,14 @@ def draft_study(
     files: Sequence[File] = (),
     reading: Reading | None = None,
     owner: User | None = None,
-) -> Study:
+) -> tuple[Study, Outputs | None]:
     """Files that cannot be read are refused, unless naming their columns could mend that."""
     name, reading = name.strip(), reading or Reading()
     if not 0 < len(name) <= 200:
         raise UserError("A study's name has 1 to 200 characters.")
+    outputs = None
     with suppress(ColumnsError):
-        source_outputs(batches, files, reading)
+        outputs = source_outputs(batches, files, reading)
     with transaction.atomic():
         try:
             study = Study.objects.create(
@@ -50,14 +56,14 @@ def draft_study(
         study.researchers.set([owner] if owner else [])
         for file in files:
             study.files.create(name=file.name[:255], data=file.data)
-    return study
+    return study, outputs
 
 
 def create_study(name: str, rubric: Rubric, design: Design, **source: Any) -> Study:
     """Draft and open in one step. A failure leaves nothing behind."""
-    study = draft_study(name, rubric, design, **source)
+    study, outputs = _draft(name, rubric, design, **source)
     try:
-        return open_draft(study, source.get("owner"))
+        return open_draft(study, source.get("owner"), outputs)
     finally:
         _as_draft(study).delete()
 
@@ -111,8 +117,9 @@ def plan(outputs: Outputs, rubric: Rubric, design: Design) -> tuple[Outputs, lis
     return chosen, layout.plan_tasks(chosen, rubric, design)
 
 
-def open_draft(study: Study, user: User | None) -> Study:
-    rubric, design, outputs = study.rubric, study.design, draft_outputs(study)
+def open_draft(study: Study, user: User | None, outputs: Outputs | None = None) -> Study:
+    """`outputs` are the draft's own, where the caller has just read them."""
+    rubric, design, outputs = study.rubric, study.design, outputs or draft_outputs(study)
     chosen, plans = plan(outputs, rubric, design)
     with transaction.atomic():
         opened = _as_draft(study).update(
