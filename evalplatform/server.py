@@ -54,8 +54,8 @@ class EmbeddedWorker:
 
 
 @contextmanager
-def serving(host: str, port: int) -> Iterator[tuple[str, EmbeddedWorker]]:
-    """Serve in the background. Gives the site's address and the worker."""
+def serving(host: str, port: int) -> Iterator[str]:
+    """Serve in the background. Gives the site's address."""
     lock = FileLock(HOME / "server.lock")
     try:
         lock.acquire(blocking=False)
@@ -70,6 +70,11 @@ def serving(host: str, port: int) -> Iterator[tuple[str, EmbeddedWorker]]:
     if host not in ("127.0.0.1", "localhost", "::1") and not settings.PUBLIC_URL:
         # Others reach this machine by names that we cannot know.
         settings.ALLOWED_HOSTS = ["*"]
+    proxies = {
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXIES,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -78,16 +83,16 @@ def serving(host: str, port: int) -> Iterator[tuple[str, EmbeddedWorker]]:
         asyncore_use_poll=True,
         max_request_body_size=2 * MAX_BYTES,
         ident="",
+        url_scheme="https" if settings.BEHIND_TLS else "http",
+        **(proxies if settings.PROXIES else {}),
     )
     threading.Thread(target=server.run, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    worker = EmbeddedWorker()
     name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
     address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
     try:
-        yield settings.PUBLIC_URL or address, worker
+        yield settings.PUBLIC_URL or address
     finally:
-        worker.stop()
         server.task_dispatcher.shutdown()
         lock.release()
 

@@ -1,6 +1,7 @@
 """All settings. They come from the environment; docs/commands.md lists the variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,14 +13,20 @@ from evalplatform.home import HOME, secret_key
 # Lazy, so that commands which store nothing leave no data folder behind.
 SECRET_KEY = lazy(secret_key, str)()
 DEBUG = False
-CHECKPOINTS = HOME / "checkpoints"
+CHECKPOINTS = Path(os.environ.get("EVALPLATFORM_CHECKPOINTS") or HOME / "checkpoints")
+CHECKPOINTS = CHECKPOINTS.expanduser().resolve()
 
 PUBLIC_URL = os.environ.get("EVALPLATFORM_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+BEHIND_TLS = PUBLIC_URL.startswith("https:")
+PROXIES = int(os.environ.get("EVALPLATFORM_PROXIES") or BEHIND_TLS)
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 * BEHIND_TLS
+# HSTS for subdomains and preloading would bind other sites of the lab. Those are not ours to set.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies are shared by all ports of a host, so the default names would clash with other sites.
 SESSION_COOKIE_NAME = "evalplatform_session"
 CSRF_COOKIE_NAME = "evalplatform_csrf"
@@ -38,6 +45,9 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    # A database that has gone away gives an error, not a page that hangs.
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
@@ -54,6 +64,7 @@ INSTALLED_APPS = [
     "annotation",
     "generation",
     "evalplatform",
+    "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -73,6 +84,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "evalplatform.urls"
 TEMPLATES = [
@@ -102,6 +115,17 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+# By name and address together, so that a stranger cannot lock an admin out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 
@@ -133,7 +157,11 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        name: {"level": "ERROR"}
-        for name in ("django.request", "waitress.queue", "huggingface_hub", "bs4")
+        name: {"level": level}
+        for level, names in {
+            "INFO": ("annotation", "generation", "evalplatform"),
+            "ERROR": ("django.request", "waitress.queue", "huggingface_hub", "bs4"),
+        }.items()
+        for name in names
     },
 }

@@ -3,7 +3,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from evalplatform import api, reference, views
+from evalplatform import api, health, reference, views
 
 router = SimpleRouter()
 router.register("people", api.People, "api-person")
@@ -12,6 +12,7 @@ urlpatterns = [
     path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("welcome/<uidb64>/<token>/", views.Welcome.as_view(), name="welcome"),
+    path("health/", health.check, name="health"),
     path("account/", views.account, name="account"),
     path("people/", views.people, name="people"),
     path("people/<int:pk>/", views.person, name="person"),

@@ -29,6 +29,7 @@ class Welcome(PasswordResetConfirmView):
     template_name = "accounts/welcome.html"
     form_class = WelcomeForm
     post_reset_login = True
+    post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
     success_url = reverse_lazy("home")
 
 

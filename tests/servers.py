@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -71,53 +71,97 @@ class Site:
             process.wait(30)
 
 
-@pytest.fixture
-def site(tmp_path):
-    site = Site(tmp_path)
-    yield site
-    site.stop()
+class Postgres:
+    def __init__(self, folder):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        initdb = shutil.which("initdb") or (debian and debian[-1])
+        if not initdb:
+            unavailable("PostgreSQL's server programs are not installed")
+        self.folder, self.programs, self.port = folder, Path(initdb).resolve().parent, free_port()
+        self.url = f"postgres://test@127.0.0.1:{self.port}"
+        # PostgreSQL refuses to run as root.
+        self.user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(folder, self.user)
+        self.run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync")
+
+    def run(self, program, *arguments):
+        command = [self.programs / program, "-D", "data", *arguments]
+        subprocess.run(command, check=True, user=self.user, cwd=self.folder, capture_output=True)
+
+    def start(self):
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1"
+        self.run("pg_ctl", "-l", "log", "-w", "-o", options, "start")
+
+    def stop(self):
+        """As in a crash."""
+        self.run("pg_ctl", "-w", "-m", "immediate", "stop")
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self.url}/{name}"
+
+
+class Redis:
+    """It saves nothing, so it starts again empty."""
+
+    def __init__(self, folder):
+        if not shutil.which("redis-server"):
+            unavailable("redis-server is not installed")
+        self.folder, self.port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def running(kind):
+    with tempfile.TemporaryDirectory() as folder:
+        service = kind(folder)
+        service.start()
+        try:
+            yield service
+        finally:
+            service.stop()
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    initdb = shutil.which("initdb") or (debian and debian[-1])
-    if not initdb:
-        unavailable("PostgreSQL's server programs are not installed")
-    # PostgreSQL refuses to run as root.
-    user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        how = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
-        subprocess.run([initdb, "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8"], **how)
-        port, programs = free_port(), Path(initdb).resolve().parent
-        options = f"-p {port} -k {folder} -h 127.0.0.1"
-        control = [programs / "pg_ctl", "-D", "data", "-l", "log", "-w"]
-        subprocess.run([*control, "-o", options, "start"], check=True, **how)
-        yield f"postgres://test@127.0.0.1:{port}"
-        subprocess.run([*control, "-m", "immediate", "stop"], check=True, **how)
+    """A test that stops it starts it again."""
+    with running(Postgres) as service:
+        yield service
 
 
-@pytest.fixture(scope="session")
-def redis(tmp_path_factory):
-    if not shutil.which("redis-server"):
-        unavailable("redis-server is not installed")
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(
-        command, cwd=tmp_path_factory.mktemp("redis"), stdout=subprocess.DEVNULL
-    ) as process:
-        yield f"redis://127.0.0.1:{port}"
-        process.send_signal(signal.SIGTERM)
+@pytest.fixture
+def redis():
+    with running(Redis) as service:
+        yield service
+
+
+def move_to_postgresql(site, request):
+    site.environment["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    site.environment["REDIS_URL"] = request.getfixturevalue("redis").url
+
+
+@pytest.fixture
+def site(tmp_path, request):
+    site = Site(tmp_path)
+    if request.config.getoption("postgresql"):
+        move_to_postgresql(site, request)
+    yield site
+    site.stop()
 
 
 @pytest.fixture(params=["sqlite", "postgresql-redis"])
 def any_site(request, site):
     if request.param != "sqlite":
-        server, name = request.getfixturevalue("postgres"), f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        site.environment["DATABASE_URL"] = f"{server}/{name}"
-        site.environment["REDIS_URL"] = request.getfixturevalue("redis")
+        move_to_postgresql(site, request)
     return site

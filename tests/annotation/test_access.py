@@ -41,6 +41,7 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
     routes = {
         "sign-in": (ANYONE,),
         "sign-out": (ANYONE,),
+        "health": (ANYONE,),
         "welcome": (ANYONE, "x", "x"),
         "join": (ANYONE, token),
         "next": (ANYONE, token),

@@ -1,8 +1,11 @@
 import logging
 import re
+from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.test import Client
+from django.utils import timezone
 
 from evalplatform.accounts import first_admin_path
 from evalplatform.models import User
@@ -17,13 +20,30 @@ def set_password(link):
     return client.post(client.get(link).url, PASSWORD, follow=True)
 
 
+def sign_in(username, password, **client):
+    return Client(**client).post("/sign-in/", {"username": username, "password": password})
+
+
+def test_guessing_a_password_locks_out_the_guesser_alone_and_for_ten_minutes():
+    set_password(first_admin_path())
+    guesses = [sign_in("admin", f"guess {number}").status_code for number in range(6)]
+    assert guesses == [200] * 4 + [429] * 2
+    assert "guess 1" not in str(AccessAttempt.objects.values())
+    forged = {"headers": {"X-Forwarded-For": "192.0.2.9"}}
+    assert "Too many" in sign_in("admin", "four tall ferns", **forged).text
+    assert sign_in("admin", "four tall ferns", REMOTE_ADDR="192.0.2.1").url == "/"
+    assert sign_in("admin", "four tall ferns").status_code == 429
+    AccessAttempt.objects.update(attempt_time=timezone.now() - timedelta(minutes=11))
+    assert sign_in("admin", "four tall ferns").url == "/"
+
+
 def test_the_first_admin_has_no_password_until_their_link_is_used_once():
     link = first_admin_path()
     assert not User.objects.get().has_usable_password()
     assert "No studies yet" in set_password(link).text
     assert "has been used" in Client().get(link).text
     assert first_admin_path() is None
-    assert Client().login(username="admin", password="four tall ferns")
+    assert sign_in("admin", "four tall ferns").url == "/"
 
 
 def test_an_admin_adds_a_researcher_and_can_disable_them(admin):

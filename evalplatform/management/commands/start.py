@@ -1,12 +1,12 @@
 import time
 from argparse import ArgumentParser
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from evalplatform.accounts import first_admin_path
 from evalplatform.database import DatabaseCommand
 from evalplatform.home import HOME
-from evalplatform.server import serving
+from evalplatform.server import EmbeddedWorker, serving
 
 
 class Command(DatabaseCommand):
@@ -15,15 +15,20 @@ class Command(DatabaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--no-worker", action="store_true", help="where workers run elsewhere")
 
-    def handle(self, *, host: str, port: int, **options: Any) -> None:
-        with suppress(KeyboardInterrupt), serving(host, port) as (url, worker):
+    def handle(self, *, host: str, port: int, no_worker: bool, **options: Any) -> None:
+        with suppress(KeyboardInterrupt), serving(host, port) as url, ExitStack() as stack:
+            worker = None if no_worker else EmbeddedWorker()
+            if worker:
+                stack.callback(worker.stop)
             print(f"EvalPlatform is at {url}/ and keeps its data in {HOME}", flush=True)
             if path := first_admin_path():
                 print(f"Sign in as the first admin (works once): {url}{path}", flush=True)
             self.begin()
             while self.tick(url, options):
-                worker.keep_alive()
+                if worker:
+                    worker.keep_alive()
                 time.sleep(1)
 
     def begin(self) -> None:
