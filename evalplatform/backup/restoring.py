@@ -1,0 +1,134 @@
+"""Restoring a backup. All of it is unpacked and checked before any stored data changes."""
+
+import filecmp
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.apps import apps
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from evalplatform.backup import archive, tables
+from evalplatform.backup.saving import back_up
+from evalplatform.database import copy_path, explaining, known_schema, migrate, schema_lock, upgrade
+from evalplatform.errors import UserError
+from evalplatform.home import KEY_FILE, make_home, server_lock
+from evalplatform.models import User
+
+# What an installation comes to hold merely by running.
+INCIDENTAL = ("auth_", "axes_", "django_", "generation_worker")
+STOP = "Stop the server and every worker before you restore."
+
+
+def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
+    """Gives the number of rows and of checkpoint files."""
+    with explaining(f"Cannot restore {path}"), archive.opened(path) as backup, _alone():
+        if (occupied := _holds_data()) and not replace:
+            raise UserError(
+                "This installation holds data already. Add --replace to replace all of it, after "
+                "a copy is made, or restore into another data folder or database."
+            )
+        settings.CHECKPOINTS.mkdir(parents=True, exist_ok=True)
+        # Each on the disk where its files belong, so that they arrive by a rename.
+        with (
+            TemporaryDirectory(prefix=".restore-", dir=make_home()) as scratch,
+            TemporaryDirectory(prefix=".restore-", dir=settings.CHECKPOINTS) as staging,
+            tables.archived_database(Path(scratch, archive.DATABASE)),
+        ):
+            for name in (archive.DATABASE, archive.KEY):
+                backup.unpack(name, Path(scratch, name))
+            _bring_up_to_date(path)
+            moves = _unpack_checkpoints(backup, Path(staging))
+            clashes = [place for place in moves.values() if place.exists()]
+            if clashes and not replace:
+                raise UserError(f"{clashes[0]} differs from the backup's. Add --replace.")
+            if occupied or clashes:
+                copy = copy_path("before-restore", "zip")
+                back_up(copy, checkpoints=bool(clashes))
+                print(f"A backup of the data as it was: {copy}", file=sys.stderr)
+            # Files first: the database never names a checkpoint that is not there.
+            for file, place in moves.items():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(place)
+            rows = tables.replace_rows(apps, tables.ARCHIVED, tables.LIVE)
+            Path(scratch, archive.KEY).chmod(0o600)
+            Path(scratch, archive.KEY).replace(KEY_FILE)
+    return rows, len(backup.checkpoints)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Nobody else has the database open, and whoever starts now waits for the end."""
+    with explaining("Cannot open the database"):
+        make_home()
+        connection.ensure_connection()
+    with schema_lock():
+        with server_lock(STOP):
+            if _others_are_connected():
+                raise UserError(f"Another process is using the database. {STOP}")
+        upgrade()
+        with server_lock(STOP):
+            yield
+
+
+def _others_are_connected() -> bool:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
+                "AND usename = current_user AND pid <> pg_backend_pid()"
+            )
+            return cursor.fetchone() is not None
+        # In WAL mode, even an idle connection stands in the way of this lock.
+        try:
+            for statement in ("PRAGMA busy_timeout=0", "PRAGMA locking_mode=EXCLUSIVE"):
+                cursor.execute(statement)
+            cursor.execute("BEGIN EXCLUSIVE")
+        except OperationalError as error:
+            if "locked" not in str(error):
+                raise
+            return True
+        finally:
+            cursor.close()
+            connection.close()
+    return False
+
+
+def _holds_data() -> bool:
+    accounts = User.objects.all()[:2]
+    if len(accounts) > 1 or any(u.has_usable_password() or u.api_token_digest for u in accounts):
+        return True
+    return any(
+        model._base_manager.exists()
+        for model in tables.tables(apps)
+        if model is not User and not model._meta.db_table.startswith(INCIDENTAL)
+    )
+
+
+def _bring_up_to_date(path: Path) -> None:
+    with tables.archived_as_default(), explaining(f"The database in {path} is damaged"):
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check(1)")
+            [verdict] = cursor.fetchone()
+        if verdict != "ok":
+            raise OperationalError(verdict.splitlines()[-1])
+        if not known_schema(str(path)).loader.applied_migrations:
+            raise OperationalError("it has none of EvalPlatform's tables")
+        migrate()
+
+
+def _unpack_checkpoints(backup: archive.Archive, staging: Path) -> dict[Path, Path]:
+    """Each unpacked file with its place, unless the same file is there already."""
+    moves = {}
+    for name in backup.checkpoints:
+        inside = Path(name).relative_to(archive.CHECKPOINTS)
+        file, place = staging / inside, settings.CHECKPOINTS / inside
+        backup.unpack(name, file)
+        if place.exists() and filecmp.cmp(file, place, shallow=False):
+            file.unlink()
+        else:
+            moves[file] = place
+    return moves

@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.core.management.commands import migrate
+
+from evalplatform.database import copy_before_migrating
+
+
+class Command(migrate.Command):
+    """Django's, which no user needs to run, with the copy that every other command takes."""
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not (options["plan"] or options["check_unapplied"]):
+            copy_before_migrating()
+        super().handle(*args, **options)

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL back end, with JSON kept as it was written."""
