@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from annotation.ratings.cells import ORIGIN, as_text, cell_error, number_text, origin, quoted
+from annotation.ratings.cells import (
+    MISSING,
+    ORIGIN,
+    as_text,
+    cell_error,
+    number_text,
+    origin,
+    quoted,
+)
 from annotation.ratings.columns import ROLES, listed
 from annotation.ratings.options import ScaleOptions
 from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_scale
@@ -18,6 +26,7 @@ from evalplatform.tables import column_name
 NO_SYSTEM = "all"
 NO_LABEL = -1
 SET_ASIDE = ("not asked", "practice", "check")
+NOT_SIMULATED = MISSING | {"no", "n", "false", "0"}
 SIDES = [  # by the label of the side shown first: lost, tied, won
     {"b", "right", "second", "system_b", "model_b"},
     {"tie", "equal", "same", "draw", "both", "neither"},
@@ -59,6 +68,11 @@ class Ratings:
 
     def codes(self, column: str) -> Array:
         return _codes(self.table, column)
+
+    @property
+    def simulated_rows(self) -> int:
+        counts = self.table["simulated"].value_counts()
+        return sum(n for text, n in counts.items() if str(text).casefold() not in NOT_SIMULATED)
 
     @property
     def other_columns(self) -> list[str]:
@@ -135,7 +149,8 @@ def export_table(ratings: Ratings) -> pd.DataFrame:
                 values[votes.row] = np.array(spelled, object)[votes.label]
     # Beside other columns, an empty one stays, or one of those might be read in its role.
     others = ratings.other_columns
-    columns = [name for name in ROLES if others or (table[name] != "").any()] + others
+    empty = {name for name in (["simulated"] if others else ROLES) if (table[name] == "").all()}
+    columns = [name for name in ROLES if name not in empty] + others
     return table.assign(value=as_text(values))[columns].sort_values(columns, ignore_index=True)
 
 

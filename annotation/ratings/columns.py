@@ -27,6 +27,7 @@ NAMES: dict[Role, str] = {
     "seconds": "seconds worktimeinseconds lead_time",
     "input": "input source prompt dialogue article context",
     "text": "text output summary decoded hypothesis translation generation candidate response",
+    "simulated": "simulated",
 }
 ROLES = list(NAMES)
 PREVIEW_ROWS = 8

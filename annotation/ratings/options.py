@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 Level = Literal["nominal", "ordinal", "interval"]
 Role = Literal[
     "item", "system", "unit", "rater", "criterion", "value", "system_a", "system_b",
-    "status", "shown", "screen", "seconds", "input", "text",
+    "status", "shown", "screen", "seconds", "input", "text", "simulated",
 ]  # fmt: skip
 
 

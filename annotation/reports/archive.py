@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from annotation.reports.formats import FORMATS
 from annotation.reports.report import Report, Settings
+from annotation.reports.wording import simulation_notice
 from evalplatform.errors import UserError, validate
 from evalplatform.files import MAX_BYTES, File
 
@@ -35,7 +36,7 @@ def render(report: Report) -> bytes:
     settings = report.settings.model_dump(exclude_defaults=True)
     return _zip(
         [
-            ("README.txt", README.encode()),
+            ("README.txt", f"{simulation_notice(report)}\n\n{README}".lstrip().encode()),
             (SETTINGS, json.dumps(settings, ensure_ascii=False, indent=1).encode()),
             *((name, FORMATS[kind].render(report)) for name, kind in CONTENTS.items()),
             *((f"figures/{name}", data) for name, data in _figures(report)),

@@ -12,11 +12,12 @@ from annotation.ratings.options import Options, ScaleOptions
 from annotation.ratings.reading import read_ratings
 from annotation.reports.archive import open_archive
 from annotation.reports.criteria import pooled_agreement, report_criterion
+from annotation.reports.datasheet import ABOUT_PEOPLE
 from annotation.reports.outcomes import Analysis, Scored
 from annotation.reports.raters import RaterAnalysis
 from annotation.reports.report import Caution, Counts, Report, Settings
 from annotation.reports.summary import design_warnings, summarise
-from annotation.reports.wording import counted, joined
+from annotation.reports.wording import counted, joined, marked, simulation_notice
 from annotation.rubrics import Rubric
 from annotation.stats.resampling import RESAMPLES
 from evalplatform.errors import UserError, validate
@@ -74,6 +75,9 @@ def _build(table: pd.DataFrame, settings: Settings) -> Report:
     if settings.seed < 0:
         raise UserError("The seed cannot be negative.")
     ratings = code_ratings(table, settings.rubric, settings.scales)
+    if ratings.simulated_rows:
+        about = {label: fact for label, fact in settings.about.items() if label not in ABOUT_PEOPLE}
+        settings = settings.model_copy(update={"simulated": True, "about": about})
     analysis, raters = Analysis(ratings, settings), RaterAnalysis(ratings)
     criteria, apart = {}, []
     for criterion in ratings.criteria:
@@ -96,7 +100,8 @@ def _build(table: pd.DataFrame, settings: Settings) -> Report:
         ratings.left_out,
     )
     report = Report(
-        title=settings.title or "Ratings",
+        title=marked(settings.title or "Ratings", settings.simulated),
+        simulated=settings.simulated,
         signature=_signature(ratings, settings),
         summary=[],
         warnings=[],
@@ -111,6 +116,8 @@ def _build(table: pd.DataFrame, settings: Settings) -> Report:
         source=ratings,
     )
     warnings = [*raters.warnings, *apart[:1], *design_warnings(report)]
+    if report.simulated:
+        warnings.insert(0, Caution("simulated", simulation_notice(report)))
     return replace(report, summary=summarise(report), warnings=warnings)
 
 

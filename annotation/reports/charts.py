@@ -5,7 +5,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from annotation.reports.report import CriterionReport, Outcome, Report
-from annotation.reports.wording import styles, written
+from annotation.reports.wording import marked, styles, written
 from annotation.stats.pairs import Pair
 from annotation.stats.votes import Array
 
@@ -40,13 +40,18 @@ class Chart:
     caption: str
     alt: str
     draw: Callable[[], Figure]
+    simulated: bool = False
 
     def render(self, kind: str) -> bytes:
         stream = io.BytesIO()
         with DRAWING, rc_context(STYLE), warnings.catch_warnings():
             # In SVG the browser sets the text, with whatever fonts it needs.
             warnings.filterwarnings("ignore" if kind == "svg" else "default", "Glyph")
-            self.draw().savefig(stream, format=kind, dpi=300, metadata=UNDATED[kind])
+            figure = self.draw()
+            if self.simulated:
+                _stamp(figure, "Simulated ratings")
+            metadata = UNDATED[kind] | {"Title": self.caption}
+            figure.savefig(stream, format=kind, dpi=300, metadata=metadata)
         return stream.getvalue()
 
 
@@ -54,11 +59,17 @@ def report_charts(report: Report) -> Iterator[tuple[str, Chart]]:
     """Each chart with a name for its file."""
     for number, outcome in enumerate(report.outcomes, 1):
         stem = re.sub(r"[^a-z0-9]+", "-", outcome.title.lower()).strip("-")[:40]
-        for chart in outcome_charts(outcome):
+        for chart in outcome_charts(report, outcome):
             yield "-".join(filter(None, [str(number), stem, chart.name])), chart
 
 
-def outcome_charts(outcome: Outcome) -> Iterator[Chart]:
+def outcome_charts(report: Report, outcome: Outcome) -> Iterator[Chart]:
+    for chart in _charts(outcome):
+        caption = marked(chart.caption, report.simulated)
+        yield replace(chart, caption=caption, simulated=report.simulated)
+
+
+def _charts(outcome: Outcome) -> Iterator[Chart]:
     style = styles(outcome)[0]
     if means := {name: f.mean for name, f in outcome.systems.items() if f.mean is not None}:
         figures = ", ".join(f"{name} {written(mean, style)}" for name, mean in means.items())
@@ -97,6 +108,17 @@ def _labels(criterion: CriterionReport) -> Figure:
     rows = [criterion.distribution[name] for name in criterion.systems]
     table = np.array([[*row.values()] for row in rows])
     return _bars([*map(_short, criterion.systems)], [*rows[0]], table, "Share of ratings")
+
+
+def _stamp(figure: Figure, text: str) -> None:
+    """In a strip that is added under the chart."""
+    height = figure.get_figheight()
+    figure.set_figheight(height + ROW)
+    for axes in figure.axes:
+        left, bottom, width, tall = axes.get_position().bounds
+        bottom, tall = (bottom * height + ROW) / (height + ROW), tall * height / (height + ROW)
+        axes.set_position((left, bottom, width, tall))
+    figure.text(0.5, ROW / 2 / (height + ROW), text, ha="center", va="center", weight="bold")
 
 
 def _short(name: str, most: int = LONGEST_NAME) -> str:

@@ -8,13 +8,21 @@ from collections.abc import Iterator
 
 from annotation.reports import methods
 from annotation.reports.report import CriterionReport, Report
-from annotation.reports.wording import counted, gap, joined, written
+from annotation.reports.wording import counted, gap, joined, simulation_notice, written
 
 TO_FILL = "*To fill in.*"
 CREDIT = (
     "The numbering follows Shimorina and Belz (2022), The Human Evaluation Datasheet, "
     "https://aclanthology.org/2022.humeval-1.6, which has the full questions and their options."
 )
+
+# The facts on record that say how people worked.
+ABOUT_PEOPLE = (
+    "Recruitment", "Training", "Collection", "Quality checks", "Presentation", "Timing",
+    "Feedback", "Conditions",
+)  # fmt: skip
+# Evaluators, the experiment's design, and what evaluators were asked.
+OF_PEOPLE = ("3.2.", "3.3.", "4.2.", "4.3.1 ", "4.3.2 ", "4.3.5 ", "4.3.7 ", "4.3.8 ")
 
 Answers = dict[str, str]
 
@@ -26,6 +34,11 @@ def render(report: Report) -> str:
     sheets += [(f"4 Criterion: {c.title}", _criterion(report, c)) for c in report.criteria.values()]
     sheets.append(("5 Ethics", _ethics()))
     lines = [f"# Human evaluation datasheet: {_plain(report.title)}", CREDIT]
+    if report.simulated:
+        lines[:1] = [f"# Datasheet: {_plain(report.title)}", f"**{simulation_notice(report)}**"]
+        for _, answers in sheets:
+            asked = [prompt for prompt in answers if prompt.startswith(OF_PEOPLE)]
+            answers.update(dict.fromkeys(asked, "N/A: the ratings are simulated."))
     if report.about:
         facts = (f"- {_plain(label)}: {_plain(text)}" for label, text in report.about.items())
         lines += ["## Facts on record", "\n".join(facts)]

@@ -13,7 +13,7 @@ from annotation.reports.charts import Chart, outcome_charts
 from annotation.reports.methods import paragraph
 from annotation.reports.report import Outcome, Report
 from annotation.reports.tables import Cell, Table, outcome_tables, overview, rater_tables
-from annotation.reports.wording import headline
+from annotation.reports.wording import headline, simulation_notice
 
 TEMPLATES = Path(__file__).parent / "templates"
 STYLESHEET = Path(evalplatform.__file__).parent / "static" / "report.css"
@@ -42,24 +42,25 @@ def _context(report: Report) -> Context:
     return Context(
         {
             "report": report,
+            "notice": simulation_notice(report),
             "headline": headline(report),
             "verdicts": [verdict.partition(". ") for verdict in report.summary[:verdicts]],
             "remarks": report.summary[verdicts:],
             "about": list(report.about.items()),
             "overview": [*map(_table, overview(report))],
-            "outcomes": [_outcome(outcome) for outcome in report.outcomes if outcome.systems],
+            "outcomes": [_outcome(report, each) for each in report.outcomes if each.systems],
             "raters": [*map(_table, rater_tables(report))],
             "methods": paragraph(report),
         }
     )
 
 
-def _outcome(outcome: Outcome) -> Part:
+def _outcome(report: Report, outcome: Outcome) -> Part:
     return {
         "title": outcome.title,
         "wording": getattr(outcome, "wording", "The share of units that pass every question."),
-        "charts": [*map(_chart, outcome_charts(outcome))],
-        "tables": [*map(_table, outcome_tables(outcome))],
+        "charts": [*map(_chart, outcome_charts(report, outcome))],
+        "tables": [*map(_table, outcome_tables(report, outcome))],
     }
 
 

@@ -1,7 +1,7 @@
 """A methods paragraph that says what this report did, and nothing that it did not."""
 
 from annotation.reports.report import CriterionReport, Report
-from annotation.reports.wording import counted, joined, written
+from annotation.reports.wording import counted, joined, simulation_notice, written
 from annotation.stats.resampling import RESAMPLES
 
 INFERENCE = {
@@ -32,11 +32,15 @@ def paragraph(report: Report) -> str:
     for criterion in criteria:
         scales.setdefault(scale(criterion), []).append(criterion.title)
     judged = [f"{joined(titles, 20)} ({text})" for text, titles in scales.items()]
+    origin, rater, scope = "We collected", "rater", "Raters judged"
+    if report.simulated:
+        origin, rater, scope = "There are", "simulated rater", "They cover"
     sentences = [
-        f"We collected {counted(counts.ratings, 'rating')} from {counted(counts.raters, 'rater')} "
+        simulation_notice(report),
+        f"{origin} {counted(counts.ratings, 'rating')} from {counted(counts.raters, rater)} "
         f"on the outputs of {counted(counts.systems, 'system')} ({joined(systems, 20)}) for "
         f"{counted(counts.items, 'input')}.",
-        f"Raters judged {joined(judged, 20)}.",
+        f"{scope} {joined(judged, 20)}.",
         *(f"{label}: {text.rstrip('.')}." for label, text in report.about.items()),
         aggregation(report),
         inference(report),

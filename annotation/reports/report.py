@@ -31,6 +31,7 @@ class Settings(Strict):
     scales: ScaleOptions = ScaleOptions()
     differences: list[PositiveFloat] = []
     notes: list[str] = []
+    simulated: bool = False  # the ratings' own column of this name sets it
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,7 @@ class Counts:
 @dataclass(frozen=True)
 class Report:
     title: str
+    simulated: bool
     signature: str
     summary: list[str]
     warnings: list[Caution]

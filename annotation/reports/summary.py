@@ -159,7 +159,7 @@ def _agreement(criteria: list[CriterionReport]) -> Iterator[str]:
 def _scope(report: Report) -> Iterator[str]:
     criteria = [c for c in report.criteria.values() if c.systems]
     few = [c.title for c in criteria if c.raters < MANY_RATERS]
-    if report.settings.resample == "rating":
+    if report.settings.resample == "rating" or report.simulated:
         return
     if not few:
         yield "The systems' intervals allow for both other inputs and other raters like these."

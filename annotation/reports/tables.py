@@ -1,10 +1,10 @@
 """The report's figures as tables, which every rendering but JSON is made from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotation.reports.report import CriterionReport, Outcome, Report
-from annotation.reports.wording import Style, styles, written
+from annotation.reports.wording import Style, marked, styles, written
 from annotation.stats.agreement import Agreement
 from annotation.stats.votes import Estimate
 
@@ -67,21 +67,21 @@ class Table:
 def all_tables(report: Report) -> list[Table]:
     return [
         *overview(report),
-        *(table for outcome in report.outcomes for table in outcome_tables(outcome)),
+        *(table for outcome in report.outcomes for table in outcome_tables(report, outcome)),
         *rater_tables(report),
     ]
 
 
 def overview(report: Report) -> list[Table]:
-    return [table for table in (_results(report), _agreement(report)) if table.rows]
+    return _shown(report, [_results(report), _agreement(report)])
 
 
-def outcome_tables(outcome: Outcome) -> list[Table]:
+def outcome_tables(report: Report, outcome: Outcome) -> list[Table]:
     tables = [_systems(outcome), _pairs(outcome), *_breakdowns(outcome)]
     tables += [_power(outcome), _correlations(outcome)]
     if isinstance(outcome, CriterionReport):
         tables += [_distribution(outcome), _position(outcome), _disputes(outcome)]
-    return [table for table in tables if table.rows]
+    return _shown(report, tables)
 
 
 def rater_tables(report: Report) -> list[Table]:
@@ -100,7 +100,11 @@ def rater_tables(report: Report) -> list[Table]:
     tables = [Table("raters", "Work done", header, rows)]
     for key, criterion in report.criteria.items():
         tables += [_habits(report, key), _cohen(criterion)]
-    return [table for table in tables if table.rows]
+    return _shown(report, tables)
+
+
+def _shown(report: Report, tables: list[Table]) -> list[Table]:
+    return [replace(t, title=marked(t.title, report.simulated)) for t in tables if t.rows]
 
 
 def _number(estimate: Estimate, style: Style) -> Number:

@@ -47,9 +47,22 @@ def joined(names: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def marked(title: str, simulated: bool) -> str:
+    """A table or chart may be copied out alone, so each one carries the mark."""
+    return f"{title} (simulated ratings)" if simulated else title
+
+
+def simulation_notice(report: Report) -> str:
+    if not report.simulated:
+        return ""
+    made, rows = report.source.simulated_rows, report.counts.rows
+    which = f"Of these {rows:,} rows, {made:,}" if 0 < made < rows else "These ratings"
+    return f"{which} are simulated: a program made them, and no person gave them."
+
+
 def headline(report: Report) -> str:
-    counts = report.counts
+    counts, rater = report.counts, "simulated rater" if report.simulated else "rater"
     return (
         f"{counted(counts.ratings, 'rating')} of {counted(counts.systems, 'system')} on "
-        f"{counted(counts.items, 'input')}, by {counted(counts.raters, 'rater')}"
+        f"{counted(counts.items, 'input')}, by {counted(counts.raters, rater)}"
     )
