@@ -25,7 +25,7 @@ def store_upload(files: Sequence[File], owner: User) -> Upload:
     with transaction.atomic():
         upload = owner.uploads.create(name=", ".join(file.name for file in files)[:200])
         for file in files:
-            upload.files.create(name=file.name[:255], data=file.data)
+            upload.files.create(name=file.name, data=file.data)
     return upload
 
 

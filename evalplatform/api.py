@@ -15,16 +15,30 @@ from evalplatform import accounts
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
 from evalplatform.forms import as_file
+from evalplatform.limits import TOO_DEEP, check_value
 from evalplatform.models import User
 from evalplatform.pages import absolute_url
+
+LONGEST_ID = 18  # digits
 
 
 class Endpoints(viewsets.GenericViewSet):
     lookup_value_regex = r"\d+"
 
+    def initial(self, request: Request, *args: Any, **kwargs: str) -> None:
+        super().initial(request, *args, **kwargs)
+        if any(len(part) > LONGEST_ID for part in kwargs.values()):
+            raise exceptions.NotFound
+
     def checked(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
-        serializer = kind(data=self.request.data, context={"user": self.request.user})
-        serializer.is_valid(raise_exception=True)
+        """The request's fields. Every route takes them from here, and so within the limits."""
+        try:
+            _within_limits(self.request.data)
+            serializer = kind(data=self.request.data, context={"user": self.request.user})
+            serializer.is_valid(raise_exception=True)
+        except RecursionError:
+            raise UserError(f"The request: {TOO_DEEP}") from None
+        _within_limits(serializer.validated_data)  # a multipart request's JSON is parsed only now
         return dict(serializer.validated_data)
 
     def paged(self, rows: QuerySet, kind: type[serializers.Serializer]) -> Response:
@@ -37,6 +51,13 @@ class Endpoints(viewsets.GenericViewSet):
     def handle_exception(self, error: Exception) -> Response:
         refusal = exceptions.ParseError(str(error)) if isinstance(error, UserError) else error
         return super().handle_exception(refusal)
+
+
+def _within_limits(values: Any) -> None:
+    try:
+        check_value(values)
+    except ValueError as error:
+        raise UserError(f"The request: {error}") from None
 
 
 class FilesField(serializers.ListField):

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.forms.renderers import TemplatesSetting
 
 from evalplatform.errors import UserError
-from evalplatform.files import MAX_BYTES, File
+from evalplatform.files import File
 
 
 class Renderer(TemplatesSetting):
@@ -18,7 +18,7 @@ class Renderer(TemplatesSetting):
 
 
 def as_file(upload: UploadedFile) -> File:
-    return File(upload.name or "upload", upload.read(MAX_BYTES + 1))
+    return File.read(upload.name or "upload", upload, upload.size or 0)
 
 
 class FilesField(forms.FileField):
@@ -32,7 +32,10 @@ class FilesField(forms.FileField):
     def clean(self, data: Any, initial: Any = None) -> list[File]:
         clean_one = super().clean
         uploads = [clean_one(upload) for upload in data or [None]]
-        return [as_file(upload) for upload in uploads if upload]
+        try:
+            return [as_file(upload) for upload in uploads if upload]
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from None
 
 
 @contextmanager

@@ -1,16 +1,16 @@
 """Reading outputs files. Free of Django."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, quoted
 from evalplatform.files import File
+from evalplatform.limits import MAX_SYSTEMS
 from generation.metrics.measures import Sample, Text
-from generation.outputs_layouts import Reading, records
-from generation.systems.inputs import MAX_ITEM_LENGTH, other_columns
+from generation.outputs_layouts import Reading, rows
+from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns, parse_steps
 from generation.systems.interface import Input
 
 MAX_TEXT_LENGTH = 100_000
@@ -24,6 +24,7 @@ class Outputs:
     inputs: dict[str, Input] = field(default_factory=dict)  # by item
     samples: list[Sample] = field(default_factory=list)
     recipes: dict[str, str] = field(default_factory=dict)  # by system; "" if unknown
+    notes: list[str] = field(default_factory=list, compare=False)  # on how its files were read
 
     @property
     def family(self) -> str:
@@ -33,7 +34,7 @@ class Outputs:
     @property
     def remarks(self) -> list[str]:
         """What a person should know about how these were read."""
-        remarks = []
+        remarks = [*self.notes]
         if not any(input.text for input in self.inputs.values()):
             remarks.append(
                 "There are no inputs, so raters will see the outputs alone. To show inputs, add an "
@@ -50,15 +51,17 @@ class Outputs:
 
 
 def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outputs:
-    outputs = Outputs()
+    outputs = Outputs(notes=[note for file in files for note in file.notes])
     samples: dict[tuple[str, str], tuple[Sample, str]] = {}
     items: dict[str, str] = {}  # for files without an item column
     systems: dict[str, str] = {}  # the first spelling of each
-    for place, source, values in records(files, reading or Reading()):
+    for place, source, values in rows(files, reading or Reading()):
         try:
             input = _add_input(outputs, values, items)
             spelling, output = _name(values["system"], "system"), _output(values["output"])
             system = systems.setdefault(normalize("NFKC", spelling).casefold(), spelling)
+            if len(systems) > MAX_SYSTEMS:
+                raise ValueError(f"this is one system more than the limit of {MAX_SYSTEMS}.")
             source += f", as “{spelling}”" * (spelling != system)
             trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
             new = Sample(input.item, system, input.text, [], input.references, trace)
@@ -83,27 +86,27 @@ def _add_input(outputs: Outputs, values: dict[str, Any], items: dict[str, str]) 
     item = _name(values.get("item", items.get(text, len(items) + 1)), "item")
     items.setdefault(text, item)
     columns = other_columns(values, "system", "output", "references", *PROVENANCE)
-    columns = {name: _text(value, name) for name, value in columns.items()}
-    input = outputs.inputs.setdefault(item, Input(item, text, [], columns))
-    if text and text.split() != input.text.split():
-        raise ValueError(f"item “{item}” had another input before: “{input.text[:60]}”.")
+    input = outputs.inputs.get(item)
+    if input is None:
+        input = outputs.inputs[item] = Input(item, text, [], columns)
+    elif text and text != input.text and text.split() != input.text.split():
+        raise ValueError(f"item “{item}” had another input before: {quoted(input.text)}.")
     # A column that differs between an item's rows describes outputs, not the input.
     for name in [name for name, value in input.columns.items() if columns.get(name) != value]:
         del input.columns[name]
     given = values.get("references")
-    references = map(_output, filter(None, given if isinstance(given, list) else [given]))
-    input.references.extend(each for each in references if each not in input.references)
+    for reference in map(_output, filter(None, given if isinstance(given, list) else [given])):
+        if reference not in input.references:
+            add_reference(input, reference)
     return input
 
 
 def _text(value: Any, column: str) -> str:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         raise ValueError(f"the {column} should be a text.")
     text = "" if value is None else str(value).strip()
     if len(text) > MAX_TEXT_LENGTH:
         raise ValueError(f"the {column} is longer than {MAX_TEXT_LENGTH:,} characters.")
-    if "\0" in text or any("\ud800" <= character <= "\udfff" for character in set(text)):
-        raise ValueError(f"the {column} holds a character that is not text.")
     return text
 
 
@@ -119,12 +122,10 @@ def _name(value: Any, column: str) -> str:
 def _output(value: Any) -> Text:
     # A table's cell can hold a list of steps only as JSON.
     if isinstance(value, str) and value.startswith('["') and value.endswith('"]'):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            raise ValueError(
-                "the output looks like a list of steps, but is not valid JSON."
-            ) from None
-    if isinstance(value, list):
-        return [step for each in value if (step := _text(each, "step"))]
-    return _text(value, "output")
+        value = parse_steps(value)
+    if not isinstance(value, list):
+        return _text(value, "output")
+    steps = [step for each in value if (step := _text(each, "step"))]
+    if sum(map(len, steps)) > MAX_TEXT_LENGTH:
+        raise ValueError(f"the output is longer than {MAX_TEXT_LENGTH:,} characters.")
+    return steps

@@ -1,13 +1,13 @@
-"""The ways in which people lay outputs out, each read as records of item, system and output."""
+"""The ways in which people lay outputs out, each read as rows of item, system and output."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, listed
 from evalplatform.files import File
-from evalplatform.tables import Table, column_name, is_json, is_workbook, read_tables
+from evalplatform.tables import ColumnsError, Table, column_name, is_json, is_named_csv, read_tables
 from generation.systems.interface import Settings
 
 Role = Literal["item", "input", "system", "output"]
@@ -32,17 +32,13 @@ class Reading(Settings):
     inputs_file: str = ""  # among text files, the one that has the inputs
 
 
-class ColumnsError(UserError):
-    """The file is a table, and saying which column is which may make it readable."""
-
-
-class Record(NamedTuple):
+class Row(NamedTuple):
     place: str  # file and line, for messages
     source: str  # the file or sheet
     values: dict[str, Any]  # by role, and any other columns by name
 
 
-def records(files: Sequence[File], reading: Reading) -> Iterator[Record]:
+def rows(files: Sequence[File], reading: Reading) -> Iterator[Row]:
     texts = [file for file in files if not is_table(file)]
     if texts and len(texts) < len(files):
         raise UserError(f"{texts[0].name} is plain text. Give either text files or tables.")
@@ -54,7 +50,7 @@ def records(files: Sequence[File], reading: Reading) -> Iterator[Record]:
 
 
 def is_table(file: File) -> bool:
-    if is_workbook(file) or is_json(file) or re.search(r"(?i)\.[ct]sv(\.gz)?$", file.name):
+    if file.is_zip or is_json(file) or is_named_csv(file):
         return True
     # Excel's "Unicode text" is a table in a .txt file.
     heads = (re.split("[\t,;]", line) for line in file.text[:4096].splitlines()[:5])
@@ -68,8 +64,8 @@ def open_tables(file: File, reading: Reading, limit: int | None = None) -> list[
 
 def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
     """The column of each role, and the systems' columns if each has its own."""
-    wide = [_find(table, name) for name in reading.system_columns]
-    roles = {role: _find(table, name) for role, name in reading.columns.items() if name}
+    wide = [table.find(name) for name in reading.system_columns]
+    roles = {role: table.find(name) for role, name in reading.columns.items() if name}
     for role, names in NAMES.items():
         free = table.columns.keys() - {*roles.values(), *wide}
         settled = role in reading.columns or (wide and role in ("system", "output"))
@@ -96,28 +92,18 @@ def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
     return roles, prose if "input" in roles and len(prose) > 1 and not unclear else []
 
 
-def _find(table: Table, title: str) -> str:
-    if column_name(title) not in table.columns:
-        raise ColumnsError(f"{table.name} has no column “{title}”. It has: {_listed(table)}.")
-    return column_name(title)
-
-
-def _listed(table: Table) -> str:
-    return ", ".join(name[:40] for name in list(table.columns)[:20])
-
-
 def _varies(cells: list[Any], pattern: str) -> bool:
     """Whether most cells differ and match. Outputs do, and a topic or a score does not."""
     texts = [str(cell) for cell in cells if cell]
     return 2 * len({text for text in texts if re.search(pattern, text)}) > len(texts)
 
 
-def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Record]:
+def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Row]:
     roles, wide = match(table, reading)
     if not wide and "output" not in roles:
         raise ColumnsError(
-            f"{table.name} has the columns {_listed(table)}. Say which holds the outputs "
-            "(--column output=NAME), or which are systems (--system-columns)."
+            f"{table.name} has the columns {listed(table.columns, 20)}. Say which holds the "
+            "outputs (--column output=NAME), or which are systems (--system-columns)."
         )
     if "system" in roles and not wide and not {"item", "input"} & roles.keys():
         raise ColumnsError(f"{table.name} needs an item or an input column to line systems up.")
@@ -133,21 +119,21 @@ def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Record]:
             values["item"] = str(index + 1)
         place = f"{table.name}, line {line}"
         if not wide:
-            yield Record(place, source, values)
+            yield Row(place, source, values)
         for name in wide:
             own = {"system": table.titles.get(name, name), "output": table.columns[name][index]}
-            yield Record(place, source, values | own)
+            yield Row(place, source, values | own)
 
 
-def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Record]:
+def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Row]:
     """A file for each system, line by line. An empty line is an empty output."""
-    lines = [re.split(r"\r\n?|\n", file.text.rstrip()) for file in files]
+    lines = [_lines(file) for file in files]
     count = max(map(len, lines))
     for file, own in zip(files, lines, strict=True):
         # Empty lines at the end stand for outputs only if they make up the number exactly.
         if count not in (len(own), len(re.findall(r"\r\n?|\n", file.text))):
             longest = max(zip(files, lines, strict=True), key=lambda pair: len(pair[1]))
-            empty = next((n for n, text in enumerate(longest[1], 1) if not text.strip()), None)
+            empty = next((n for n, text in enumerate(longest[1], 1) if not text), None)
             raise UserError(
                 f"The files do not line up: {file.name} ends at line {len(own):,}, and "
                 f"{longest[0].name} at line {count:,}."
@@ -165,9 +151,13 @@ def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Record]:
         for index, text in enumerate([] if number == at else own):
             input = "" if at is None else lines[at][index]
             values = {"item": index + 1, "input": input, "system": _stem(file.name), "output": text}
-            yield Record(
-                f"{file.name}, line {index + 1}", f"{file.name} (file {number + 1})", values
-            )
+            yield Row(f"{file.name}, line {index + 1}", f"{file.name} (file {number + 1})", values)
+
+
+def _lines(file: File) -> list[str]:
+    """Up to the last that is not empty."""
+    filled = dict(file.lines())
+    return [filled.get(number + 1, "") for number in range(max(filled, default=1))]
 
 
 def has_inputs(file: File, reading: Reading) -> bool:

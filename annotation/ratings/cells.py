@@ -51,13 +51,5 @@ def cell_error(table: pd.DataFrame, row: int, problem: str) -> UserError:
     return UserError(f"{origin(table, row)}, column “{column}”: {problem}")
 
 
-def quoted(text: str) -> str:
-    line = " ".join(text.split())
-    return f"“{line[:60]}…”" if len(line) > 60 else f"“{line}”"
-
-
 def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return number_text(cell)
-    # Half a surrogate pair, which JSON allows, could not be written out again.
-    return str(cell).strip().encode(errors="replace").decode()
+    return number_text(cell) if isinstance(cell, float) else str(cell).strip()

@@ -1,6 +1,7 @@
 """Checking a ratings table, and coding it as numbers that do not depend on its rows' order."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,16 +14,17 @@ from annotation.ratings.cells import (
     cell_error,
     number_text,
     origin,
-    quoted,
 )
-from annotation.ratings.columns import ROLES, listed
+from annotation.ratings.columns import ROLES
 from annotation.ratings.options import ScaleOptions
 from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_scale
-from annotation.rubrics import Question, Rubric
+from annotation.rubrics import MAX_CRITERIA, Question, Rubric
 from annotation.stats.votes import Array, Votes, group, split
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, listed, quoted
+from evalplatform.limits import MAX_SYSTEMS
 from evalplatform.tables import column_name
 
+MAX_NAME = 1_000
 NO_SYSTEM = "all"
 NO_LABEL = -1
 SET_ASIDE = ("not asked", "practice", "check")
@@ -81,6 +83,7 @@ class Ratings:
 
 def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptions) -> Ratings:
     table = _as_table(given)
+    _require_few("criterion", table["criterion"].cat.categories, MAX_CRITERIA)
     keys = table["criterion"].cat.categories.tolist()
     status = as_text(table["status"], lambda text: text.casefold().replace("_", " "))
     by_criterion = {keys[code]: rows for code, rows in split(_codes(table, "criterion")).items()}
@@ -104,6 +107,7 @@ def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptio
         )
 
     systems, everything = _judgements(table)
+    _require_few("system", systems, MAX_SYSTEMS)
     excluded, ruled = np.asarray(status == "excluded"), np.asarray(status == "adjudicated")
     order = [spelled.get(key, key) for key in questions]
     criteria = []
@@ -181,6 +185,16 @@ def _require_names(table: pd.DataFrame, counted: Array) -> None:
     for name, rows in needed.items():
         if (blank := rows & (table[name] == "")).any():
             raise UserError(f"{origin(table, int(blank.argmax()))}: the {name} is blank.")
+
+
+def _require_few(role: str, names: Collection[str], limit: int) -> None:
+    if (count := sum(map(bool, names))) > limit:
+        problem = f"There are {count:,} different names of a {role}, and the limit is {limit}."
+    elif max(map(len, names)) > MAX_NAME:
+        problem = f"The name of a {role} has at most {MAX_NAME:,} characters."
+    else:
+        return
+    raise UserError(f"{problem} Is the right column read as the {role} (--column {role}=NAME)?")
 
 
 def _require_criteria(options: ScaleOptions, keys: list[str]) -> None:

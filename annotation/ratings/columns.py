@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from annotation.ratings.nested import flatten
 from annotation.ratings.options import Options, Role
-from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.tables import Table, column_name, read_tables
 
@@ -59,11 +58,12 @@ def open_tables(
     named = [*options.columns.values(), *options.rater_columns, *options.criterion_columns]
     known = {*" ".join(NAMES.values()).split(), *map(column_name, filter(None, named))}
     tables = read_tables(file, known, limit)
+    notes += file.notes
     best = max(tables, key=lambda table: len(known.intersection(table.columns)))
     kept = []
     for table in tables:
         if table.columns.keys() == best.columns.keys():
-            kept.append(flatten(table, notes))
+            kept.append(flatten(file, table, notes))
         else:
             notes.append(
                 f"{table.name} has other columns: its {len(table.lines):,} rows are not read."
@@ -85,16 +85,7 @@ def match_roles(table: Table, options: Options) -> dict[Role, str]:
 
 
 def find(table: Table, title: str) -> str:
-    name = column_name(title)
-    for spelling in (name, f"input.{name}", f"answer.{name}"):
-        if spelling in table.columns:
-            return spelling
-    raise UserError(f"{table.name} has no column “{title}”. It has: {listed(table.columns)}.")
-
-
-def listed(names: Collection[str], most: int = 12) -> str:
-    shown = ", ".join(" ".join(name.split())[:60] for name in list(names)[:most])
-    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+    return table.find(title, ("input.", "answer."))  # Mechanical Turk's prefixes
 
 
 def _first(names: str, columns: Collection[str]) -> str | None:

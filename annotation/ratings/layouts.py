@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from annotation.ratings.cells import MISSING_NUMBER, as_text, number
-from annotation.ratings.columns import ROLES, find, listed, match_roles
+from annotation.ratings.columns import ROLES, find, match_roles
 from annotation.ratings.nested import TASK
 from annotation.ratings.options import Options, Role
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, listed
+from evalplatform.limits import MAX_CELLS
 from evalplatform.tables import Table, column_name
 
 RATER_COLUMN = re.compile(
@@ -64,6 +65,8 @@ def long_form(table: Table, options: Options, alone: bool, notes: list[str]) -> 
     for title, name in zip(options.metric_columns, metrics, strict=True):
         base[f"_metric {title}"] = cells[name]
     base["_file"], base["_line"] = table.name, cells.index
+    if base.size * len(wide) > MAX_CELLS:
+        raise UserError(f"With a row for each rating, {table.name} has over {MAX_CELLS:,} cells.")
     parts = [
         base.assign(**{spread: name.removeprefix("answer."), "_column": name}).assign(
             value=cells[name]

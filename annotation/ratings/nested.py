@@ -5,39 +5,39 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalplatform.errors import UserError
-from evalplatform.tables import Table, column_name
+from evalplatform.files import File
+from evalplatform.tables import Record, Table, as_table, column_name
 
 Row = dict[str, Any]
 TASK = "label_studio_task"
 RATER_KEYS = ("rater", "rater_id", "annotator", "annotator_id", "worker", "worker_id")
 
 
-def flatten(table: Table, notes: list[str]) -> Table:
+def flatten(file: File, table: Table, notes: list[str]) -> Table:
     """One row a rating if the table nests them; otherwise the table itself."""
     lists = [name for name, cells in table.columns.items() if any(map(_holds_objects, cells))]
     if not lists or "value" in table.columns:
         return table
     label_studio = "data" in table.columns and "annotations" in lists
     left_out: Counter[str] = Counter()
-    lines, rows = [], []
-    for line, cells in zip(table.lines, zip(*table.columns.values(), strict=True), strict=True):
-        record = dict(zip(table.columns, cells, strict=True))
-        try:
-            found = list(_task(record, left_out) if label_studio else _listed(record, lists))
-        except (AttributeError, KeyError, TypeError):
-            raise UserError(
-                f"{table.name}, line {line}: the ratings in this record have an unknown form."
-            ) from None
-        left_out["records with no rating"] += not found
-        lines += [line] * len(found)
-        rows += found
-    if not rows:
+
+    def records() -> Iterator[Record]:
+        for line, *cells in zip(table.lines, *table.columns.values(), strict=True):
+            record, row = dict(zip(table.columns, cells, strict=True)), None
+            try:
+                for row in _task(record, left_out) if label_studio else _listed(record, lists):
+                    yield Record(line, row)
+            except (AttributeError, KeyError, TypeError):
+                raise file.error(line, "the ratings in this record have an unknown form.") from None
+            left_out["records with no rating"] += row is None
+
+    flat = as_table(file, table.sheet, records())
+    if not flat.lines:
         raise UserError(f"{table.name} has no choices, ratings or numbers in its records.")
     notes += [f"{table.name}: left out {what} ({n:,})." for what, n in left_out.items() if n]
-    if not label_studio and any(str(row["rater"]).startswith("place ") for row in rows):
+    if not label_studio and any(str(rater).startswith("place ") for rater in flat.columns["rater"]):
         notes.append(f"{table.name} names no raters, so each place in a list is taken as one.")
-    names = dict.fromkeys(name for row in rows for name in row)
-    return Table(table.file, table.sheet, lines, {n: [r.get(n, "") for r in rows] for n in names})
+    return flat
 
 
 def _holds_objects(cell: Any) -> bool:

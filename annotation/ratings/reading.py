@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from annotation.ratings.cells import ORIGIN, as_text, number, origin, quoted
-from annotation.ratings.columns import ROLES, listed, open_tables
+from annotation.ratings.cells import ORIGIN, as_text, number, origin
+from annotation.ratings.columns import ROLES, open_tables
 from annotation.ratings.layouts import long_form
 from annotation.ratings.options import Options
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, listed, quoted
 from evalplatform.files import File
 
 PSEUDONYM = re.compile(r"(r|rater)[ _-]?\d{1,6}|", re.IGNORECASE)

@@ -11,13 +11,11 @@ from annotation.ratings.cells import (
     MISSING_NUMBER,
     number,
     number_text,
-    quoted,
     unclear_number,
 )
-from annotation.ratings.columns import listed
 from annotation.ratings.options import Level, ScaleOptions
 from annotation.rubrics import Question, Rubric, load_rubric
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, listed, quoted
 from evalplatform.tables import column_name
 
 YES_NO = (["no", "yes"], ["false", "true"], ["n", "y"])

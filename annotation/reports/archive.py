@@ -10,7 +10,8 @@ from annotation.reports.formats import FORMATS
 from annotation.reports.report import Report, Settings
 from annotation.reports.wording import simulation_notice
 from evalplatform.errors import UserError, validate
-from evalplatform.files import MAX_BYTES, File
+from evalplatform.files import File
+from evalplatform.notations import parse_json
 
 RATINGS, SETTINGS = "ratings.csv", "settings.json"
 CONTENTS = {
@@ -50,18 +51,20 @@ def render_figures(report: Report) -> bytes:
 
 def open_archive(file: File) -> tuple[File, Settings] | None:
     """The ratings and settings, if the file is a report's zip."""
-    if not zipfile.is_zipfile(io.BytesIO(file.data)):
+    if not file.is_zip:
         return None
     try:
-        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
             if not {RATINGS, SETTINGS} <= set(archive.namelist()):
                 return None
             ratings, settings = (
-                File(name, archive.open(name).read(MAX_BYTES + 1)) for name in (RATINGS, SETTINGS)
+                File.read(name, archive.open(name), archive.getinfo(name).file_size)
+                for name in (RATINGS, SETTINGS)
             )
-        return ratings, validate(Settings, json.loads(settings.text), f"{file.name}, {SETTINGS}")
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError):
-        raise UserError(f"{file.name} is a damaged report archive.") from None
+        values = parse_json(settings.text)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise UserError(f"{file.name} is a damaged zip file.") from None
+    return ratings, validate(Settings, values, f"{file.name}, {SETTINGS}")
 
 
 def _figures(report: Report) -> Iterator[tuple[str, bytes]]:

@@ -31,7 +31,26 @@ def judged(criterion: Criterion, with_excluded: bool = False) -> Judgements:
     if len(group(unit, votes.rater)[1]) < len(votes):  # a rater saw both orders: keep them apart
         unit = votes.unit
     label = np.where(votes.system == system, votes.label, 2 - votes.label)
-    return replace(votes, system=system, rival=rival, unit=unit, label=label)
+    return _from_the_winner(replace(votes, system=system, rival=rival, unit=unit, label=label))
+
+
+def _from_the_winner(votes: Judgements) -> Judgements:
+    """Each pair of systems as seen from the one that wins more of their comparisons.
+
+    Agreement by chance depends on which side the labels speak of, so names must not choose it.
+    """
+    pair, margin = group(votes.system, votes.rival)[0], votes.label - 1
+    lead = np.bincount(pair, margin)
+    # Where they are level, the first choice that was no tie decides.
+    order = np.lexsort((votes.row, votes.rater, votes.shown, votes.item, margin == 0))
+    first = order[group(pair[order])[1]]
+    turned = (np.where(lead == 0, margin[first], lead) < 0)[pair]
+    return replace(
+        votes,
+        system=np.where(turned, votes.rival, votes.system),
+        rival=np.where(turned, votes.system, votes.rival),
+        label=np.where(turned, 2 - votes.label, votes.label),
+    )
 
 
 def report_criterion(

@@ -24,9 +24,7 @@ from annotation.stats.scores import (
     pooled_scores,
 )
 from annotation.stats.votes import Array, group, split
-from evalplatform.errors import UserError
 
-MOST_SYSTEMS = 100
 USUAL_DIFFERENCES = (0.1, 0.05, 0.02)  # of the scale's width
 
 
@@ -45,11 +43,6 @@ class Analysis:
     """What every criterion of one report shares."""
 
     def __init__(self, ratings: Ratings, settings: Settings) -> None:
-        if len(ratings.systems) > MOST_SYSTEMS:
-            raise UserError(
-                f"There are {len(ratings.systems):,} systems, and a report compares at most "
-                f"{MOST_SYSTEMS}. Is the right column read as the system?"
-            )
         self.ratings, self.settings = ratings, settings
 
     @cached_property

@@ -5,9 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from annotation.ratings.cells import number, quoted
+from annotation.ratings.cells import number
 from annotation.ratings.coding import Criterion, Ratings
-from annotation.ratings.columns import listed
 from annotation.reports.criteria import judged
 from annotation.reports.outcomes import Scored
 from annotation.reports.report import Caution, RaterOnCriterion, RaterPair, RaterReport
@@ -19,6 +18,7 @@ from annotation.stats.raters import (
     rater_pairs,
 )
 from annotation.stats.votes import Estimate, group
+from evalplatform.errors import listed, quoted
 
 MOST_PAIRS = 2000
 
@@ -44,7 +44,8 @@ class RaterAnalysis:
             without = figures_without(scored.scores, len(self.names))
             shift = np.abs(without - figures).max(0)
             merit = scored.sign * without
-            leads = merit[np.argmax(scored.sign * figures.round(12))] - merit.max(0)
+            overall = scored.sign * figures[:, 0].round(12)
+            leads = merit[overall == overall.max()].max(0) - merit.max(0)
         alone = "no one else rated the same units"
         ordered = scale.has_mean and not scale.comparison
         for rater in np.flatnonzero(found.ratings).tolist():

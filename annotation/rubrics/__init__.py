@@ -1,6 +1,6 @@
 """Rubrics: what raters are asked. The built-in ones are the TOML files here. Free of Django."""
 
-import tomllib
+import os
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,9 +10,11 @@ from pydantic import Field, model_validator
 from annotation.rubrics.questions import Question, Strict
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
+from evalplatform.notations import read_toml
 
 __all__ = ["Question", "Strict"]
 
+MAX_CRITERIA = 200
 BUILT_IN = {
     name: Path(__file__).with_name(f"{name}.toml")
     for name in ("likert", "pairwise", "subevents", "preconditions")
@@ -35,9 +37,9 @@ class Example(Strict):
 
 
 class Rubric(Strict):
-    name: str
+    name: str = Field(max_length=200)
     version: int = 1
-    title: str = Field(min_length=1)
+    title: str = Field(min_length=1, max_length=200)
     prompt: str = ""
     screen: Literal["single", "pool", "pair"] = "single"
     cloze: bool = False  # every input has a [BLANK], which the outputs fill
@@ -78,6 +80,8 @@ class Rubric(Strict):
                     raise ValueError(f"“{other.key}” has no option {condition.value}")
             earlier[question.key] = question
         measured = self.measured().questions
+        if len(measured) > MAX_CRITERIA:
+            raise ValueError(f"a report has at most {MAX_CRITERIA} criteria, and each tag is one")
         for keys in ([each.key for each in self.questions], [each.key for each in measured]):
             if twice := [key for key in keys if keys.count(key) > 1]:
                 raise ValueError(f"two questions have the key “{twice[0]}”")
@@ -116,14 +120,11 @@ class Rubric(Strict):
 
 
 def read_rubric(file: File) -> Rubric:
-    try:
-        return validate(Rubric, tomllib.loads(file.text), file.name)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"{file.name} is not valid TOML: {error}.") from None
+    return validate(Rubric, read_toml(file), file.name)
 
 
 def load_rubric(name_or_path: str) -> Rubric:
     path = BUILT_IN.get(name_or_path, Path(name_or_path))
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110, as Path.exists raises at a long name
         raise UserError(f"No rubric “{name_or_path}”. Use {', '.join(BUILT_IN)} or a TOML file.")
     return read_rubric(File.open(path))

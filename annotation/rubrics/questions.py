@@ -22,7 +22,7 @@ class Strict(BaseModel):
 
 class Option(Strict):
     value: int = Field(ge=-1000, le=1000)
-    label: str = Field(min_length=1)
+    label: str = Field(min_length=1, max_length=500)
     key: str = Field(pattern=r"^[a-z0-9]$")
 
 
@@ -39,7 +39,7 @@ def slug(text: str) -> str:
 
 class Question(Strict):
     key: str = Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=40)
-    title: str = Field(min_length=1)
+    title: str = Field(min_length=1, max_length=200)
     wording: str = Field(min_length=1)
     type: Type = "scale"
     target: Literal["output", "step", "pair"] = "output"

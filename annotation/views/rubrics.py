@@ -17,7 +17,7 @@ from annotation.views.studies import find_study
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.pages import Request, download
-from generation.outputs_layouts import ColumnsError
+from evalplatform.tables import ColumnsError
 
 SCREENS = {"single": "One output", "pair": "A pair of outputs", "pool": "All outputs for an input"}
 TARGETS = {"output": "Each output", "step": "Each step", "pair": "The pair"}

@@ -1,26 +1,71 @@
 """Reading a batch's inputs from a plain list or a table, for any family."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+from typing import Any
 
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, quoted
 from evalplatform.files import File
-from evalplatform.tables import NoHeaderError, Record, is_workbook, read_records
+from evalplatform.notations import parse_json
+from evalplatform.tables import (
+    HEADER_WITHIN,
+    NoHeaderError,
+    Record,
+    column_name,
+    is_json,
+    is_named_csv,
+    read_records,
+)
+from generation.metrics.measures import Text
 from generation.systems.interface import Input
 
 MAX_INPUTS = 100_000
 MAX_INPUT_LENGTH = 1_000
 MAX_ITEM_LENGTH = 200
-ALIASES = {"id": "item", "title": "input", "process": "input", "sentence": "input", "text": "input"}
+MAX_REFERENCES = 1_000
+INPUT_NAMES = ("title", "process", "sentence", "text", "inputs", "question", "prompt", "goal")
+ALIASES = {"id": "item"} | dict.fromkeys(INPUT_NAMES, "input")
+# A separator as tables have it. In prose a space follows, or it stands inside a number.
+SEPARATOR = re.compile(r"\t|(?<=\D)[,;|](?=\S)|(?<=\d)[,;|](?=[^\s\d])")
 
 
 def list_records(file: File, aliases: Mapping[str, str] | None = None) -> Iterable[Record]:
     """A table's rows, or else the file's lines, each with its text under `input`."""
-    try:
-        return read_records(file, ["input"], {**ALIASES, **(aliases or {})})
-    except NoHeaderError:
-        if is_workbook(file):
-            raise
-        return (Record(line, {"input": text}) for line, text in file.lines())
+    aliases = {**ALIASES, **(aliases or {})}
+    if file.is_zip or is_json(file):
+        return read_records(file, ["input"], aliases)
+    head = [text for _, text in islice(file.lines(), HEADER_WITHIN)]
+    is_table = _looks_like_table(head, {*aliases, *aliases.values()})
+    if is_table or is_named_csv(file):
+        try:
+            return read_records(file, ["input"], aliases)
+        except NoHeaderError:
+            if is_table:
+                raise UserError(
+                    f"{file.name} looks like a table, but has no column named “input”. Name one "
+                    "so in a header row, or give only the inputs, one a line."
+                ) from None
+    return (
+        Record(line, {"input": _only_cell(text) if is_named_csv(file) else text})
+        for line, text in file.lines()
+    )
+
+
+def _looks_like_table(head: list[str], known: set[str]) -> bool:
+    """By a header, or by separators on all of its last lines. A list's commas make neither."""
+    for index, text in enumerate(head):
+        names = [column_name(cell.strip('" ')) for cell in re.split("[\t,;|]", text)]
+        terse = index == 0 and all(name.count("_") < 2 for name in names)
+        if known.intersection(names) and (terse or SEPARATOR.search(text)):
+            return True
+    return len(head) > 1 and all(SEPARATOR.search(_only_cell(text)) for text in head[-5:])
+
+
+def _only_cell(line: str) -> str:
+    """A line of a one-column CSV, without the quotes and empty cells that a spreadsheet adds."""
+    line = line.rstrip(",;")
+    return line[1:-1].replace('""', '"') if re.fullmatch('"(?:[^"]|"")*+"', line) else line
 
 
 def collect_inputs(
@@ -33,36 +78,59 @@ def collect_inputs(
     inputs: dict[str, Input] = {}
     items: set[str] = set()
     for line, values in records:
-        raw = values["input"]
-        if not isinstance(raw, str) or not raw.strip():
-            raise file.error(line, "the input is empty or is not text.")
-        if len(raw) > MAX_INPUT_LENGTH:
-            raise file.error(line, f"an input has at most {MAX_INPUT_LENGTH:,} characters.")
         try:
-            text = tidy(raw)
+            text = tidy(checked_input(values["input"]))
+            if text not in inputs:
+                if len(inputs) == MAX_INPUTS:
+                    raise file.too_many(MAX_INPUTS, "inputs")
+                item = _new_item(values.get("item"), items)
+                inputs[text] = Input(item, text, columns=other_columns(values, "reference"))
+            if reference := values.get("reference"):
+                add_reference(inputs[text], reference)
         except ValueError as error:
             raise file.error(line, str(error)) from None
-        if text not in inputs:
-            given = values.get("item")
-            item = str(len(inputs) + 1 if given in (None, "") else given)
-            if item in items:
-                raise file.error(line, f"the item “{item}” already names another input.")
-            if len(item) > MAX_ITEM_LENGTH:
-                raise file.error(line, f"an item has at most {MAX_ITEM_LENGTH} characters.")
-            if len(inputs) == MAX_INPUTS:
-                raise UserError(f"{file.name} has more than {MAX_INPUTS:,} inputs. Split it.")
-            items.add(item)
-            inputs[text] = Input(item, text, columns=other_columns(values, "reference"))
-        if reference := values.get("reference"):
-            inputs[text].references.append(reference)
     if not inputs:
         raise UserError(f"{file.name} has no inputs.")
     return list(inputs.values())
 
 
+def _new_item(given: object, items: set[str]) -> str:
+    item = str(len(items) + 1 if given in (None, "") else given)
+    if item in items:
+        raise ValueError(f"the item {quoted(item)} already names another input.")
+    if len(item) > MAX_ITEM_LENGTH:
+        raise ValueError(f"an item has at most {MAX_ITEM_LENGTH} characters.")
+    items.add(item)
+    return item
+
+
+def checked_input(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("the input is empty or is not text.")
+    if len(value) > MAX_INPUT_LENGTH:
+        raise ValueError(f"an input has at most {MAX_INPUT_LENGTH:,} characters.")
+    return value
+
+
+def add_reference(input: Input, reference: Text) -> None:
+    parts = reference if isinstance(reference, list) else [reference]
+    if not all(isinstance(part, str) for part in parts):
+        raise ValueError("a reference is a text, or a list of steps.")
+    if len(input.references) == MAX_REFERENCES:
+        raise ValueError(f"an input has at most {MAX_REFERENCES:,} references.")
+    input.references.append(reference)
+
+
+def parse_steps(cell: str) -> Any:
+    try:
+        return parse_json(cell)
+    except ValueError as error:
+        raise ValueError(f"in the list of steps, {error}") from None
+
+
 def other_columns(values: Mapping[str, object], *known: str) -> dict[str, str]:
     return {
-        name: str(value)
+        name: str(value).strip()
         for name, value in values.items()
         if name not in ("item", "input", *known) and isinstance(value, str | int | float)
     }

@@ -29,8 +29,8 @@ def test_damaged_gzip_is_named():
 
 
 def test_the_size_limit_applies_to_what_gzip_unpacks(monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
-    with pytest.raises(UserError, match="larger than the limit"):
+    monkeypatch.setattr(files, "MAX_UNPACKED", 1000)
+    with pytest.raises(UserError, match="over the limit"):
         _ = File("a.gz", gzip.compress(b"a" * 5000)).text
 
 

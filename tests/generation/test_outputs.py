@@ -31,7 +31,7 @@ def test_a_spreadsheets_export_reads_like_the_clean_file():
         ({"input": "Another?"}, "line 2: item “item0” had another input before"),
         ({"system": ""}, "line 2: the system is empty"),
         ({"output": {"a": 1}}, "line 2: the output should be a text"),
-        ({"output": "a\0b"}, "line 2: the output holds a character that is not text"),
+        ({"output": "a\0b"}, "line 2: U\\+0000 is not a character of text"),
     ],
 )
 def test_a_bad_record_is_named_by_its_line(change, problem):

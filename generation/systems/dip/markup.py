@@ -4,7 +4,7 @@ import re
 
 BLANK = "[BLANK]"
 MAX_TOKENS = 150
-MARKER = re.compile(r"(\[\s*blank\s*\]|<\s*/?\s*(?:event|pre)\s*>)", re.IGNORECASE)
+MARKER = re.compile(r"(\[\s*blank\s*\]|<\s*+/?\s*+(?:event|pre)\s*>)", re.IGNORECASE)
 TOKEN = re.compile(
     r"""(?:[^\W\d_]\.){2,}(?!\w)                # U.S., p.m.
     | (?:Mrs?|Ms|Dr|St|Prof|Jr|Sr)\.

@@ -1,7 +1,5 @@
 """Processes and their steps: reading them from files, and wording them for a model."""
 
-import json
-import random
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -9,13 +7,15 @@ from typing import Any, NamedTuple
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.tables import Record, read_records
-from generation.systems.inputs import collect_inputs, list_records
+from generation.systems.held_out import hold_out
+from generation.systems.inputs import checked_input, collect_inputs, list_records, parse_steps
 from generation.systems.interface import Corpus, Input
 
 END = "none"  # the paper's word for "no more steps"
 STEP_ALIASES = {"steps": "subevents", "sub_events": "subevents", "reference": "subevents"}
-STEP_COLUMN = re.compile(r"step_?(\d+)")
-HELD_OUT_SHARE, HELD_OUT_LEAST, HELD_OUT_MOST = 0.1, 5, 500
+STEP_COLUMN = re.compile(r"step_?(\d{1,6})")
+MAX_STEPS, MAX_STEP_LENGTH = 200, 5_000
+HELD_OUT = 0.1, 5  # the share of the titles, and the fewest worth having
 
 
 class Process(NamedTuple):
@@ -58,14 +58,13 @@ def read_processes(file: File) -> list[Process]:
     rows = read_records(file, ["title"], {"process": "title", "input": "title", **STEP_ALIASES})
     renamed = (Record(line, {**values, "input": values["title"]}) for line, values in rows)
     for line, values in _with_steps(file, renamed):
-        if not isinstance(values["input"], str):
-            raise file.error(line, "the title is not text.")
         if not values["reference"]:
             raise file.error(line, "the process has no steps. Give them under “subevents”.")
         try:
-            processes.append(Process(tidy_title(values["input"]), tuple(values["reference"])))
+            title = tidy_title(checked_input(values["input"]))
         except ValueError as error:
             raise file.error(line, str(error)) from None
+        processes.append(Process(title, tuple(values["reference"])))
     if not processes:
         raise UserError(f"{file.name} has no processes.")
     return processes
@@ -81,12 +80,7 @@ def read_corpus(corpus: Corpus) -> tuple[list[Process], list[Process]]:
 def train_and_dev(corpus: Corpus, seed: int) -> tuple[list[Process], list[Process]]:
     """Without dev files, a share of the titles is held out, unless that would be too few."""
     train, dev = read_corpus(corpus)
-    titles = sorted({process.title for process in train})
-    count = min(int(len(titles) * HELD_OUT_SHARE), HELD_OUT_MOST)
-    if dev or count < HELD_OUT_LEAST:
-        return train, dev
-    held = set(random.Random(seed).sample(titles, count))
-    return [p for p in train if p.title not in held], [p for p in train if p.title in held]
+    return (train, dev) if dev else hold_out(train, lambda each: each.title, *HELD_OUT, seed)
 
 
 def _with_steps(file: File, records: Iterable[Record]) -> list[Record]:
@@ -103,6 +97,8 @@ def _with_steps(file: File, records: Iterable[Record]) -> list[Record]:
         else:
             rest = {name: value for name, value in values.items() if not _holds_steps(name)}
             merged.append(Record(line, {**rest, "reference": steps}))
+        if len(merged[-1].values["reference"]) > MAX_STEPS:
+            raise file.error(line, f"a process has at most {MAX_STEPS} steps.")
     return merged
 
 
@@ -121,14 +117,13 @@ def _steps(values: dict[str, Any]) -> Iterator[str]:
     if cell is None:
         cell = [values[columns[number]] or "" for number in sorted(columns)]
     elif isinstance(cell, str) and re.match(r'\[\s*"', cell):
-        try:
-            cell = json.loads(cell)
-        except (ValueError, RecursionError):
-            raise ValueError("the list of steps is not valid JSON.") from None
+        cell = parse_steps(cell)
     elif isinstance(cell, str):
         if cell.isdigit():
             raise ValueError("expected the text of a step, not its number.")
         cell = re.split(r"[\r\n|]", cell)
     if not isinstance(cell, list) or not all(isinstance(step, str) for step in cell):
         raise ValueError("the steps must be a list of texts.")
+    if any(len(step) > MAX_STEP_LENGTH for step in cell):
+        raise ValueError(f"a step has at most {MAX_STEP_LENGTH:,} characters.")
     return (" ".join(step.split()) for step in cell if step.strip())
