@@ -1,6 +1,11 @@
 """The Celery application."""
 
 from celery import Celery
+from django.conf import settings
 
-app = Celery("evalplatform")
+# No Django fix-up: it would import every page to check it, and workers mind their own connections.
+app = Celery("evalplatform", fixups=[])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+if settings.CELERY_BROKER_URL.startswith("redis"):
+    # A Redis that has stopped answering must not hang a page.
+    app.conf.broker_transport_options |= {"socket_connect_timeout": 2, "socket_timeout": 5}

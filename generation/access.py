@@ -8,7 +8,7 @@ from generation.models import Batch, Job, Scoring
 
 def visible_batches(user: User) -> QuerySet[Batch]:
     """Generated batches are for every researcher to study. An upload is its owner's."""
-    batches = Batch.objects.all()
+    batches = Batch.objects.filter(partial=False)
     return batches if user.is_admin else batches.filter(Q(imported=False) | Q(owner=user))
 
 

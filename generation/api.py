@@ -1,4 +1,4 @@
-"""Trainings, batches and scorings over HTTP."""
+"""Trainings, batches, scorings and workers over HTTP."""
 
 from typing import Any
 
@@ -16,9 +16,9 @@ from evalplatform.api import Endpoints, FilesField
 from evalplatform.files import File
 from evalplatform.forms import as_file
 from evalplatform.pages import download
-from generation import access, batches, jobs, scorings, trainings
+from generation import access, batches, jobs, queues, scorings, trainings
 from generation.forms import MAX_NUMBER
-from generation.models import Batch, Job, Training
+from generation.models import Batch, Job, Queue, Training, Worker
 from generation.outputs import export_lines
 from generation.status import with_status
 from generation.systems import catalog
@@ -47,6 +47,11 @@ class NewJob(serializers.Serializer):
     changes = Changes(default=None, help_text="By part or system, then option or setting")
     limit = serializers.IntegerField(min_value=1, max_value=MAX_NUMBER, default=None)
     seed = serializers.IntegerField(min_value=0, max_value=MAX_NUMBER, default=0)
+    queue = serializers.ChoiceField(
+        Queue.choices,
+        default="",
+        help_text="Default: any, but gpu for a training if one is running",
+    )
 
 
 class NewTraining(NewJob):
@@ -71,10 +76,12 @@ class JobSummary(serializers.Serializer):
     name = serializers.CharField()
     family = serializers.CharField()
     created = serializers.DateTimeField()
+    queue = serializers.ChoiceField(Queue.choices)
     state = serializers.ChoiceField(jobs.State.values)
     done = serializers.FloatField(help_text="From 0 to 1")
     seconds_left = serializers.FloatField(allow_null=True)
     errors = serializers.ListField(child=serializers.CharField())
+    obstacle = serializers.CharField(help_text="Why no worker takes it, if none does")
 
 
 def summaries(rows: list[Job]) -> list[dict[str, Any]]:
@@ -84,10 +91,12 @@ def summaries(rows: list[Job]) -> list[dict[str, Any]]:
             "name": job.name,
             "family": job.family,
             "created": job.created,
+            "queue": job.queue,
             "state": now.state,
             "done": now.done,
             "seconds_left": now.seconds_left,
             "errors": now.errors,
+            "obstacle": now.obstacle,
         }
         for job, now in with_status(rows)
     ]
@@ -187,3 +196,24 @@ class Scorings(Jobs):
 
     def details(self, job: Any) -> dict[str, Any]:
         return {"scores": job.scores}
+
+
+class WorkerSummary(serializers.ModelSerializer):
+    alive = serializers.BooleanField()
+    job = serializers.IntegerField(source="chunk.job_id", allow_null=True)
+    work = serializers.CharField(source="chunk.work", default="")
+
+    class Meta:
+        model = Worker
+        fields = ["name", "device", "queue", "problem", "seen", "alive", "job", "work"]
+
+
+class Workers(Endpoints):
+    queryset = Worker.objects.none()
+    serializer_class = WorkerSummary
+
+    def list(self, request: Request) -> Response:
+        """Each worker with its device and its work. For admins."""
+        self.require_admin()
+        rows = queues.with_work(self.paginate_queryset(queues.known_workers()))
+        return self.get_paginated_response(WorkerSummary(rows, many=True).data)

@@ -1,25 +1,22 @@
 """Queueing and doing batches."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from itertools import pairwise
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models.functions import Now
 
-from evalplatform.errors import UserError, describe, validate
+from evalplatform import bulk
+from evalplatform.errors import UserError, validate
 from evalplatform.files import File
 from evalplatform.models import User
-from generation import jobs, trainings
+from generation import loaded, queues, trainings
 from generation.lease import Lease, Outcome
-from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Run
+from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Queue, Run
 from generation.systems import catalog, interface
-from generation.systems.interface import Generate, Progress, Result, Settings, System
-
-FIRST_CHUNK = 2
-logger = logging.getLogger(__name__)
+from generation.systems.interface import Progress, Settings, System
 
 
 def queue_batch(
@@ -29,6 +26,7 @@ def queue_batch(
     changes: Mapping[str, Mapping[str, Any]] | None = None,
     limit: int | None = None,
     seed: int = 0,
+    queue: str = "",
     owner: User | None = None,
     name: str = "",
 ) -> Batch:
@@ -45,24 +43,38 @@ def queue_batch(
         resolve_settings(system, found, changes.get(system.name, {}))
         checkpoints[system.name] = found
     rows = family.read_inputs(inputs)[:limit]
-    with transaction.atomic():
-        batch = Batch.objects.create(
-            kind=Job.Kind.BATCH,
-            name=(name or f"{', '.join(systems)} on {inputs.name}")[:200],
-            family=family.name,
-            seed=seed,
-            owner=owner,
-        )
+    name = name or f"{', '.join(systems)} on {inputs.name}"
+    fields = {"family": family.name, "seed": seed, "queue": queue or Queue.ANY, "owner": owner}
+    with new_batch(name, **fields) as batch:
         add_inputs(batch, rows)
-        for system in chosen:
-            _queue_run(batch, system, checkpoints[system.name], changes.get(system.name), len(rows))
-        jobs.wake_worker()
+        with transaction.atomic():
+            for system in chosen:
+                given = changes.get(system.name, {})
+                _queue_run(batch, system, checkpoints[system.name], given, len(rows))
+    queues.wake_workers(batch)
     return batch
 
 
-def add_inputs(batch: Batch, inputs: Sequence[interface.Input]) -> list[Input]:
-    return Input.objects.bulk_create(
-        Input(batch=batch, position=position, **vars(each)) for position, each in enumerate(inputs)
+@contextmanager
+def new_batch(name: str, **fields: Any) -> Iterator[Batch]:
+    """A batch that appears whole or not at all, with no long transaction to hold raters up."""
+    # What a killed process left.
+    Batch.objects.filter(partial=True, created__lt=Now() - timedelta(days=1)).delete()
+    batch = Batch.objects.create(kind=Job.Kind.BATCH, name=name[:200], partial=True, **fields)
+    try:
+        yield batch
+    except BaseException:
+        if not transaction.get_connection().needs_rollback:
+            batch.delete()
+        raise
+    batch.partial = False
+    batch.save(update_fields=["partial"])
+
+
+def add_inputs(batch: Batch, inputs: Iterable[interface.Input]) -> list[int]:
+    return bulk.insert(
+        Input(batch_id=batch.pk, position=position, **vars(each))
+        for position, each in enumerate(inputs)
     )
 
 
@@ -70,27 +82,18 @@ def _queue_run(
     batch: Batch,
     system: System,
     checkpoints: list[Checkpoint],
-    changes: Mapping[str, Any] | None,
+    changes: Mapping[str, Any],
     count: int,
 ) -> None:
     run = Run.objects.create(
         batch=batch,
         system=system.name,
         recipe_name=trainings.recipe_name(checkpoints),
-        changes=dict(changes or {}),
+        changes=dict(changes),
     )
     run.checkpoints.set(checkpoints)
-    # The first chunk is small, so that outputs and an estimate of the time left come early.
-    bounds = [0, *range(FIRST_CHUNK, count, system.chunk_size), count]
-    chunks = Chunk.objects.bulk_create(
-        Chunk(job=batch, run=run, start=start, size=end - start) for start, end in pairwise(bounds)
-    )
-    Chunk.needs.through.objects.bulk_create(
-        Chunk.needs.through(from_chunk_id=chunk.pk, to_chunk_id=checkpoint.chunk_id)
-        for checkpoint in checkpoints
-        if checkpoint.chunk.state != Chunk.State.DONE
-        for chunk in chunks
-    )
+    chunk = Chunk.objects.create(job=batch, run=run, size=count)
+    chunk.needs.set(checkpoint.chunk for checkpoint in checkpoints)
 
 
 def resolve_settings(
@@ -105,61 +108,28 @@ def resolve_settings(
     return validate(system.settings, values | dict(changes), system.name)
 
 
-@lru_cache(maxsize=1)  # a worker takes one run's chunks in a row
-def _load(system: str, folders: tuple[tuple[str, Path], ...], settings: str) -> Generate:
-    for _, folder in folders:
-        if not folder.is_dir():
-            raise UserError(f"This worker does not have the checkpoint {folder}.")
-    chosen = catalog.SYSTEMS[system]
-    return chosen.load(dict(folders), chosen.settings.model_validate_json(settings))
-
-
 def perform(chunk: Chunk, lease: Lease) -> Outcome:
-    from generation.engine.runtime import precision
-
-    run = Run.objects.select_related("batch").get(chunks=chunk)
+    run = Run.objects.get(chunks=chunk)
     system = catalog.SYSTEMS[run.system]
     checkpoints = list(run.checkpoints.select_related("training", "chunk"))
     settings = resolve_settings(system, checkpoints, run.changes)
+    positions = (chunk.start, chunk.start + chunk.size - 1)
+    inputs = Input.objects.filter(batch=run.batch_id, position__range=positions)
+    missing = list(inputs.exclude(outputs__run=run).only("item", "text"))
+    folders = {checkpoint.part: checkpoint.folder for checkpoint in checkpoints}
+    trainings.require_folders(folders.values())
     lease.report(Progress(0, system.title))
-    try:
-        folders = tuple((checkpoint.part, checkpoint.folder) for checkpoint in checkpoints)
-        generate = _load(system.name, folders, settings.model_dump_json())
-    except UserError as error:
-        # The rest of the run would fail the same way, each chunk after its own wait.
-        rest, cause = run.chunks.filter(state=Chunk.State.WAITING), str(error)
-        return Outcome(lambda: rest.update(state=Chunk.State.FAILED, error=cause), cause)
-    inputs = run.batch.inputs.filter(
-        position__gte=chunk.start, position__lt=chunk.start + chunk.size
-    ).exclude(outputs__run=run)
-    results, errors = _generate(generate, list(inputs), run.batch.seed)
-    outputs = [
-        Output(
-            run=run,
-            input=input,
-            texts=result.outputs,
-            note=result.note,
-            trace=result.trace,
-            settings=settings.model_dump(mode="json"),
-            precision=precision(),
-        )
-        for input, result in results
-    ]
-    causes = " ".join(f"{system.name} failed on item {each}" for each in errors)
-    return Outcome(lambda: Output.objects.bulk_create(outputs), causes)
-
-
-def _generate(
-    generate: Generate, inputs: list[Input], seed: int
-) -> tuple[list[tuple[Input, Result]], list[str]]:
-    """Halve the inputs on a failure, which isolates a bad input and gets round a full GPU."""
-    try:
-        results = generate([input.text for input in inputs], seed)
-        return list(zip(inputs, results, strict=True)), []
-    except Exception as error:
-        if len(inputs) <= 1:
-            logger.exception("Generation failed on item %s", inputs[0].item)
-            return [], [f"{inputs[0].item}: {describe(error)}"]
-    middle = len(inputs) // 2
-    first, second = (_generate(generate, half, seed) for half in (inputs[:middle], inputs[middle:]))
-    return first[0] + second[0], first[1] + second[1]
+    model = loaded.load(system, folders, settings)
+    results = model.generate([input.text for input in missing], chunk.job.seed)
+    made_with = {"settings": settings.model_dump(mode="json"), "precision": model.precision}
+    outputs, errors = [], []
+    for input, result in zip(missing, results, strict=True):
+        if isinstance(result, str):
+            errors.append(f"{system.name} failed on item {input.item}: {result}")
+        else:
+            made = {"texts": result.outputs, "note": result.note, "trace": result.trace}
+            outputs.append({"run": run, "input": input, **made, **made_with})
+    # Rows are made afresh for each try at the commit, since a try leaves its ids on them.
+    return Outcome(
+        lambda: Output.objects.bulk_create(Output(**each) for each in outputs), "\n".join(errors)
+    )

@@ -7,9 +7,9 @@ from django import forms
 from evalplatform.files import File
 from evalplatform.forms import FilesField, as_file
 from evalplatform.models import User
-from generation import batches, jobs, trainings
+from generation import batches, queues, trainings
 from generation.access import visible_batches
-from generation.models import Batch, Training
+from generation.models import Batch, Queue, Training
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Family, System
 
@@ -37,6 +37,7 @@ class JobForm(forms.Form):
         label="Use only the first", min_value=1, max_value=MAX_NUMBER, required=False
     )
     seed = forms.IntegerField(min_value=0, max_value=MAX_NUMBER, initial=0, required=False)
+    queue = forms.ChoiceField(label="Run on", choices=Queue, initial=Queue.ANY, required=False)
 
     def __init__(self, family: Family, *args: Any) -> None:
         super().__init__(*args)
@@ -45,6 +46,11 @@ class JobForm(forms.Form):
 
     def choices(self, field: str, names: list[str]) -> None:
         self.fields[field].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+
+    def shared(self, owner: User) -> dict[str, Any]:
+        given = self.cleaned_data
+        fields = {"name": given["name"], "seed": given["seed"] or 0, "queue": given["queue"]}
+        return fields | {"owner": owner}
 
 
 class TrainingForm(JobForm):
@@ -68,7 +74,8 @@ class TrainingForm(JobForm):
             for name in catalog.recipe_paths(family)
         }
         self.choices("recipe", list(self.recipes))
-        gpu = jobs.live_workers().filter(device="cuda").exists()
+        gpu = queues.has_gpu()
+        self.initial["queue"] = Queue.GPU if gpu else Queue.ANY
         self.initial["recipe"] = catalog.default_recipe(family, gpu)
         self.initial["systems"] = [system.name for system in family.systems[:2]]
         self.fields["train"].help_text = family.data_help
@@ -83,7 +90,7 @@ class TrainingForm(JobForm):
         if not (self.cleaned_data.get("train") or self.cleaned_data["sample"] or self.errors):
             self.add_error("train", "Choose training files, or use the sample.")
 
-    def queue(self, owner: User) -> Training:
+    def save(self, owner: User) -> Training:
         given = self.cleaned_data
         sample = catalog.sample_files(self.family) if given["sample"] else []
         return trainings.queue_training(
@@ -91,9 +98,7 @@ class TrainingForm(JobForm):
             Corpus(given["train"] + sample, given["dev"], given["limit"]),
             catalog.built_in_recipe(self.family, given["recipe"]),
             changes=catalog.parse_changes(filter(str.strip, given["changes"].splitlines())),
-            seed=given["seed"] or 0,
-            owner=owner,
-            name=given["name"],
+            **self.shared(owner),
         )
 
 
@@ -140,7 +145,7 @@ class BatchForm(JobForm):
         if bool(self.cleaned_data.get("text")) == bool(self.cleaned_data.get("file")):
             self.add_error("text", "Either paste inputs or upload a file.")
 
-    def queue(self, owner: User) -> Batch:
+    def save(self, owner: User) -> Batch:
         given = self.cleaned_data
         changes: dict[str, dict[str, Any]] = {}
         for name, value in given.items():
@@ -153,9 +158,7 @@ class BatchForm(JobForm):
             as_file(given["file"]) if given["file"] else pasted,
             changes=changes,
             limit=given["limit"],
-            seed=given["seed"] or 0,
-            owner=owner,
-            name=given["name"],
+            **self.shared(owner),
         )
 
 

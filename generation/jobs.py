@@ -1,30 +1,36 @@
 """The state of queued work. The database owns it; a Celery message only wakes a worker."""
 
-from collections.abc import Callable
-from datetime import timedelta
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 
-from evalplatform.celery import app
-from generation.models import Chunk, Job, Worker
+from generation import queues
+from generation.models import Chunk, Job, Queue, Refusal, Worker
+from generation.queues import LEASE
+from generation.systems import catalog
 
 State = Chunk.State
-LEASE = timedelta(seconds=45)
+FIRST_CHUNK = 2  # small, so that outputs and an estimate of the time left come early
 MAX_LEASES_LOST = 3
+ACTIVE = [State.WAITING, State.RUNNING]
 STOPPED = [State.FAILED, State.CANCELLED]
+logger = logging.getLogger(__name__)
 
 
-def wake_worker() -> None:
-    # If the broker is down nothing is lost: an idle worker looks for itself.
-    transaction.on_commit(lambda: app.send_task("generation.work"), robust=True)
-
-
-def ready() -> QuerySet[Chunk]:
-    unmet = Chunk.objects.filter(needed_by=OuterRef("pk")).exclude(state=State.DONE)
-    return Chunk.objects.filter(~Exists(unmet), state=State.WAITING)
+@contextmanager
+def _transaction() -> Iterator[None]:
+    """One that PostgreSQL ends if this worker freezes inside it, so that its locks come free."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                limit = int(LEASE.total_seconds() * 1000 / 3)
+                cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
+        yield
 
 
 def awaited(job: Job) -> QuerySet[Job]:
@@ -33,22 +39,45 @@ def awaited(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk__in=unmet.values("job")).order_by("pk")
 
 
-def claim(worker: str, job: Job | None = None) -> Chunk | None:
-    """Take the oldest chunk that can run: of any job, or of this one and those it awaits."""
-    chunks = ready().filter(Q(job=job) | Q(job__in=awaited(job))) if job else ready()
-    with transaction.atomic():
-        chunk = chunks.select_for_update(skip_locked=True).first()
-        if chunk:
-            Chunk.objects.filter(pk=chunk.pk).update(
-                state=State.RUNNING,
-                attempt=F("attempt") + 1,
-                worker=worker,
-                lease_until=Now() + LEASE,
-                stage="",
-                seconds_left=None,
-            )
-            chunk.refresh_from_db()
+def ready(me: Worker) -> QuerySet[Chunk]:
+    """What this worker could start now, oldest first."""
+    unmet = Chunk.objects.filter(needed_by=OuterRef("pk")).exclude(state=State.DONE)
+    refused = Refusal.objects.filter(
+        Q(run=None) | Q(run=OuterRef("run")), job=OuterRef("job"), worker=me.name
+    )
+    chunks = Chunk.objects.filter(
+        ~Exists(unmet), ~Exists(refused), state=State.WAITING, job__queue__in=[Queue.ANY, me.queue]
+    )
+    if job := me.only_job:
+        awaits = Chunk.objects.filter(job=job, state=State.WAITING).values("needs__job")
+        chunks = chunks.filter(Q(job=job) | Q(job__in=awaits))
+    return chunks.order_by("job_id", "run_id", "start", "pk")
+
+
+def claim(me: Worker) -> Chunk | None:
+    with _transaction():
+        # Not SKIP LOCKED: every worker cuts from the same chunk, and must wait its turn.
+        chunk = ready(me).select_related("job", "run").select_for_update(of=["self"]).first()
+        if chunk is None:
+            return None
+        if (size := _size(chunk, me)) < chunk.size:
+            rest = Chunk.objects.filter(pk=chunk.pk)
+            rest.update(start=chunk.start + size, size=chunk.size - size)
+            same = {"job": chunk.job, "run": chunk.run, "leases_lost": chunk.leases_lost}
+            chunk = Chunk(start=chunk.start, size=size, **same)
+        chunk.state, chunk.worker, chunk.lease_until = State.RUNNING, me.name, Now() + LEASE
+        chunk.attempt, chunk.stage, chunk.seconds_left = chunk.attempt + 1, "", None
+        chunk.save()
     return chunk
+
+
+def _size(chunk: Chunk, me: Worker) -> int:
+    """How many inputs to take."""
+    system = catalog.SYSTEMS.get(chunk.run.system) if chunk.run else None
+    # On its last chance, one at a time, so that an input which kills workers fails alone.
+    if system is None or chunk.leases_lost == MAX_LEASES_LOST - 1:
+        return 1
+    return FIRST_CHUNK if chunk.start == 0 else system.chunk_size
 
 
 def _held(chunk: Chunk) -> QuerySet[Chunk]:
@@ -62,7 +91,7 @@ def renew(chunk: Chunk, **progress: Any) -> bool:
 
 def commit(chunk: Chunk, store: Callable[[], object], error: str = "", **progress: Any) -> bool:
     """End this attempt and store what it made, unless the chunk is no longer ours."""
-    with transaction.atomic():
+    with _transaction():
         state = State.FAILED if error else State.DONE
         held = _held(chunk).update(state=state, error=error, **progress)
         if held:
@@ -70,41 +99,58 @@ def commit(chunk: Chunk, store: Callable[[], object], error: str = "", **progres
     return bool(held)
 
 
-def release(worker: str) -> None:
+def refuse(chunk: Chunk, cause: str) -> bool:
+    """Leave the chunk's run to other workers. If none can do it, the run fails: False."""
+    # Stored first, so that of two workers which refuse at once, one sees both refusals.
+    job = chunk.job
+    Refusal.objects.create(worker=chunk.worker, job=job, run=chunk.run, cause=cause)
+    others = queues.live_workers().exclude(name=chunk.worker)
+    if queues.obstacle(job, [chunk.run_id], others, list(job.refusals.all())):
+        rest = job.chunks.filter(run=chunk.run, state=State.WAITING).exclude(run=None)
+        commit(chunk, lambda: rest.update(state=State.FAILED, error=cause), cause)
+        return False
+    _held(chunk).update(state=State.WAITING)
+    queues.wake_workers(job)
+    return True
+
+
+def release(me: Worker) -> None:
     """Hand back the work of a worker that is stopping."""
-    Chunk.objects.filter(worker=worker, state=State.RUNNING).update(state=State.WAITING)
-    Worker.objects.filter(name=worker).delete()
+    Chunk.objects.filter(worker=me.name, state=State.RUNNING).update(state=State.WAITING)
+    Refusal.objects.filter(worker=me.name).delete()
+    Worker.objects.filter(name=me.name).delete()
 
 
-def sweep() -> None:
+def sweep(spare: Chunk | None = None) -> None:
     """Take back chunks from workers that died or froze."""
     expired = Chunk.objects.filter(state=State.RUNNING, lease_until__lt=Now())
-    if not expired.exists():
-        return
-    expired.filter(leases_lost__gte=MAX_LEASES_LOST - 1).update(
-        state=State.FAILED,
-        error=f"The worker stopped {MAX_LEASES_LOST} times on this. It may be out of memory.",
-    )
-    expired.update(state=State.WAITING, leases_lost=F("leases_lost") + 1)
+    for chunk in expired.exclude(pk=spare and spare.pk).select_related("job", "run"):
+        lost, state, error = chunk.leases_lost + 1, State.WAITING, ""
+        if lost >= MAX_LEASES_LOST:
+            state = State.FAILED
+            error = f"A worker stopped {lost} times at {chunk.work}. It may be out of memory."
+        same = expired.filter(pk=chunk.pk, attempt=chunk.attempt)
+        if same.update(state=state, error=error, leases_lost=F("leases_lost") + 1):
+            logger.warning(
+                "Swept %s of %s %d (%s), since %s fell silent. %s",
+                *(chunk, chunk.job.kind, chunk.job_id, chunk.work, chunk.worker),
+                error or "It waits again",
+            )
 
 
 def cancel(job: Job) -> None:
-    job.chunks.filter(state__in=[State.WAITING, State.RUNNING]).update(state=State.CANCELLED)
+    active = job.chunks.filter(state__in=ACTIVE)
+    # Twice, since the first misses a chunk that a worker is cutting at that moment.
+    if active.update(state=State.CANCELLED):
+        active.update(state=State.CANCELLED)
 
 
 def retry(job: Job) -> None:
     """Queue again what failed or was cancelled, here and in the trainings that this awaits."""
-    stopped = Chunk.objects.filter(job__in=[job, *awaited(job)], state__in=STOPPED)
-    stopped.update(state=State.WAITING, error="", leases_lost=0)
-    wake_worker()
+    for each in [*awaited(job), job]:
+        each.refusals.all().delete()
+        each.chunks.filter(state__in=STOPPED).update(state=State.WAITING, error="", leases_lost=0)
+        queues.wake_workers(each)
 
 
 CONTROLS = {"cancel": cancel, "retry": retry}
-
-
-def report_alive(worker: str, device: str) -> None:
-    Worker.objects.update_or_create(name=worker, defaults={"device": device, "seen": Now()})
-
-
-def live_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen__gt=Now() - LEASE).order_by("name")

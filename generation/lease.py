@@ -10,17 +10,22 @@ from typing import Any, Self
 
 from django.db import Error, connection
 
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, describe
 from generation import jobs
 from generation.models import Chunk
+from generation.queues import LEASE
 from generation.systems.interface import Progress
 
-HEARTBEAT_SECONDS = 1
+HEARTBEAT_SECONDS = min(1, LEASE.total_seconds() / 10)
 logger = logging.getLogger(__name__)
 
 
 class LeaseLost(BaseException):
     """The chunk was cancelled or given away. Not an Exception, so no system can swallow it."""
+
+
+class Unable(UserError):
+    """This worker lacks a checkpoint, a model or the memory for it. Another may not."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,6 @@ class Lease:
             try:
                 self.lost = not jobs.renew(self.chunk, **self.progress())
             except Error as error:
-                logger.warning("Could not renew the lease on %s: %s", self.chunk, error)
+                logger.warning("Could not renew the lease on %s: %s", self.chunk, describe(error))
                 connection.close()
         connection.close()

@@ -10,6 +10,14 @@ from django.urls import reverse
 from evalplatform.models import StoredFile
 
 
+class Queue(models.TextChoices):
+    """Whom a job is for. A worker serves its device's queue, and the one for any worker."""
+
+    ANY = "any", "any worker"
+    GPU = "gpu", "GPU workers"
+    CPU = "cpu", "CPU workers"
+
+
 class Job(models.Model):
     class Kind(models.TextChoices):
         TRAINING = "training"
@@ -20,6 +28,7 @@ class Job(models.Model):
     name = models.CharField(max_length=200)
     family = models.CharField(max_length=40)
     seed = models.PositiveIntegerField(default=0)
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.ANY)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created = models.DateTimeField(auto_now_add=True)
 
@@ -34,7 +43,10 @@ class Job(models.Model):
 
 
 class Chunk(models.Model):
-    """What one worker does at a time: train one part, run one system on a few inputs, or score."""
+    """What one worker does at a time: train one part, run one system on a few inputs, or score.
+
+    A run starts as one chunk of all its inputs, from which each worker cuts what it takes.
+    """
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -64,19 +76,49 @@ class Chunk(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        indexes = [models.Index(fields=["state", "id"])]
+        indexes = [models.Index(fields=["state", "job"])]
 
     def __str__(self) -> str:
         return f"chunk {self.pk}"
 
+    @property
+    def work(self) -> str:
+        """What it is, within its job."""
+        if self.run:
+            first, last = self.start + 1, self.start + self.size
+            inputs = f"inputs {first} to {last}" if self.size > 1 else f"input {first}"
+            return f"{self.run.system} on {inputs}"
+        return self.checkpoint.part if self.job.kind == Job.Kind.TRAINING else "metrics"
+
 
 class Worker(models.Model):
     name = models.CharField(max_length=200, unique=True)
-    device = models.CharField(max_length=40)
+    device = models.CharField(max_length=200)
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.CPU)
+    problem = models.TextField(blank=True)  # why it takes no work
+    only_job = models.ForeignKey(Job, models.CASCADE, null=True)  # that of a command
     seen = models.DateTimeField()
+
+    class Meta:
+        ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+    def serves(self, job: Job) -> bool:
+        return job.queue in (Queue.ANY, self.queue) and self.only_job_id in (None, job.pk)
+
+
+class Refusal(models.Model):
+    """A worker lacks what a run or a job needs, and leaves it to the others."""
+
+    worker = models.CharField(max_length=200)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="refusals")
+    run = models.ForeignKey("Run", models.CASCADE, null=True)
+    cause = models.TextField()
+
+    def __str__(self) -> str:
+        return self.cause
 
 
 class Training(Job):
@@ -115,6 +157,7 @@ class Checkpoint(models.Model):
 
 class Batch(Job):
     imported = models.BooleanField(default=False)
+    partial = models.BooleanField(default=False)  # while its rows are stored, nobody sees it
 
 
 class Input(models.Model):

@@ -4,39 +4,46 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from django.db import transaction
-
+from evalplatform import bulk
 from evalplatform.errors import UserError
 from evalplatform.models import User
 from generation import batches
 from generation.metrics.measures import Sample
-from generation.models import Batch, Job, Output, Run
+from generation.models import Batch, Output, Run
 from generation.outputs_file import Outputs
 from generation.status import with_status
 from generation.systems.interface import Input
 
+EXPORT_INPUTS = 100  # read at a time
 
-@transaction.atomic
+
 def store_outputs(outputs: Outputs, name: str, owner: User | None) -> Batch:
-    batch = Batch.objects.create(
-        kind=Job.Kind.BATCH, name=name[:200], family=outputs.family, owner=owner, imported=True
-    )
-    inputs = {each.item: each for each in batches.add_inputs(batch, list(outputs.inputs.values()))}
-    runs = {
-        system: Run.objects.create(batch=batch, system=system, recipe_name=recipe)
-        for system, recipe in outputs.recipes.items()
-    }
-    Output.objects.bulk_create(
-        Output(run=runs[sample.system], input=inputs[sample.item], texts=sample.outputs)
-        for sample in outputs.samples
-    )
+    """Call it outside a transaction, so that a large file holds no rater up."""
+    with batches.new_batch(name, family=outputs.family, owner=owner, imported=True) as batch:
+        ids = batches.add_inputs(batch, outputs.inputs.values())
+        inputs = dict(zip(outputs.inputs, ids, strict=True))
+        runs = {
+            system: Run.objects.create(batch=batch, system=system, recipe_name=recipe).pk
+            for system, recipe in outputs.recipes.items()
+        }
+        bulk.insert(
+            Output(run_id=runs[sample.system], input_id=inputs[sample.item], texts=sample.outputs)
+            for sample in outputs.samples
+        )
     return batch
+
+
+def _in_order(batch: Batch) -> Iterator[Output]:
+    """A few at a time, so that neither we nor the database sort or hold them all."""
+    outputs = Output.objects.filter(input__batch=batch).select_related("run", "input")
+    for start in range(0, batch.inputs.count(), EXPORT_INPUTS):
+        some = outputs.filter(input__position__range=(start, start + EXPORT_INPUTS - 1))
+        yield from some.order_by("input__position", "run")
 
 
 def export_lines(batch: Batch, system: str = "") -> Iterator[str]:
     """The batch as an outputs file. `system` renames its system."""
-    outputs = Output.objects.filter(run__batch=batch).select_related("run", "input")
-    for output in outputs.order_by("input__position", "run").iterator(500):
+    for output in _in_order(batch):
         once = {
             "references": output.input.references,
             "recipe": output.run.recipe_name,

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from evalplatform.errors import UserError
 from evalplatform.models import User
-from generation import jobs
+from generation import queues
 from generation.lease import Lease, Outcome
 from generation.models import Batch, Chunk, Job, Scoring
 from generation.outputs import gather, require_ended
@@ -30,7 +30,7 @@ def queue_scoring(
         )
         scoring.batches.set(batches)
         Chunk.objects.create(job=scoring)
-        jobs.wake_worker()
+        queues.wake_workers(scoring)
     return scoring
 
 

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, F, Max, Sum
+from django.db.models import Count, F, Max, Min, Q, Sum
+from django.db.models.functions import Now
 
+from generation import queues
 from generation.jobs import STOPPED, State
-from generation.models import Chunk, Job
+from generation.models import Chunk, Job, Refusal
 
 MAX_ERRORS = 5
 
@@ -22,6 +24,7 @@ class Status:
     later_parts: int = 0  # whose time `seconds_left` cannot know
     errors: list[str] = field(default_factory=list)
     awaits: list[Job] = field(default_factory=list)
+    obstacle: str = ""  # why no worker takes it, and what to do
 
     @property
     def active(self) -> bool:
@@ -37,7 +40,7 @@ class Status:
 
     @property
     def time_left(self) -> str:
-        if self.state != State.RUNNING or self.seconds_left is None:
+        if self.state != State.RUNNING or self.seconds_left is None or self.obstacle:
             return ""
         text = f"about {duration(self.seconds_left)} left"
         if self.later_parts:
@@ -81,11 +84,14 @@ def with_status(jobs: Iterable[Any]) -> list[tuple[Any, Status]]:
             spent=Sum("seconds"),
             left=Max("seconds_left"),
             at=Max("stage"),
+            first=Min("start"),
+            leased=Count("pk", filter=Q(lease_until__gt=Now())),
         )
-        .order_by("run", "error")
+        .order_by("run", "first")
     ):
         groups[group["job"]].append(group)
     stopped = {pk for pk in others if any(group["state"] in STOPPED for group in groups[pk])}
+    obstacles = _obstacles([*jobs, *others.values()], groups)
     statuses = []
     for job in jobs:
         blocked = {run for (pk, run), ids in awaits.items() if pk == job.pk and ids & stopped}
@@ -95,12 +101,35 @@ def with_status(jobs: Iterable[Any]) -> list[tuple[Any, Status]]:
             result.awaits.append(others[pk])
             causes = [group["error"] or "It was cancelled." for group in _in(groups[pk], *STOPPED)]
             result.errors += [f"“{others[pk]}” did not finish. {cause}" for cause in causes[:1]]
+        if result.active:
+            causes = [obstacles.get(each.pk, "") for each in [*result.awaits, job]]
+            result.obstacle = next(filter(None, causes), "")
         statuses.append((job, result))
     return statuses
 
 
+def _obstacles(jobs: list[Job], groups: dict[int, list[Any]]) -> dict[int, str]:
+    """For the unfinished jobs that nobody is working on."""
+    idle = {
+        job: {group["run"] for group in left}
+        for job in jobs
+        if (left := _in(groups[job.pk], State.WAITING, State.RUNNING))
+        and not any(group["leased"] for group in _in(left, State.RUNNING))
+    }
+    if not idle:
+        return {}
+    workers, refusals = list(queues.live_workers()), list(Refusal.objects.filter(job__in=idle))
+    return {job.pk: queues.obstacle(job, runs, workers, refusals) for job, runs in idle.items()}
+
+
 def _in(groups: list[Any], *states: str) -> list[Any]:
     return [group for group in groups if group["state"] in states]
+
+
+def _errors(failed: list[Any]) -> list[str]:
+    errors = list(dict.fromkeys(line for group in failed for line in group["error"].splitlines()))
+    more = len(errors) - MAX_ERRORS
+    return [*errors[:MAX_ERRORS], f"And {more:,} more."] if more > 1 else errors
 
 
 def _status(groups: list[Any], blocked_runs: set[int | None]) -> Status:
@@ -118,7 +147,7 @@ def _status(groups: list[Any], blocked_runs: set[int | None]) -> Status:
         state,
         finished / sum(group["inputs"] for group in groups),
         running[0]["at"] if running else "",
-        errors=list(dict.fromkeys(g["error"] for g in _in(groups, State.FAILED)))[:MAX_ERRORS],
+        errors=_errors(_in(groups, State.FAILED)),
     )
     if groups[0]["run"] is None:
         result.seconds_left = running[0]["left"] if running else None

@@ -1,11 +1,7 @@
-from django.db import close_old_connections
-
 from evalplatform.celery import app
-from generation import jobs, worker
+from generation import queues, worker
 
 
-@app.task(name="generation.work")
+@app.task(name=queues.TASK)
 def work() -> None:
-    close_old_connections()
-    if not worker.stopping.is_set() and worker.work():
-        jobs.wake_worker()
+    worker.drain(worker.identify())

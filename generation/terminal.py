@@ -1,5 +1,6 @@
 """What the generation commands share: their options, and running a job to its end."""
 
+import logging
 import sys
 import threading
 import time
@@ -7,17 +8,16 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from typing import Any
 
-from django.db import connection
-from rich.console import Console
-from rich.text import Text
+from django.db import Error, connection
 
 from evalplatform.errors import UserError
-from generation import jobs, worker
-from generation.models import Job
+from generation import devices, jobs, queues, worker
+from generation.models import Job, Queue, Worker
 from generation.status import Status, status
 from generation.systems import catalog
 
 LOG_EVERY_SECONDS = 30
+POLL_SECONDS = 0.5
 
 
 def whole_number(least: int) -> Callable[[str], int]:
@@ -45,30 +45,50 @@ def add_job_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("system", choices=catalog.SYSTEMS)
     parser.add_argument("--limit", type=whole_number(1), metavar="N", help="use the first N only")
     parser.add_argument("--seed", type=whole_number(0), default=0)
+    parser.add_argument("--queue", choices=Queue.values, help="which workers may do it")
 
 
 def progress_line(job: Job, now: Status) -> str:
     return ", ".join(filter(None, [f"{job}: {now.percent}%", now.stage, now.time_left]))
 
 
-def run_to_end(job: Job) -> Status:
+def join_workers() -> Worker:
+    """This process as a worker. Without the models extra, it can only wait for others."""
+    me = worker.identify()
+    if me.problem and queues.obstacle_to_all():
+        raise UserError(f"Generation needs torch and transformers. {devices.INSTALL}")
+    return me
+
+
+def run_to_end(job: Job, me: Worker) -> Status:
     """Work on the job in this process, beside any workers. Ctrl-C cancels it."""
+    me.only_job, told = job, ""
+    logging.getLogger("generation").setLevel(logging.WARNING)  # the progress line says enough
     ended = threading.Event()
-    reporter = threading.Thread(target=_show_progress, args=(job, ended), daemon=True)
-    reporter.start()
+    threads = [
+        threading.Thread(target=_show_progress, args=(job, ended), daemon=True),
+        threading.Thread(target=worker.watch, args=(me, ended), daemon=True),
+    ]
+    queues.report_alive(me)
     try:
-        while (now := status(job)).active:
-            jobs.sweep()
-            if not worker.work(job):
-                time.sleep(1)
+        for thread in threads:
+            thread.start()
+        while True:
+            worker.drain(me)
+            now = worker.persist(lambda: status(job))
+            if not now.active:
+                return now
+            if now.obstacle not in ("", told):
+                print(told := now.obstacle, file=sys.stderr)
+            time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:
         jobs.cancel(job)
         raise
     finally:
         ended.set()
-        reporter.join()
-        jobs.release(worker.NAME)
-    return now
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
+        jobs.release(me)
 
 
 def require_done(now: Status) -> None:
@@ -77,12 +97,22 @@ def require_done(now: Status) -> None:
 
 
 def _show_progress(job: Job, ended: threading.Event) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    def line() -> str:
+        try:
+            return progress_line(job, status(job))
+        except Error:
+            connection.close()
+            return f"{job}: waiting for the database"
+
     console = Console(stderr=True, markup=False)
     if console.is_terminal:
         with console.status(Text(str(job))) as spinner:
             while not ended.wait(1):
-                spinner.update(Text(progress_line(job, status(job))))
+                spinner.update(Text(line()))
     else:
         while not ended.wait(LOG_EVERY_SECONDS):
-            print(progress_line(job, status(job)), file=sys.stderr)
+            print(line(), file=sys.stderr)
     connection.close()

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -12,9 +14,9 @@ from django.db.models import QuerySet
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
 from evalplatform.models import User
-from generation import jobs
-from generation.lease import Lease, Outcome
-from generation.models import Checkpoint, Chunk, DataFile, Job, Training
+from generation import devices, jobs, queues
+from generation.lease import Lease, Outcome, Unable
+from generation.models import Checkpoint, Chunk, DataFile, Job, Queue, Training
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Progress, System, Workspace
 
@@ -27,10 +29,14 @@ def queue_training(
     changes: Mapping[str, Mapping[str, Any]] | None = None,
     only_parts: Sequence[str] = (),
     seed: int = 0,
+    queue: str = "",
     owner: User | None = None,
     name: str = "",
 ) -> Training:
-    """Check the recipe and every row of the data, then queue one chunk for each part."""
+    """Check the recipe and every row of the data, then queue one chunk for each part.
+
+    By default it is for GPU workers, if one is running.
+    """
     family, chosen = catalog.find_systems(systems)
     parts = {part.name: part for system in chosen for part in system.parts}
     if not parts:
@@ -61,6 +67,7 @@ def queue_training(
             name=name or f"Training {', '.join(only_parts or systems)}",
             family=family.name,
             seed=seed,
+            queue=queue or (Queue.GPU if queues.has_gpu() else Queue.ANY),
             owner=owner,
             recipe_name=recipe_name,
             recipe=plan.model_dump(mode="json"),
@@ -75,7 +82,7 @@ def queue_training(
             chunk.needs.set(previous)
             Checkpoint.objects.create(training=training, chunk=chunk, part=part_name)
             previous = [chunk]
-        jobs.wake_worker()
+        queues.wake_workers(training)
     return training
 
 
@@ -99,6 +106,15 @@ def recipe_name(checkpoints: Sequence[Checkpoint]) -> str:
     return " + ".join(dict.fromkeys(each.training.recipe_name for each in checkpoints))
 
 
+def require_folders(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        if not folder.is_dir():
+            raise Unable(
+                f"The checkpoint {folder} is missing. Set EVALPLATFORM_CHECKPOINTS to the folder "
+                "that the workers share, or train the system again."
+            )
+
+
 def perform(chunk: Chunk, lease: Lease) -> Outcome:
     checkpoint = chunk.checkpoint
     training, part = checkpoint.training, catalog.PARTS[checkpoint.part]
@@ -112,16 +128,31 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     # Parts that this training leaves alone come from the trainings before it.
     finished = _usable().filter(chunk__state=Chunk.State.DONE, pk__lt=checkpoint.pk)
     earlier = {each.part: each.folder for each in finished}
-    folder, scratch = checkpoint.folder, checkpoint.folder.with_name("scratch")
-    folder.mkdir(parents=True)
-    scratch.mkdir(exist_ok=True)
+    require_folders(each.folder for each in finished if each.training == training)
+    folder = checkpoint.folder
+    shutil.rmtree(folder, ignore_errors=True)  # attempts repeat after a restore
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise Unable(f"Cannot make the checkpoint {folder}: {error.strerror}.") from None
+    scratch = _take_over_scratch(folder)
 
     def report(progress: Progress) -> None:
         lease.report(progress._replace(stage=f"{part.title}: {progress.stage}"))
 
     report(Progress(0, "getting the model"))
     workspace = Workspace(folder, scratch, earlier, training.recipe, training.seed, report)
-    trained = part.train(corpus, options, workspace)
+    try:
+        trained = part.train(corpus, options, workspace)
+    except Exception as error:
+        if not devices.out_of_memory(error):
+            raise
+        # Not retried with a smaller batch, since that would be another recipe.
+        size = getattr(options, "batch_size", 1)
+        change = f"{part.name}.batch_size={size // 2}" if size > 1 else "a smaller model"
+        raise UserError(
+            f"Training {part.name} ran out of memory. Queue it again with {change}."
+        ) from None
     record = {
         "part": part.name,
         "recipe": training.recipe_name,
@@ -141,6 +172,19 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     def store() -> None:
         checkpoint.figures, checkpoint.tuned = trained.figures, trained.tuned
         checkpoint.save()
-        transaction.on_commit(tidy)
+        transaction.on_commit(tidy, robust=True)
+        for job in Job.objects.filter(chunks__needs=chunk).distinct():
+            queues.wake_workers(job)
 
     return Outcome(store)
+
+
+def _take_over_scratch(folder: Path) -> Path:
+    """A copy of the last attempt's, to resume from. That worker may yet wake, and write on."""
+    scratch = folder.with_name("scratch") / folder.name
+    older = max((int(path.name) for path in scratch.parent.glob("[0-9]*")), default=None)
+    if older is not None and not scratch.exists():
+        copy = scratch.with_name(f"copying-{uuid.uuid4().hex}")
+        shutil.copytree(scratch.with_name(str(older)), copy).rename(scratch)
+    scratch.mkdir(parents=True, exist_ok=True)
+    return scratch

@@ -2,12 +2,13 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from generation import api
-from generation.views import batches, jobs, scorings, trainings
+from generation.views import batches, jobs, scorings, trainings, workers
 
 router = SimpleRouter()
 router.register("trainings", api.Trainings, "api-training")
 router.register("batches", api.Batches, "api-batch")
 router.register("scorings", api.Scorings, "api-scoring")
+router.register("workers", api.Workers, "api-worker")
 
 urlpatterns = [
     path("trainings/", trainings.index, name="trainings"),
@@ -20,6 +21,7 @@ urlpatterns = [
     path("outputs/<int:pk>/", batches.output, name="output"),
     path("metrics/", scorings.index, name="scorings"),
     path("metrics/<int:pk>/", scorings.detail, name="scoring"),
+    path("workers/", workers.index, name="workers"),
     path("jobs/<int:pk>/cancel/", jobs.control, {"verb": "cancel"}, name="cancel"),
     path("jobs/<int:pk>/retry/", jobs.control, {"verb": "retry"}, name="retry"),
     path("api/", include(router.urls)),

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from evalplatform.forms import showing_errors
 from evalplatform.pages import Request, page_of
-from generation import jobs
+from generation import jobs, queues
 from generation.access import controllable_jobs
 from generation.forms import BatchForm, TrainingForm
 from generation.models import Job
@@ -29,7 +29,6 @@ def job_context(request: Request, job: Job) -> dict[str, Any]:
         "job": job,
         "status": now,
         "live": now.active,
-        "no_worker": now.state == jobs.State.WAITING and not jobs.live_workers().exists(),
         "can_control": controllable_jobs(request.user).filter(pk=job.pk).exists(),
     }
 
@@ -43,8 +42,9 @@ def queue_page(
     form = kind(family, request.POST or None, request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
-            return redirect(form.queue(request.user))
-    return render(request, template, {"form": form, "families": catalog.FAMILIES.values()})
+            return redirect(form.save(request.user))
+    context = {"families": catalog.FAMILIES.values(), "obstacle": queues.obstacle_to_all()}
+    return render(request, template, context | {"form": form})
 
 
 @require_POST

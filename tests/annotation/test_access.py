@@ -83,6 +83,8 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         "api-scoring-control": (OWNER, scoring, "cancel"),
         "people": (ADMIN,),
         "person": (ADMIN, teammate.user.pk),
+        "workers": (ADMIN,),
+        "api-worker-list": (ADMIN,),
         "trainings": (ADMIN,),
         "new-training": (ADMIN,),
         "training": (ADMIN, training),

@@ -1,69 +1,55 @@
 """The queue, with a scripted system in place of the models."""
 
-import dataclasses
 import json
+import re
 import time
 from datetime import timedelta
 
 import pytest
+from django.db import OperationalError, connection
 from django.db.models.functions import Now
+from django.test.utils import CaptureQueriesContext
 
 from evalplatform.errors import UserError
 from evalplatform.files import File
-from generation import batches, jobs, lease, worker
+from generation import batches, devices, jobs, lease, queues, worker
 from generation.batches import queue_batch
-from generation.models import Chunk, Output
+from generation.models import Batch, Chunk, Input, Output, Worker
+from generation.scorings import queue_scoring
 from generation.status import status
-from generation.systems import catalog
-from generation.systems.interface import Corpus, Part, Progress, Result, Settings, System, Trained
+from generation.systems.interface import Corpus, Progress
 from generation.trainings import latest_checkpoint, queue_training
+from tests.scripted import Script, raising
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-class Options(Settings):
-    word: str = "plain"
-
-
-class Script:
-    """Learns one word, and answers every input with it."""
-
-    def __init__(self):
-        self.while_training = self.while_loading = self.while_generating = lambda *_: None
-
-    def train(self, corpus, options, workspace):
-        self.while_training(workspace)
-        (workspace.folder / "word").write_text(options.word)
-        return Trained({"accuracy": 1.0}, {"word": "tuned"})
-
-    def load(self, folders, settings):
-        self.while_loading()
-        learnt = (folders["memory"] / "word").read_text()
-
-        def generate(inputs, seed):
-            self.while_generating(inputs)
-            return [Result([[learnt, settings.word, text]]) for text in inputs]
-
-        return generate
+ME = Worker(name="me", device="CPU", queue="cpu")
 
 
 @pytest.fixture
 def script(monkeypatch):
-    script = Script()
-    part = Part("memory", "Memory", Options, lambda *_: None, script.train)
-    system = System("echo", "Echo", "", (part,), Options, script.load, chunk_size=2)
-    family = dataclasses.replace(catalog.FAMILIES["subevents"], systems=(system,))
-    monkeypatch.setitem(catalog.FAMILIES, "subevents", family)
-    monkeypatch.setitem(catalog.SYSTEMS, "echo", system)
-    monkeypatch.setitem(catalog.PARTS, "memory", part)
     monkeypatch.setattr(lease, "HEARTBEAT_SECONDS", 0.02)
-    batches._load.cache_clear()
-    return script
+    return Script().install(monkeypatch)
 
 
-def train(word="learnt"):
+@pytest.fixture
+def messages(monkeypatch):
+    """The queue of each message that is sent."""
+    sent = []
+    monkeypatch.setattr(queues, "send", sent.append)
+    return sent
+
+
+def running(name, queue="cpu", **fields):
+    other = Worker(name=name, device=queue.upper(), queue=queue, **fields)
+    queues.report_alive(other)
+    return other
+
+
+def train(word="learnt", **options):
     recipe = File("tiny", f'[parts.memory]\nword = "{word}"'.encode())
-    return queue_training(["echo"], Corpus([File("data", b"x")]), recipe)
+    return queue_training(["echo"], Corpus([File("data", b"x")]), recipe, **options)
 
 
 def generate(count=5, **options):
@@ -72,15 +58,7 @@ def generate(count=5, **options):
 
 
 def drain():
-    while worker.work():
-        pass
-
-
-def raising(error):
-    def fail(*_):
-        raise error
-
-    return fail
+    worker.drain(ME)
 
 
 def expire_leases():
@@ -97,7 +75,7 @@ def test_a_batch_waits_for_its_training_and_keeps_to_that_checkpoint(script):
     training, batch = train("first"), generate()
     train("second")
     assert [job.pk for job in status(batch).awaits] == [training.pk]
-    assert jobs.ready().filter(job=batch).count() == 0
+    assert jobs.ready(ME).filter(job=batch).count() == 0
     drain()
     assert status(batch).state == "done"
     assert [output.texts for output in Output.objects.order_by("input")] == [
@@ -109,7 +87,7 @@ def test_a_checkpoint_records_its_data_recipe_and_seed(script):
     train()
     drain()
     record = json.loads((latest_checkpoint("memory").folder / "record.json").read_text())
-    assert (record["recipe"], record["seed"], record["options"]) == ("tiny", 0, {"word": "learnt"})
+    assert (record["recipe"], record["seed"], record["options"]["word"]) == ("tiny", 0, "learnt")
     assert record["data"][0]["sha256"].startswith("2d711642b726b044")
 
 
@@ -119,7 +97,7 @@ def test_the_admins_settings_win_and_are_recorded(script):
     drain()
     output = Output.objects.get()
     assert (output.texts[0][1], output.settings) == ("mine", {"word": "mine"})
-    assert output.precision in ("fp32", "bf16")
+    assert output.precision == "exact"
     with pytest.raises(UserError, match="echo, wrod"):
         generate(changes={"echo": {"wrod": "x"}})
 
@@ -200,11 +178,11 @@ def test_a_worker_that_lost_its_lease_cannot_commit(script):
     train()
     drain()
     batch = generate(2)
-    frozen = jobs.claim("frozen")
+    frozen = jobs.claim(running("frozen"))
     outcome = batches.perform(frozen, lease.Lease(frozen))
-    assert jobs.claim("other") is None
+    assert jobs.claim(running("other")) is None
     expire_leases()
-    successor = jobs.claim("other")
+    successor = jobs.claim(running("other"))
     assert not jobs.commit(frozen, outcome.store)
     assert not Output.objects.exists()
     assert jobs.commit(successor, batches.perform(successor, lease.Lease(successor)).store)
@@ -214,16 +192,16 @@ def test_a_worker_that_lost_its_lease_cannot_commit(script):
 def test_a_chunk_that_keeps_killing_workers_is_given_up(script):
     training = train()
     for _ in range(jobs.MAX_LEASES_LOST):
-        assert jobs.claim("doomed")
+        assert jobs.claim(running("doomed"))
         expire_leases()
-    assert "The worker stopped 3 times" in status(training).errors[0]
+    assert "A worker stopped 3 times at memory" in status(training).errors[0]
 
 
 def test_time_left_follows_the_pace_so_far(script):
     train()
     batch = generate(10)
-    worker.work()
-    worker.work()
+    worker.work(running("me"))
+    worker.work(ME)
     batch.chunks.filter(state="done").update(seconds=60)
     assert (status(batch).percent, status(batch).time_left) == (20, "about 4 min left")
 
@@ -253,24 +231,14 @@ def test_the_page_cancels_retries_and_shows_outputs_as_they_come(script, admin):
     drain()
     form = {"systems": "echo", "text": "fly\nswim\nrun", "echo.word": "typed"}
     page = admin.post("/batches/new/", form, follow=True)
-    assert "No worker has reported in" in page.text
+    assert "No worker is running" in page.text
     batch = page.context["job"]
-    worker.work()
+    worker.work(ME)
     page = admin.post(f"/jobs/{batch.pk}/cancel/", follow=True)
     assert (page.text.count(">typed<"), page.text.count("No output.")) == (2, 1)
     admin.post(f"/jobs/{batch.pk}/retry/")
     drain()
     assert admin.get(batch.get_absolute_url()).text.count(">typed<") == 3
-
-
-def test_the_list_of_batches_takes_the_same_queries_however_long(
-    script, admin, django_assert_num_queries
-):
-    train()
-    for _ in range(5):
-        generate()
-    with django_assert_num_queries(7):
-        assert admin.get("/batches/").text.count("badge waiting") == 5
 
 
 def test_a_result_that_cannot_be_stored_fails_its_chunk_with_the_cause(script, monkeypatch):
@@ -279,3 +247,217 @@ def test_a_result_that_cannot_be_stored_fails_its_chunk_with_the_cause(script, m
     monkeypatch.setattr(Output.objects, "bulk_create", raising(ValueError("not JSON")))
     drain()
     assert status(batch).errors == ["ValueError: not JSON"]
+
+
+def test_a_commit_that_the_database_drops_is_tried_again(script, monkeypatch):
+    train()
+    batch, store, tries = generate(2), Output.objects.bulk_create, []
+
+    def flaky(rows):
+        tries.append(store(rows))
+        if len(tries) == 1:
+            raise OperationalError("server closed the connection unexpectedly")
+
+    monkeypatch.setattr(Output.objects, "bulk_create", flaky)
+    monkeypatch.setattr(worker, "WATCH_SECONDS", 0)
+    drain()
+    assert (status(batch).state, len(tries), Output.objects.count()) == ("done", 2, 2)
+
+
+def test_an_input_that_kills_workers_ends_up_failing_alone(script):
+    train()
+    drain()
+    batch = generate(2)
+    while chunk := jobs.claim(ME):
+        if chunk.start == 0:
+            expire_leases()
+        else:
+            jobs.commit(chunk, batches.perform(chunk, lease.Lease(chunk)).store)
+    [error] = status(batch).errors
+    assert "stopped 3 times at echo on input 1." in error
+    assert Output.objects.get().input.item == "2"
+
+
+def test_a_worker_does_not_sweep_the_chunk_in_its_hand(script):
+    train()
+    chunk = jobs.claim(ME)
+    Chunk.objects.update(lease_until=Now() - timedelta(hours=8))  # as when a laptop has slept
+    jobs.sweep(spare=chunk)
+    assert jobs.renew(chunk)
+
+
+def test_many_failures_are_counted(script):
+    script.while_generating = raising(UserError("No."))
+    train()
+    batch = generate(12)
+    drain()
+    assert status(batch).errors[::5] == ["echo failed on item 1: No.", "And 7 more."]
+
+
+def test_one_input_too_large_for_memory_does_not_slow_the_rest(script, monkeypatch):
+    script.install(monkeypatch, chunk_size=4)
+    sizes = []
+
+    def full(inputs):
+        sizes.append(len(inputs))
+        if "How to do 2?" in inputs:
+            raise MemoryError
+
+    script.while_generating = full
+    train()
+    batch = generate(10)
+    drain()
+    assert status(batch).errors == [
+        "echo failed on item 3: out of memory, even alone. Try smaller settings."
+    ]
+    assert (Output.objects.count(), sizes[-1]) == (9, 4)
+
+
+def test_a_job_goes_only_to_the_workers_of_its_queue(script, messages):
+    cpu = running("cpu")
+    assert train().queue == "any"
+    gpu = running("gpu", "gpu")
+    assert [train().queue, train(queue="cpu").queue, generate().queue] == ["gpu", "cpu", "any"]
+    assert messages == ["cpu", "gpu", "cpu", "cpu", "gpu"]
+    assert [chunk.job.queue for chunk in jobs.ready(cpu)] == ["any", "cpu"]
+    assert [chunk.job.queue for chunk in jobs.ready(gpu)] == ["any", "gpu"]
+
+
+def test_no_message_goes_where_nobody_would_take_it(script, messages):
+    train()
+    jobs.claim(running("busy"))
+    running("bare", problem=devices.INSTALL)
+    running("dead", "gpu")
+    Worker.objects.filter(name="dead").update(seen=Now() - timedelta(minutes=5))
+    generate()
+    generate(queue="gpu")
+    assert messages == []
+
+
+def test_pages_and_api_say_why_a_job_waits(script, admin, messages):
+    train()
+    drain()
+    running("bare", problem=devices.INSTALL)
+    batch = generate()
+    for url in ("/", "/batches/", batch.get_absolute_url(), "/batches/new/", "/workers/"):
+        assert "Install the models extra" in admin.get(url).text, url
+    running("cpu")
+    assert "models extra" not in admin.get("/batches/").text + admin.get("/batches/new/").text
+    form = {"systems": "echo", "text": "fly", "queue": "gpu"}
+    assert "No GPU worker is running" in admin.post("/batches/new/", form, follow=True).text
+    queued = admin.post(
+        "/api/batches/", {"systems": "echo", "inputs": "fly", "queue": "gpu"}
+    ).json()
+    assert (queued["queue"], queued["obstacle"][:13]) == ("gpu", "No GPU worker")
+    running("gpu", "gpu")
+    assert admin.get(f"/api/batches/{queued['id']}/").json()["obstacle"] == ""
+
+
+def test_a_batch_says_so_when_its_training_has_no_worker_or_its_worker_died(script, messages):
+    training, batch = train(queue="gpu"), generate()
+    running("cpu")
+    assert status(batch).obstacle.startswith("No GPU worker")
+    jobs.claim(Worker(name="gone", queue="gpu"))
+    assert status(training).obstacle == ""
+    Chunk.objects.update(lease_until=Now() - timedelta(seconds=1))
+    assert status(training).obstacle.startswith("No GPU worker")
+
+
+def test_a_run_fails_only_when_no_worker_can_load_it(script, messages):
+    train()
+    drain()
+    first, second, batch = running("first"), running("second"), generate()
+    script.while_loading = raising(UserError("No model."))
+    worker.drain(first)
+    assert (status(batch).state, status(batch).obstacle) == ("waiting", "")
+    jobs.release(second)
+    assert status(batch).obstacle == "The worker first cannot do it. No model."
+    worker.drain(running("third"))
+    assert (status(batch).state, status(batch).errors) == ("failed", ["No model."])
+    script.while_loading = lambda: None
+    jobs.retry(batch)
+    worker.drain(first)
+    assert (status(batch).state, Output.objects.count()) == ("done", 5)
+
+
+def test_the_workers_page_shows_each_with_its_device_and_work(script, admin):
+    train()
+    drain()
+    batch = generate(name="Ferns")
+    jobs.claim(running("a", "gpu"))
+    running("b")
+    running("c")
+    Worker.objects.filter(name="c").update(seen=Now() - timedelta(minutes=5))
+    listed = admin.get("/api/workers/").json()["results"]
+    assert [
+        [each[key] for key in ("name", "device", "alive", "job", "work")] for each in listed
+    ] == [
+        ["a", "GPU", True, batch.pk, "echo on inputs 1 to 2"],
+        ["b", "CPU", True, None, ""],
+        ["c", "CPU", False, None, ""],
+    ]
+    page = admin.get("/workers/").text
+    assert re.findall(r">(working|idle|silent)<", page) == ["working", "idle", "silent"]
+    assert "echo on inputs 1 to 2" in page
+
+
+def test_a_chunk_costs_the_same_queries_however_large_its_batch(script):
+    train()
+    drain()
+    batch = generate(2_000)
+    assert batch.chunks.count() == 1
+    worker.work(ME)
+    with CaptureQueriesContext(connection) as queries:
+        worker.work(ME)
+    assert len([query for query in queries if "SET LOCAL" not in query["sql"]]) == 13
+    assert batch.chunks.count() == 3
+
+
+def test_a_batch_appears_whole_or_not_at_all(script, admin, monkeypatch):
+    train()
+    seen = []
+
+    def fail(*_):
+        seen.append((Input.objects.count(), admin.get("/api/batches/").json()["count"]))
+        raise OperationalError("disk full")
+
+    monkeypatch.setattr(batches, "_queue_run", fail)
+    with pytest.raises(OperationalError):
+        generate()
+    assert (seen, Batch.objects.count(), Input.objects.count()) == ([(5, 0)], 0, 0)
+
+
+def test_every_list_is_paginated_in_a_fixed_number_of_queries(
+    script, admin, messages, django_assert_num_queries
+):
+    train()
+    ended = generate(11)
+    drain()
+    for number in range(26):
+        train()
+        other = running(f"worker {number}")
+        if number % 2:
+            jobs.claim(other)
+        generate()
+        queue_scoring([ended])
+    pages = {"/trainings/": 8, "/batches/": 9, "/metrics/": 10, "/workers/": 11}
+    for url, queries in (pages | {ended.get_absolute_url(): 10}).items():
+        with django_assert_num_queries(queries):
+            assert "Page 1 of 2" in admin.get(url).text
+    for name, queries in {"trainings": 8, "batches": 9, "scorings": 8, "workers": 5}.items():
+        with django_assert_num_queries(queries):
+            listed = admin.get(f"/api/{name}/").json()
+        assert (listed["count"] >= 26, listed["next"]) == (True, None)
+
+
+def test_only_an_admin_can_give_a_scoring_options_which_can_name_a_model(script, owner):
+    train()
+    batch = generate()
+    drain()
+    named = {
+        "batches": batch.pk,
+        "options.bertscore_model": "a/b",
+        "options": "bertscore_model=a/b",
+    }
+    assert owner.post("/api/scorings/", named).status_code == 403
+    assert owner.post("/metrics/", named, follow=True).context["job"].options == {}

@@ -26,14 +26,16 @@ class Command(DatabaseCommand):
     def handle(self, *, system: str, output: Path | None, **options: Any) -> None:
         if output and (output.is_dir() or not output.parent.is_dir()):
             raise UserError(f"Cannot write {output}: give a file in a folder that exists.")
+        me = terminal.join_workers()
         batch = queue_batch(
             [system],
             File.open(options["inputs"]),
             changes={system: {k: catalog.parse_value(v) for k, v in options["changes"]}},
             limit=options["limit"],
             seed=options["seed"],
+            queue=options["queue"],
         )
-        status = terminal.run_to_end(batch)
+        status = terminal.run_to_end(batch, me)
         # What did succeed is written even so, but a total failure leaves an older file alone.
         if batch.inputs.filter(outputs__isnull=False).exists():
             with (

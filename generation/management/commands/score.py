@@ -3,20 +3,18 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
-
+from evalplatform.database import PlainCommand
 from evalplatform.errors import UserError
 from evalplatform.files import File
-from generation import terminal
+from generation import devices, terminal
 from generation.metrics.summary import summarise
 from generation.metrics.tables import as_text
 from generation.outputs_file import Outputs, read_outputs
 from generation.systems import catalog
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Automatic metrics for outputs files, with intervals and paired differences."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", metavar="OUTPUTS")
@@ -29,7 +27,12 @@ class Command(BaseCommand):
         if references:
             replace_references(outputs, File.open(references))
         family = catalog.FAMILIES[outputs.family]
-        measures = family.measure(outputs.samples, dict(options["changes"]))
+        try:
+            measures = family.measure(outputs.samples, dict(options["changes"]))
+        except ModuleNotFoundError:
+            if devices.has_models():
+                raise
+            raise UserError(f"Some of these metrics need a model. {devices.INSTALL}") from None
         scores = summarise(measures, outputs.recipes)
         is_json = options["format"] == "json"
         self.stdout.write(json.dumps(scores, ensure_ascii=False) if is_json else as_text(scores))

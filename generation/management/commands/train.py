@@ -4,7 +4,8 @@ from typing import Any
 
 from evalplatform.database import DatabaseCommand
 from evalplatform.files import File
-from generation import terminal, worker
+from generation import queues, terminal
+from generation.models import Queue
 from generation.systems import catalog
 from generation.systems.interface import Corpus
 from generation.trainings import queue_training
@@ -29,7 +30,10 @@ class Command(DatabaseCommand):
             [File.open(path) for path in options["dev"]],
             options["limit"],
         )
-        recipe = recipe or catalog.default_recipe(family, gpu=worker.device() == "cuda")
+        me = terminal.join_workers()
+        gpu = me.queue == Queue.GPU or queues.has_gpu()
+        queue = options["queue"] or (Queue.GPU if gpu else Queue.ANY)
+        recipe = recipe or catalog.default_recipe(family, gpu=queue == Queue.GPU)
         is_file = recipe.endswith(".toml")
         training = queue_training(
             [system],
@@ -38,8 +42,9 @@ class Command(DatabaseCommand):
             changes=catalog.parse_changes(map("=".join, options["changes"])),
             only_parts=options["part"],
             seed=options["seed"],
+            queue=queue,
         )
-        terminal.require_done(terminal.run_to_end(training))
+        terminal.require_done(terminal.run_to_end(training, me))
         parts = {
             checkpoint.part: {
                 "folder": str(checkpoint.folder),

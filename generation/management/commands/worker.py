@@ -1,16 +1,24 @@
+import logging
 import os
 import sys
 import threading
 import warnings
 from argparse import SUPPRESS, ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from celery.exceptions import SecurityWarning
 from celery.signals import worker_shutting_down
+from filelock import FileLock
 
 from evalplatform.celery import app
 from evalplatform.database import DatabaseCommand
-from generation import jobs, tasks, worker  # noqa: F401 (importing tasks registers them)
+from evalplatform.home import make_home
+from generation import jobs, queues, tasks, worker  # noqa: F401 (that registers tasks)
+from generation.models import Worker
+
+logger = logging.getLogger(__name__)
+crashed = threading.Event()
 
 
 class Command(DatabaseCommand):
@@ -21,25 +29,52 @@ class Command(DatabaseCommand):
 
     def handle(self, *, embedded: bool, **options: Any) -> None:
         if embedded:
+            if sys.platform != "win32":
+                os.nice(10)  # raters come first. Before any thread starts, so that all inherit it
+            worker.chunk_logger.setLevel(logging.WARNING)  # they would bury the sign-in link
             threading.Thread(target=stop_with_server, daemon=True).start()
-        else:
-            print(f"Worker {worker.NAME} is running. Ctrl-C stops it.", file=sys.stderr)
-        # About running as root, which is for the person who starts us to decide.
-        warnings.filterwarnings("ignore", category=SecurityWarning)
-        worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
-        threading.Thread(target=watch_then_exit).start()
+        me = worker.identify()
+        if not embedded:
+            state = (
+                f"takes no work. {me.problem}" if me.problem else f"serves the {me.queue} queue."
+            )
+            print(f"Worker {me} ({me.device}) {state} Ctrl-C stops it.", file=sys.stderr)
+        watcher = threading.Thread(target=watch_then_exit, args=[me])
         try:
-            # The solo pool, because CUDA cannot start again in a forked child.
-            app.Worker(
-                pool="solo",
-                hostname=f"evalplatform@{worker.NAME}",
-                quiet=True,
-                without_heartbeat=True,
-                without_gossip=True,
-                without_mingle=True,
-            ).start()
+            if me.problem:
+                watcher.start()
+                worker.stopping.wait()
+            else:
+                consume(me, watcher)
+        except Exception:
+            logger.exception("The worker failed")
+            crashed.set()
+            sys.exit(1)
         finally:
             worker.stopping.set()
+
+
+def consume(me: Worker, watcher: threading.Thread) -> None:
+    # The first message makes the SQLite broker's tables, which two processes cannot do at once.
+    with FileLock(make_home() / "broker.lock"):
+        queues.send(me.queue)
+    # About running as root, which is for the person who starts us to decide.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
+    # The solo pool, because CUDA cannot start again in a forked child.
+    celery = app.Worker(
+        pool="solo",
+        queues=[queues.broker_queue(me.queue)],
+        hostname=f"evalplatform@{me}",
+        quiet=True,
+        without_heartbeat=True,
+        without_gossip=True,
+        without_mingle=True,
+    )
+    watcher.start()
+    celery.start()
+    if not worker.stopping.is_set():
+        crashed.set()  # Celery has said why
 
 
 def stop_with_server() -> None:
@@ -47,10 +82,14 @@ def stop_with_server() -> None:
     worker.stopping.set()
 
 
-def watch_then_exit() -> None:
+def watch_then_exit(me: Worker) -> None:
     # Celery would wait for the chunk, which can take an hour. Training resumes, so leave now.
     try:
-        worker.watch()
-        jobs.release(worker.NAME)
+        worker.watch(me, worker.stopping)
+        with suppress(*worker.OUTAGE):  # then the lease runs out instead
+            jobs.release(me)
+    except Exception:
+        logger.exception("The worker failed")
+        crashed.set()
     finally:
-        os._exit(0)
+        os._exit(crashed.is_set())

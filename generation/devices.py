@@ -1,0 +1,42 @@
+"""What this process can compute on. It finds out without torch where it can."""
+
+import ctypes
+import gc
+import sys
+from functools import cache
+from importlib.util import find_spec
+
+INSTALL = 'Install the models extra: run pip install ".[models]" in a clone of EvalPlatform.'
+
+
+@cache
+def has_models() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def gpu() -> str:
+    """The GPU's name, or nothing."""
+    try:
+        # With no driver there is no need to ask torch, which takes seconds and 200 MiB.
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return ""
+    from generation.engine import runtime
+
+    return "GPU" if runtime.device().type == "cuda" else ""
+
+
+def precision() -> str:
+    from generation.engine import runtime
+
+    return runtime.precision()
+
+
+def out_of_memory(error: Exception) -> bool:
+    """By its words too, since CUDA's libraries and the CPU's allocator raise plain errors."""
+    text = f"{type(error).__name__} {error}".lower()
+    return any(words in text for words in ("memoryerror", "out of memory", "allocate memory"))
+
+
+def free_memory() -> None:
+    gc.collect()

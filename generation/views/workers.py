@@ -1,0 +1,27 @@
+"""The workers, each with its device and its work."""
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from evalplatform.pages import Request, admin_only, page_of
+from generation import jobs, queues
+from generation.models import Chunk, Job
+from generation.status import with_status
+
+MAX_JOBS = 25
+
+
+@admin_only
+def index(request: Request) -> HttpResponse:
+    page = page_of(request, queues.known_workers())
+    active = Chunk.objects.filter(state__in=jobs.ACTIVE).values("job")
+    oldest = with_status(Job.objects.filter(pk__in=active).order_by("pk")[:MAX_JOBS])
+    context = {
+        "page": page,
+        "workers": queues.with_work(page),
+        "jobs": [(job, now) for job, now in oldest if now.active],
+        "shared": not settings.DATABASES["default"]["ENGINE"].endswith("sqlite3"),
+        "live": True,
+    }
+    return render(request, "generation/workers.html", context)
