@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 
+from annotation import queries
 from annotation.models import Rater, Study, Upload
 from evalplatform.models import User
 from evalplatform.tokens import digest
@@ -16,8 +17,7 @@ def visible_uploads(user: User) -> QuerySet[Upload]:
 
 
 def rater_for(token: str) -> Rater | None:
-    raters = Rater.objects.filter(token_digest=digest(token), is_revoked=False)
-    return raters.select_related("study").first()
+    return queries.rater_with(digest(token))
 
 
 def study_for(shared_token: str) -> Study | None:

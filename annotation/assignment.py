@@ -8,11 +8,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import quality
+from annotation import quality, queries
 from annotation.blinding import Answers
 from annotation.models import Rater, Response, Skip, Slot, Study, Task
 
 HOLD = timedelta(minutes=30)
+MANY = 500  # tasks left, beyond which they are not counted
+PACE_OVER = 9  # screens
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,9 @@ class Progress:
 
     done: int
     left: int
+    is_more: bool  # than `left`
     seconds_left: float | None
+    last_key: str
 
     @property
     def total(self) -> int:
@@ -38,41 +42,46 @@ def next_task(rater: Rater) -> Task | None:
 
 def _offer(rater: Rater) -> Task | None:
     """Practice first. Then the task that the rater holds, a check, or a new task."""
-    _lock(rater)
+    queries.lock(rater)
     if rater.study.state != Study.State.OPEN or rater.standing or needs_consent(rater):
         return None
     if practice := quality.next_practice(rater):
         return practice
-    slot = rater.slots.select_for_update().filter(is_done=False).first()
-    if slot is None:
-        slot = _vacant(_open_to(rater)) if _room(rater) != 0 else None
-        if slot is None:
-            return None
-        if check := quality.due_check(rater):
-            return check
-    elif slot.taken and slot.taken > timezone.now() - HOLD:
-        return slot.task
-    slot.rater, slot.taken = rater, timezone.now()
-    slot.save(update_fields=["rater", "taken"])
-    return slot.task
+    if held := queries.held_task(rater):
+        task, taken = held
+        if taken < timezone.now() - HOLD:
+            rater.slots.filter(task=task).update(taken=timezone.now())
+        return task
+    if _room(rater) == 0:
+        return None
+    # Onwards, so that a rater who is far ahead is not led past all their own work each time.
+    # What others gave back behind them comes at the end.
+    found = queries.free_slot_after(rater, queries.furthest(rater))
+    if not found and (vacant := _vacant(_open_to(rater))):
+        found = vacant.pk, vacant.task
+    if not found:
+        return None
+    if check := quality.due_check(rater):
+        return check
+    slot, task = found
+    queries.take_slot(rater, slot)
+    return task
 
 
 @transaction.atomic
-def submit(
-    rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = ""
-) -> Response:
+def submit(rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = "") -> None:
     """Store the answers, always. They are late if the study is closed or the task is full."""
-    _lock(rater)
+    queries.lock(rater)
     previous = latest_response(rater, task)
     if previous and task.kind == Task.Kind.PRACTICE:
-        return previous  # by now they have seen the right answers
+        return  # by now they have seen the right answers
     counts, seconds = _fill_slot(rater, task) if task.kind == Task.Kind.REAL else (True, None)
     same = previous and (previous.answers, previous.comment) == (answers, comment)
     if previous and same and not (previous.is_late and counts):
-        return previous  # a double submit
-    response = Response.objects.create(
-        task=task,
-        rater=rater,
+        return  # a double submit
+    response = Response(
+        task_id=task.pk,
+        rater_id=rater.pk,
         revision=previous.revision + 1 if previous else 1,
         answers=answers,
         order=order,
@@ -80,17 +89,17 @@ def submit(
         seconds=previous.seconds if previous else seconds,
         is_late=not counts,
     )
+    queries.store(response)
     if task.kind == Task.Kind.PRACTICE:
         quality.score_practice(rater)
-    elif counts:
-        _void_rulings(response, previous)
-    return response
+    elif counts and queries.has_rulings(task):
+        _void_rulings(task, answers, previous)
 
 
 @transaction.atomic
 def skip(rater: Rater, task: Task, reason: str) -> None:
     """Give the task to somebody else. One that was already rated stays rated."""
-    _lock(rater)
+    queries.lock(rater)
     if task.kind != Task.Kind.PRACTICE and not task.responses.filter(rater=rater, is_late=False):
         task.slots.filter(rater=rater).update(rater=None, taken=None)
         Skip.objects.get_or_create(task=task, rater=rater, defaults={"reason": reason})
@@ -101,30 +110,44 @@ def needs_consent(rater: Rater) -> bool:
 
 
 def latest_response(rater: Rater, task: Task) -> Response | None:
-    return task.responses.filter(rater=rater).order_by("revision").last()
+    if not queries.has_response(rater, task):
+        return None
+    return task.responses.filter(rater=rater).latest("revision")
 
 
-def rated(rater: Rater) -> QuerySet[Response]:
-    """One response for each screen that the rater has done, not counting practice."""
-    return rater.responses.filter(revision=1).exclude(task__kind=Task.Kind.PRACTICE)
+def key_before(rater: Rater, task: Task) -> str | None:
+    """Of the screen that the rater did before this one."""
+    rated = rater.responses.filter(revision=1).exclude(task__kind=Task.Kind.PRACTICE)
+    earlier = rated.filter(pk__lt=rated.filter(task=task).values("pk"))
+    return earlier.values_list("task__key", flat=True).last()
 
 
 def progress(rater: Rater) -> Progress:
     """What is left includes tasks that others hold, since they may walk away."""
-    left = _open_to(rater).values("task").distinct().count()
-    left += rater.slots.filter(is_done=False).count()
+    study, furthest = rater.study, queries.furthest(rater)
     room = 0 if rater.standing else _room(rater)
-    left = left if room is None else min(left, room)
-    recent = rated(rater).exclude(seconds=None).reverse().values_list("seconds", flat=True)[:9]
-    times = [seconds or 0 for seconds in recent]
-    return Progress(rated(rater).count(), left, left * median(times) if len(times) > 1 else None)
+    enough = MANY + 1 if room is None else room
+    left = queries.open_tasks_after(rater, furthest, enough)
+    if left < enough:
+        left = min(enough, left + queries.open_tasks_up_to(rater, furthest))
+    is_more = room is None and left > MANY
+    latest = queries.latest_screens(rater, PACE_OVER)
+    times = [seconds for _, seconds in latest if seconds is not None]
+    practice = len(study.rubric.practice) * study.design.practice
+    return Progress(
+        done=max(0, queries.screens_rated(rater) - practice),
+        left=left - is_more,
+        is_more=is_more,
+        seconds_left=left * median(times) if len(times) > 1 and not is_more else None,
+        last_key=latest[0][0] if latest else "",
+    )
 
 
-def _void_rulings(response: Response, previous: Response | None) -> None:
+def _void_rulings(task: Task, answers: Answers, previous: Response | None) -> None:
     """A ruling settles the votes that its adjudicator saw, and no others."""
     before = previous.answers if previous and not previous.is_late else {}
-    for ruling in response.task.rulings.filter(is_void=False):
-        vote = response.answers[ruling.unit][ruling.question]
+    for ruling in task.rulings.filter(is_void=False):
+        vote = answers[ruling.unit][ruling.question]
         if vote != before.get(ruling.unit, {}).get(ruling.question):
             ruling.is_void = True
             ruling.save(update_fields=["is_void"])
@@ -134,23 +157,13 @@ def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
     """Whether the rater now has a place on this task, and how long they have had the screen."""
     if rater.study.state == Study.State.CLOSED or rater.standing:
         return False, None
-    slot, seconds = task.slots.select_for_update().filter(rater=rater).first(), None
-    if slot and slot.taken:
-        seconds = (timezone.now() - slot.taken).total_seconds()
-    if slot is None and _room(rater) != 0:
-        slot = _vacant(task.slots.filter(is_done=False))
-    if slot and not slot.is_done:
-        slot.rater, slot.is_done = rater, True
-        slot.save(update_fields=["rater", "is_done"])
-    return slot is not None, seconds
-
-
-def _lock(rater: Rater) -> None:
-    # Two tabs of one rater take turns, and an exclusion cannot pass unseen.
-    rater.refresh_from_db(
-        fields=["is_revoked", "excluded_for", "practice_score"],
-        from_queryset=Rater.objects.select_for_update(no_key=True),
-    )
+    if taken := queries.finish_slot(rater, task):
+        return True, (timezone.now() - taken).total_seconds()
+    slot = _vacant(task.slots.filter(is_done=False)) if _room(rater) != 0 else None
+    if slot:
+        slot.rater, slot.taken, slot.is_done = rater, timezone.now(), True
+        slot.save()
+    return slot is not None, None
 
 
 def _room(rater: Rater) -> int | None:
@@ -170,6 +183,6 @@ def _open_to(rater: Rater) -> QuerySet[Slot]:
 
 def _vacant(slots: QuerySet[Slot]) -> Slot | None:
     """A free slot. Only when there is none, one that somebody walked away from."""
-    slots = slots.select_for_update(skip_locked=True)
+    slots = slots.select_for_update(skip_locked=True).order_by("task_id")
     abandoned = Q(taken__lt=timezone.now() - HOLD)
     return slots.filter(rater=None).first() or slots.filter(abandoned).first()

@@ -1,6 +1,6 @@
 """Studies, their tasks, and what raters answered."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.conf import settings
 from django.db import models
@@ -31,6 +31,8 @@ class Study(models.Model):
     researchers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="studies")
     shared_link_digest = models.CharField(max_length=64, blank=True, db_index=True)
     salt = models.CharField(max_length=32, default=new_token)  # hides where the checks come
+    is_example = models.BooleanField(default=False)  # made by the demo
+    is_simulated = models.BooleanField(default=False)  # a program gave its ratings
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -44,11 +46,22 @@ class Study(models.Model):
 
     @cached_property
     def rubric(self) -> Rubric:
-        return Rubric.model_validate(self.stored_rubric)
+        if self.state == self.State.DRAFT:
+            return Rubric.model_validate(self.stored_rubric)
+        return _frozen(self.pk, self.salt)[0]
 
     @cached_property
     def design(self) -> Design:
-        return Design.model_validate(self.stored_design)
+        if self.state == self.State.DRAFT:
+            return Design.model_validate(self.stored_design)
+        return _frozen(self.pk, self.salt)[1]
+
+
+@lru_cache(maxsize=100)
+def _frozen(pk: int, salt: str) -> tuple[Rubric, Design]:
+    """What cannot change once a study has opened. The salt tells it from another database's."""
+    rubric, design = Study.objects.values_list("stored_rubric", "stored_design").get(pk=pk)
+    return Rubric.model_validate(rubric), Design.model_validate(design)
 
 
 class DraftFile(StoredFile):
@@ -104,6 +117,7 @@ class Rater(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     token_digest = models.CharField(max_length=64, unique=True)
     is_revoked = models.BooleanField(default=False)
+    is_erased = models.BooleanField(default=False)  # nothing says any more who they were
     consented = models.DateTimeField(null=True)
     practice_score = models.FloatField(null=True)  # in per cent, once all of it is done
     excluded_for = models.TextField(blank=True)
@@ -138,25 +152,28 @@ class Rater(models.Model):
 
 
 class Slot(models.Model):
-    """A place for one rater on one task. They are handed out in the order of their ids."""
+    """A place for one rater on one task. They are handed out in the order of their tasks."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="slots")
     task = models.ForeignKey(Task, models.PROTECT, related_name="slots")
-    rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="slots")
+    # The unique constraint is its index.
+    rater = models.ForeignKey(
+        Rater, models.PROTECT, null=True, related_name="slots", db_index=False
+    )
     taken = models.DateTimeField(null=True)
     is_done = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(fields=["task", "rater"], name="one_slot_a_rater_and_task"),
+            models.UniqueConstraint(fields=["rater", "task"], name="one_slot_a_rater_and_task"),
             models.UniqueConstraint(
                 fields=["rater"], condition=models.Q(is_done=False), name="one_open_slot_a_rater"
             ),
         ]
         indexes = [
             models.Index(
-                fields=["study", "id"], condition=models.Q(is_done=False), name="open_slots"
+                fields=["study", "task"], condition=models.Q(is_done=False), name="open_slots"
             )
         ]
 
@@ -167,8 +184,8 @@ class Slot(models.Model):
 class Response(models.Model):
     """One rater's answers to one screen. Never changed: a correction is the next revision."""
 
-    task = models.ForeignKey(Task, models.PROTECT, related_name="responses")
-    rater = models.ForeignKey(Rater, models.PROTECT, related_name="responses")
+    task = models.ForeignKey(Task, models.PROTECT, related_name="responses", db_index=False)
+    rater = models.ForeignKey(Rater, models.PROTECT, related_name="responses", db_index=False)
     revision = models.PositiveIntegerField()
     answers = models.JSONField()  # as blinding.Answers
     order = models.JSONField()  # the task's texts, as this rater saw them
@@ -184,6 +201,7 @@ class Response(models.Model):
                 fields=["task", "rater", "revision"], name="one_response_a_revision"
             )
         ]
+        indexes = [models.Index(fields=["rater", "revision", "id"], name="responses_of_a_rater")]
 
     def __str__(self) -> str:
         return f"response {self.pk}"

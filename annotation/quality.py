@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
+from annotation import queries
 from annotation.blinding import Answers, Screen
 from annotation.models import Rater, Response, Skip, Task
 
@@ -48,7 +49,7 @@ def due_check(rater: Rater) -> Task | None:
     study = rater.study
     if not study.design.checks:
         return None
-    screens = rater.responses.filter(revision=1).count() + rater.skips.count()
+    screens = queries.screens_rated(rater) + rater.skips.count()
     draw = random.Random(f"{study.salt}:{rater.number}:{screens}")
     if draw.random() * 100 >= study.design.checks:
         return None

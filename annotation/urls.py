@@ -24,6 +24,9 @@ of_study = [
     path("<slug:table>.csv", reports.table, name="table"),
 ]
 urlpatterns = [
+    path("r/<token>/", rating.join, name="join"),
+    path("r/<token>/next/", rating.next_screen, name="next"),
+    path("r/<token>/<slug:key>/", rating.screen, name="screen"),
     path("", studies.home, name="home"),
     path("studies/new/", drafts.new, name="new-study"),
     path("studies/<int:pk>/", include(of_study)),
@@ -32,8 +35,5 @@ urlpatterns = [
     path("analyze/<int:pk>/reading/", uploads.reading, name="reading"),
     path("analyze/<int:pk>/remove/", uploads.remove, name="remove-upload"),
     path("join/<token>/", rating.shared, name="shared"),
-    path("r/<token>/", rating.join, name="join"),
-    path("r/<token>/next/", rating.next_screen, name="next"),
-    path("r/<token>/<slug:key>/", rating.screen, name="screen"),
     path("api/", include(router.urls)),
 ]

@@ -21,6 +21,8 @@ HELP = """usage: evalplatform COMMAND [--help]
   study           design and run a study, and export its ratings or its report
   analyze         the report for any ratings file
 
+  backup          write everything stored to one file
+  restore         bring a backup back
   changepassword  set an account's password"""
 
 

@@ -13,12 +13,10 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from filelock import FileLock, Timeout
 from waitress import create_server
 
 from evalplatform.errors import UserError
 from evalplatform.files import MAX_BYTES
-from evalplatform.home import HOME
 
 RESTART_AFTER_SECONDS = 10
 
@@ -37,7 +35,7 @@ class EmbeddedWorker:
             env=environment,
             stdin=subprocess.PIPE,  # closes when we end, however we end, and so stops the worker
             stdout=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,  # so that Ctrl-C reaches only us, and we stop it
         )
 
     def keep_alive(self) -> None:
@@ -56,11 +54,6 @@ class EmbeddedWorker:
 @contextmanager
 def serving(host: str, port: int) -> Iterator[str]:
     """Serve in the background. Gives the site's address."""
-    lock = FileLock(HOME / "server.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"EvalPlatform is already running on the data in {HOME}.") from None
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -94,7 +87,6 @@ def serving(host: str, port: int) -> Iterator[str]:
         yield settings.PUBLIC_URL or address
     finally:
         server.task_dispatcher.shutdown()
-        lock.release()
 
 
 def _cores() -> int:

@@ -5,10 +5,9 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import dj_database_url
 from django.utils.functional import lazy
 
-from evalplatform.home import HOME, secret_key
+from evalplatform.home import HOME, database_from_url, secret_key
 
 # Lazy, so that commands which store nothing leave no data folder behind.
 SECRET_KEY = lazy(secret_key, str)()
@@ -32,7 +31,7 @@ SESSION_COOKIE_NAME = "evalplatform_session"
 CSRF_COOKIE_NAME = "evalplatform_csrf"
 
 if os.environ.get("DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.config()}
+    DATABASES = {"default": database_from_url(os.environ["DATABASE_URL"])}
 else:
     DATABASES = {
         "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(HOME / "db.sqlite3")}
@@ -50,6 +49,7 @@ else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+LEASE_SECONDS = float(os.environ.get("EVALPLATFORM_LEASE_SECONDS") or 45)
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -88,11 +88,12 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "evalplatform.urls"
+# In a wheel, and in a checkout.
+TEMPLATE_FOLDERS = [Path(__file__).parent / "templates", Path(__file__).parents[1] / "templates"]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        # In a checkout; a wheel has them inside this package, where APP_DIRS finds them.
-        "DIRS": [Path(__file__).parents[1] / "templates"],
+        "DIRS": TEMPLATE_FOLDERS,
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

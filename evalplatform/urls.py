@@ -9,6 +9,7 @@ router = SimpleRouter()
 router.register("people", api.People, "api-person")
 
 urlpatterns = [
+    path("", include("annotation.urls")),  # first, since raters make most requests
     path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("welcome/<uidb64>/<token>/", views.Welcome.as_view(), name="welcome"),
@@ -20,5 +21,4 @@ urlpatterns = [
     path("api/schema.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/", include(router.urls)),
     path("", include("generation.urls")),
-    path("", include("annotation.urls")),
 ]

@@ -1,8 +1,9 @@
 from pathlib import Path
 
-import dj_database_url
 import pytest
 from django.db import connections
+
+from evalplatform.home import database_from_url
 
 pytest_plugins = ["tests.people", "tests.servers"]
 
@@ -35,7 +36,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(request):
     if request.config.getoption("postgresql"):
-        chosen = dj_database_url.parse(request.getfixturevalue("postgres").new_database())
+        chosen = database_from_url(request.getfixturevalue("postgres").new_database())
         chosen = connections.configure_settings({"default": chosen})["default"]
         connections.close_all()
         connections.settings["default"].update(chosen)

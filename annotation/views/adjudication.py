@@ -1,11 +1,13 @@
 """The adjudication queue. It is as blind as the rating pages, and names no rater."""
 
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.middleware.csrf import get_token
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotation import adjudication
+from annotation.views.rater_pages import page
 from annotation.views.studies import find_study
 from evalplatform.errors import UserError
 from evalplatform.pages import Request
@@ -31,7 +33,7 @@ def queue(request: Request, pk: int) -> HttpResponse:
         found = next(adjudication.disputes(study, after.pk + 1 if after else 0), None)
         if found is None:
             left = after and next(adjudication.disputes(study), None)
-            return render(request, "rating/no_disputes.html", context | {"left": bool(left)})
+            return page("no_disputes", context | {"left": bool(left)})
         dispute, screen = found, adjudication.dispute_screen(study, found)
     shown = {"screen": screen, "key": dispute.task.key, "action": url}
-    return render(request, "rating/dispute.html", context | shown, status=status)
+    return page("dispute", context | shown | {"csrf_token": get_token(request)}, status)

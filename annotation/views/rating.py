@@ -1,28 +1,43 @@
 """What raters see. These templates get a rubric and a screen, never a study or a task."""
 
+import logging
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.cache import never_cache
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.csrf import csrf_exempt
 
-from annotation import assignment, quality, raters
+from annotation import assignment, quality, queries, raters
 from annotation.access import rater_for, study_for
 from annotation.blinding import Screen, build_screen, tidy_typing
 from annotation.models import Rater, Study, Task
-from evalplatform.errors import UserError
+from annotation.views.rater_pages import page
+from evalplatform.errors import UserError, describe
 
 View = Callable[..., HttpResponse]
+logger = logging.getLogger(__name__)
 
 
 def public(view: View) -> View:
     # No cookie is involved, so another site cannot forge a request: it lacks the link.
-    return login_not_required(csrf_exempt(never_cache(view)))
+    @login_not_required
+    @csrf_exempt
+    @wraps(view)
+    def answered(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            response = view(request, **arguments)
+        except (OperationalError, InterfaceError) as error:
+            logger.error("A rater could not be served: %s", describe(error))
+            sent = [(name, value) for name, values in request.POST.lists() for value in values]
+            response = page("unavailable", {"sent": sent}, 503)
+        # The address is the rater's secret.
+        response["Cache-Control"], response["Referrer-Policy"] = "no-store", "no-referrer"
+        return response
+
+    return answered
 
 
 def by_link(view: View) -> View:
@@ -31,8 +46,8 @@ def by_link(view: View) -> View:
     def checked(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
         rater = rater_for(token)
         if rater is None:
-            return render(request, "rating/bad_link.html", status=404)
-        return view(request, rater, token, **arguments)
+            return page("bad_link", {}, 404)
+        return view(request, rater, f"/r/{token}/", **arguments)
 
     return checked
 
@@ -41,67 +56,66 @@ def by_link(view: View) -> View:
 def shared(request: HttpRequest, token: str) -> HttpResponse:
     study = study_for(token)
     if study is None:
-        return render(request, "rating/bad_link.html", status=404)
+        return page("bad_link", {}, 404)
     participant = request.POST.get("participant", request.GET.get("PROLIFIC_PID", ""))
     context = {"rubric": study.rubric, "participant": "" if "{" in participant else participant}
     if request.method == "POST":
         try:
-            return redirect(raters.join(study, token, participant))
+            return HttpResponseRedirect(raters.join(study, token, participant))
         except UserError as error:
             context["problem"] = str(error)
-    return render(request, "rating/shared.html", context)
+    return page("shared", context)
 
 
 @by_link
-def join(request: HttpRequest, rater: Rater, token: str) -> HttpResponse:
+def join(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
     """Takes no task, since mail and chat programs open links to preview them."""
     if request.method == "POST" or rater.standing:
         if request.POST.get("consent"):
             raters.consent(rater)
-        return redirect("next", token)
+        return HttpResponseRedirect(f"{link}next/")
     consent = rater.study.design.consent if assignment.needs_consent(rater) else ""
-    return _page(request, rater, token, "join", consent=consent)
+    return _page(rater, link, "join", consent=consent)
 
 
 @by_link
-def next_screen(request: HttpRequest, rater: Rater, token: str) -> HttpResponse:
+def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
     if task := assignment.next_task(rater):
-        return _screen_page(request, rater, token, task)
+        return _screen_page(rater, link, task)
     if (
         assignment.needs_consent(rater)
         and rater.study.state == Study.State.OPEN
         and not rater.standing
     ):
-        return redirect("join", token)
-    # Whoever did real work gets the code, whatever was decided about that work.
-    code = assignment.rated(rater).exists() and rater.study.design.completion_code
-    return _page(request, rater, token, "end", unqualified=rater.is_unqualified, code=code)
+        return HttpResponseRedirect(link)
+    code = rater.study.design.completion_code
+    return _page(rater, link, "end", unqualified=rater.is_unqualified, code=code)
 
 
 @by_link
-def screen(request: HttpRequest, rater: Rater, token: str, key: str) -> HttpResponse:
-    task = get_object_or_404(rater.study.tasks, key=key)
+def screen(request: HttpRequest, rater: Rater, link: str, key: str) -> HttpResponse:
+    if not (task := queries.task_with(rater, key)):
+        raise Http404
     if assignment.needs_consent(rater):
-        return redirect("join", token)
+        return HttpResponseRedirect(link)
     if request.method != "POST":
         closed = rater.study.state == Study.State.CLOSED or rater.excluded_for
         if closed or not assignment.latest_response(rater, task):
-            return redirect("next", token)
-        return _screen_page(request, rater, token, task)
+            return HttpResponseRedirect(f"{link}next/")
+        return _screen_page(rater, link, task)
     shown, comment = _screen(rater, task), tidy_typing(request.POST.get("comment", ""))
     answers = shown.read(dict(request.POST.lists()))
     if "skip" in request.POST:
         if not comment:
             for _, field in shown.fields():
                 field.is_missing = False
-            return _screen_page(request, rater, token, task, shown, comment, needs_reason=True)
+            return _screen_page(rater, link, task, shown, comment, needs_reason=True)
         assignment.skip(rater, task, comment)
     elif shown.missing():
-        return _screen_page(request, rater, token, task, shown, comment)
+        return _screen_page(rater, link, task, shown, comment)
     else:
         assignment.submit(rater, task, answers, shown.order, comment)
-    is_practice = task.kind == Task.Kind.PRACTICE
-    return redirect("screen", token, key) if is_practice else redirect("next", token)
+    return HttpResponseRedirect(f"{link}{key if task.kind == Task.Kind.PRACTICE else 'next'}/")
 
 
 def _screen(rater: Rater, task: Task) -> Screen:
@@ -109,9 +123,8 @@ def _screen(rater: Rater, task: Task) -> Screen:
 
 
 def _screen_page(
-    request: HttpRequest,
     rater: Rater,
-    token: str,
+    link: str,
     task: Task,
     refused: Screen | None = None,
     comment: str = "",
@@ -128,32 +141,25 @@ def _screen_page(
     context |= {
         "screen": shown,
         "key": task.key,
-        "action": reverse("screen", args=[token, task.key]),
+        "action": f"{link}{task.key}/",
         "comment": comment,
         "correcting": bool(response),
         "is_practice": is_practice,
     }
-    return _page(request, rater, token, name, 422 if refused else 200, task, **context)
+    if response:
+        context["previous"] = assignment.key_before(rater, task)
+    return _page(rater, link, name, 422 if refused else 200, **context)
 
 
-def _page(
-    request: HttpRequest,
-    rater: Rater,
-    token: str,
-    name: str,
-    status: int = 200,
-    task: Task | None = None,
-    **context: Any,
-) -> HttpResponse:
-    earlier = assignment.rated(rater)
-    if task and (own := earlier.filter(task=task).first()):
-        earlier = earlier.filter(pk__lt=own.pk)
+def _page(rater: Rater, link: str, name: str, status: int = 200, **context: Any) -> HttpResponse:
+    progress = assignment.progress(rater)
+    previous = context.get("previous", progress.last_key)
     context |= {
-        "token": token,
+        "link": link,
         "rubric": rater.study.rubric,
         "state": rater.study.state,
         "rater_number": rater.number,
-        "progress": assignment.progress(rater),
-        "previous": not rater.standing and earlier.values_list("task__key", flat=True).last(),
+        "progress": progress,
+        "previous": not rater.standing and previous,
     }
-    return render(request, f"rating/{name}.html", context, status=status)
+    return page(name, context, status)

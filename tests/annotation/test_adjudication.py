@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.test import Client
 
@@ -20,7 +22,7 @@ pytestmark = pytest.mark.django_db
 def settle(admin, study, choose):
     page = admin.get(f"/studies/{study.pk}/disputes/")
     action, answers = fill(page.text, choose)
-    admin.post(action, answers | {"task": page.context["key"]})
+    admin.post(action, answers | {"task": re.search(r'name="task" value="(\w+)"', page.text)[1]})
     return page.text, answers
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalplatform.accounts import first_admin_path
 from evalplatform.database import DatabaseCommand
-from evalplatform.home import HOME
+from evalplatform.home import HOME, server_lock
 from evalplatform.server import EmbeddedWorker, serving
 
 
@@ -18,7 +18,8 @@ class Command(DatabaseCommand):
         parser.add_argument("--no-worker", action="store_true", help="where workers run elsewhere")
 
     def handle(self, *, host: str, port: int, no_worker: bool, **options: Any) -> None:
-        with suppress(KeyboardInterrupt), serving(host, port) as url, ExitStack() as stack:
+        with suppress(KeyboardInterrupt), server_lock(), ExitStack() as stack:
+            url = stack.enter_context(serving(host, port))
             worker = None if no_worker else EmbeddedWorker()
             if worker:
                 stack.callback(worker.stop)

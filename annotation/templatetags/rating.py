@@ -1,0 +1,20 @@
+"""Parts of a rater's page, for the previews on researchers' pages."""
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from annotation.blinding import Screen
+from annotation.rubrics import Rubric
+from annotation.views.rater_pages import rendered
+
+register = template.Library()
+
+
+@register.filter
+def preview(screen: Screen, rubric: Rubric) -> SafeString:
+    return mark_safe(rendered("preview", {"screen": screen, "rubric": rubric}))
+
+
+@register.filter
+def guide(rubric: Rubric) -> SafeString:
+    return mark_safe(rendered("guide", {"rubric": rubric}))

@@ -1,0 +1,31 @@
+"""Simulated ratings, stored directly, so that a benchmark need not submit a million."""
+
+from django.db.models import F
+from django.db.models.functions import Mod, Now
+
+from annotation.models import Response, Study
+from benchmarks.installation import STEPS
+from evalplatform.bulk import insert
+
+
+def simulate(name: str, screens: int) -> None:
+    """The study's raters take its first slots in turn."""
+    study = Study.objects.get(name=name)
+    raters = list(study.raters.values_list("pk", flat=True))
+    done = study.slots.filter(pk__lte=study.slots.all()[screens - 1].pk)
+    done.update(rater=raters[0] + Mod(F("pk"), len(raters)), taken=Now(), is_done=True)
+    keys = [question.key for question in study.rubric.questions]
+    insert(
+        Response(
+            task_id=task,
+            rater_id=rater,
+            revision=1,
+            answers={
+                f"0.{step}": dict.fromkeys(keys, 1) | {"conciseness": int((slot * step) % 7 > 0)}
+                for step in range(1, STEPS + 1)
+            },
+            order=[0],
+            seconds=20,
+        )
+        for slot, task, rater in done.values_list("pk", "task", "rater")
+    )

@@ -1,0 +1,115 @@
+"""A throw-away installation for the benchmarks, and a simulated rater who uses its plain forms."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import psutil
+
+ROOT = Path(__file__).parents[1]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+STEPS = 6  # with three questions each, 18 answers a screen
+
+
+def records(tasks: int) -> Iterator[dict]:
+    for task in range(tasks):
+        item, system = divmod(task, 2)
+        steps = [f"Do part {step} of job {item} in way {system}, with care." for step in range(STEPS)]
+        yield {"item": item, "input": f"How to do job {item}?", "system": system, "output": steps}
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def listening(
+    command: list[str], port: int, path: str, environment: dict[str, str]
+) -> Iterator[psutil.Popen]:
+    """Runs a server, from the moment when it has answered a request for the path."""
+    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None and not _answers(port, path):
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.terminate()
+
+
+def _answers(port: int, path: str) -> bool:
+    connection = HTTPConnection("127.0.0.1", port)
+    try:
+        connection.request("GET", path)
+    except ConnectionRefusedError:
+        return False
+    return bool(connection.getresponse().read())
+
+
+class Installation:
+    """It uses DATABASE_URL and REDIS_URL if they are set. That database should be a spare one."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        self.folder, self.port = folder, free_port()
+        self.environment = {**os.environ, "EVALPLATFORM_HOME": str(folder / "home")}
+        self.study = f"benchmark {time.time()}"
+
+    def run(self, *arguments: object) -> str:
+        command = [*MANAGE, *map(str, arguments)]
+        return subprocess.check_output(command, env=self.environment, text=True)
+
+    def create_study(self, tasks: int) -> float:
+        """Gives the seconds that the command took."""
+        file = self.folder / "outputs.jsonl"
+        file.write_text("".join(json.dumps(record) + "\n" for record in records(tasks)))
+        started = time.perf_counter()
+        self.run("study", "create", self.study, "--rubric", "subevents", "--outputs", file)
+        return time.perf_counter() - started
+
+    def invite(self, count: int) -> list[str]:
+        base = f"http://127.0.0.1:{self.port}"
+        return self.run("study", "invite", self.study, "--count", count, "--url", base).split()
+
+    def store_ratings(self, ratings: int) -> None:
+        screens = -(-ratings // (3 * STEPS))
+        code = f"from benchmarks.history import *; simulate({self.study!r}, {screens})"
+        self.run("shell", "-v", 0, "-c", code)
+
+    @contextmanager
+    def serving(self, *options: str) -> Iterator[psutil.Popen]:
+        command = [*MANAGE, "start", "--port", str(self.port), *options]
+        with listening(command, self.port, "/sign-in/", self.environment) as process:
+            yield process
+
+
+class Rater:
+    def __init__(self, link: str) -> None:
+        address = urlsplit(link)
+        self.connection = HTTPConnection(address.netloc)
+        self.fetch(f"{address.path}next/")
+
+    def fetch(self, path: str) -> None:
+        self.connection.request("GET", path)
+        self.page = self.connection.getresponse().read().decode()
+
+    def cycle(self) -> None:
+        """Submit the screen in hand, and get the next."""
+        [action] = re.findall(r'action="([^"]+)"[^>]* data-draft', self.page)
+        answers = dict.fromkeys(re.findall(r'<fieldset id="([^"]+)"', self.page), 1)
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        self.connection.request("POST", action, urlencode(answers).encode(), form)
+        response = self.connection.getresponse()
+        response.read()
+        if (response.status, len(answers)) != (302, 3 * STEPS):
+            raise RuntimeError(f"{len(answers)} answers got the status {response.status}")
+        self.fetch(response.headers["Location"])
