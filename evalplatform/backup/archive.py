@@ -1,5 +1,6 @@
 """The backup file: writing one, and unpacking one that proves whole."""
 
+import errno
 import json
 import os
 import re
@@ -82,3 +83,7 @@ def _reading(path: Path) -> Iterator[None]:
     # RuntimeError is zipfile's for a header that says “encrypted”, or names an unknown method.
     except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, KeyError, TypeError):
         raise _not_whole(path) from None
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # an offset before the start of the file
+            raise _not_whole(path) from None
+        raise

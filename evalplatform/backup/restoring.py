@@ -36,11 +36,12 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
         with (
             TemporaryDirectory(prefix=".restore-", dir=make_home()) as scratch,
             TemporaryDirectory(prefix=".restore-", dir=settings.CHECKPOINTS) as staging,
-            tables.archived_database(Path(scratch, archive.DATABASE)),
         ):
-            for name in (archive.DATABASE, archive.KEY):
-                backup.unpack(name, Path(scratch, name))
-            _bring_up_to_date(path)
+            database, key = Path(scratch, archive.DATABASE), Path(scratch, archive.KEY)
+            backup.unpack(archive.DATABASE, database)
+            backup.unpack(archive.KEY, key)
+            with tables.archived_database(database):
+                _bring_up_to_date(path)
             moves = _unpack_checkpoints(backup, Path(staging))
             clashes = [place for place in moves.values() if place.exists()]
             if clashes and not replace:
@@ -53,9 +54,10 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
             for file, place in moves.items():
                 place.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(place)
-            rows = tables.replace_rows(apps, tables.ARCHIVED, tables.LIVE)
-            Path(scratch, archive.KEY).chmod(0o600)
-            Path(scratch, archive.KEY).replace(KEY_FILE)
+            with tables.archived_database(database):
+                rows = tables.replace_rows(apps, tables.ARCHIVED, tables.LIVE)
+            key.chmod(0o600)
+            key.replace(KEY_FILE)
     return rows, len(backup.checkpoints)
 
 

@@ -1,0 +1,94 @@
+"""What an installation holds, as JSON. Runs in its own process, on that installation's settings."""
+
+import hashlib
+import json
+import subprocess
+from pathlib import Path
+from zipfile import ZipFile
+
+from django.apps import apps
+from django.conf import settings
+from django.test import Client
+
+from annotation.models import Study, Upload
+from annotation.reports.formats import FORMATS
+from annotation.results import export_lines, study_report
+from annotation.uploads import upload_report
+from evalplatform.database import prepare_database  # noqa: F401 (for `ask`)
+from generation import outputs
+from generation.models import Batch, Checkpoint
+from tests.servers import MANAGE
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
+
+
+def ask(site, call):
+    """The value of a call to a function below, on that site, opened as any command opens it."""
+    code = f"from tests.releases.facts import *; prepare_database(); print(json.dumps({call}))"
+    command = [*MANAGE, "shell", "-v", "0", "-c", code]
+    return json.loads(subprocess.check_output(command, env=site.environment))
+
+
+def lay_out(release, home):
+    """The data folder as that release left it."""
+    with ZipFile(release / "backup.zip") as backup:
+        backup.extractall(home)
+    (home / "database.sqlite3").rename(home / "db.sqlite3")
+
+
+def rows():
+    """Every value of every table, to the microsecond, and with JSON's keys in their order."""
+    return {
+        model._meta.label: [
+            [str(value) for value in row] for row in model.objects.order_by("pk").values_list()
+        ]
+        for model in apps.get_models(include_auto_created=True)
+    }
+
+
+def files():
+    found = (path for each in Checkpoint.objects.all() for path in each.folder.rglob("*"))
+    return {
+        path.relative_to(settings.CHECKPOINTS).as_posix(): hashlib.sha256(
+            path.read_bytes()
+        ).hexdigest()
+        for path in sorted(found)
+        if path.is_file()
+    }
+
+
+def exports():
+    found = {
+        f"{study}, {table}.csv": "".join(export_lines(study, table))
+        for study in Study.objects.exclude(state="draft")
+        for table in ("ratings", "late", "comments")
+    }
+    for batch in Batch.objects.all():
+        found[f"batch {batch.pk}.jsonl"] = "".join(outputs.export_lines(batch))
+    return found
+
+
+def reports():
+    found = [*map(study_report, Study.objects.exclude(state="draft"))]
+    found += map(upload_report, Upload.objects.all())
+    return [json.loads(FORMATS["json"].render(report)) for report in found]
+
+
+def access(keys):
+    """The status that each link, token and password gets. Signing in writes rows."""
+
+    def client(**headers):
+        return Client(headers={"Host": "localhost", **headers})
+
+    found = {path: client().get(path).status_code for path in keys["links"]}
+    for name, header in keys["headers"].items():
+        found[name] = client(**{name: header}).get("/api/studies/").status_code
+    for name, password in keys["passwords"].items():
+        signed_in = client().post("/sign-in/", {"username": name, "password": password})
+        found[name] = signed_in.status_code
+    return found
+
+
+def everything(keys):
+    held = {"rows": rows(), "files": files(), "exports": exports(), "reports": reports()}
+    return held | {"access": access(keys)}

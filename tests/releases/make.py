@@ -1,0 +1,110 @@
+"""Makes this release's fixture: `python -m tests.releases.make`. Never remake a published one.
+
+The outputs are the bundled examples. The ratings are simulated: drawn at random.
+"""
+
+# ruff: noqa: E402
+import gzip
+import json
+import os
+import random
+import shutil
+import tomllib
+from pathlib import Path
+
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+django.setup()
+
+from django.conf import global_settings, settings
+from django.core.management import call_command
+
+from annotation import adjudication, assignment, drafts, raters, studies, uploads
+from annotation.blinding import build_screen
+from annotation.design import Design
+from annotation.models import Study
+from annotation.results import export_lines
+from annotation.rubrics import BUILT_IN, load_rubric
+from evalplatform import accounts
+from evalplatform.files import File
+from generation.batches import queue_batch
+from generation.models import Chunk
+from generation.systems import catalog
+from tests.releases import facts
+
+ROOT = Path(__file__).parents[2]
+PASSWORD = "only for this fixture"
+chance = random.Random(0)
+
+
+def answer(rater, task, comment=""):
+    screen = build_screen(rater.study.rubric, task.input, task.texts, f"{task.key}:{rater.number}")
+    form = {
+        each.name: [str(chance.choice(each.question.values or [""]))] for _, each in screen.fields()
+    }
+    assignment.submit(rater, task, screen.read(form), screen.order, comment)
+
+
+def rated_study(rubric, owner):
+    family = "subevents" if rubric in ("subevents", "pairwise") else "preconditions"
+    examples = File.open(ROOT / "annotation" / "examples" / f"{family}.jsonl")
+    design = Design(raters=2, sample=2, practice=rubric == "subevents")
+    study = drafts.create_study(
+        f"Simulated {rubric}", load_rubric(rubric), design, files=[examples], owner=owner
+    )
+    Study.objects.filter(pk=study.pk).update(is_simulated=True)
+    (excluded, skipper, corrector, late), links = zip(*raters.invite(study, 4), strict=True)
+    assignment.skip(skipper, study.tasks.filter(kind="real").last(), "A simulated skip.")
+    for rater in (excluded, skipper, corrector, late):
+        while task := assignment.next_task(rater):
+            answer(rater, task)
+        if rater == excluded:
+            raters.exclude(rater, "A simulated exclusion.", owner)
+    first = study.tasks.filter(kind="real").first()
+    answer(corrector, first, "A simulated correction: “naïve”, 日本語, \\N and a\ttab.")
+    answer(late, first)
+    dispute = next(adjudication.disputes(study))
+    (unit, question), votes = next(iter(dispute.votes.items()))
+    adjudication.rule(study, dispute, {unit: {question: min(votes)}}, owner)
+    return [*links, raters.renew_shared_link(study, owner)]
+
+
+def populate():
+    sample = catalog.FAMILIES["subevents"].folder / "sample"
+    data, inputs = str(sample / "train.jsonl"), sample / "inputs.txt"
+    call_command("train", "nearest", "--data", data, "--recipe=quick", "--limit=5")
+    call_command("generate", "nearest", f"--inputs={inputs}", "--limit=2")
+    Chunk.objects.update(worker="")  # which names this machine
+    admin, owner = (accounts.create_user(role, role) for role in ("admin", "researcher"))
+    for user in (admin, owner):
+        user.set_password(PASSWORD)
+        user.save()
+    queue_batch(["nearest"], File.open(inputs), owner=admin, name="Still waiting")
+    links = [link for rubric in BUILT_IN for link in rated_study(rubric, owner)]
+    first = studies.set_state(Study.objects.last(), "close", owner)
+    studies.share(first, "admin", owner)
+    uploads.store_upload([File("simulated.csv", "".join(export_lines(first)).encode())], owner)
+    examples = File.open(ROOT / "annotation" / "examples" / "subevents.jsonl")
+    drafts.draft_study("A draft", load_rubric("pairwise"), Design(), files=[examples], owner=owner)
+    return {
+        "links": links,
+        "headers": {"Authorization": f"Bearer {accounts.renew_api_token(owner)}"},
+        "passwords": {"admin": PASSWORD, "researcher": PASSWORD},
+    }
+
+
+def main():
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    folder, keys = Path(__file__).with_name(version), populate()
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    call_command("backup", folder / "backup.zip")
+    expected = facts.everything(keys) | {"keys": keys}
+    expected["rows"] = {table: len(rows) for table, rows in expected["rows"].items()}
+    (folder / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))
+
+
+if __name__ == "__main__":
+    main()
