@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from evalplatform.errors import UserError, listed, quoted
@@ -69,11 +69,14 @@ def read_records(
     aliases = aliases or {}
     if is_json(file):
         return _json_records(file, required, aliases)
-    for rows in chain.from_iterable(sheets(file).values()):
-        for line, cells in _head(rows()):
-            header = _names(cells, aliases)
-            if set(required) <= set(header):
-                return _records(file, line, header, rows())
+    for readings in sheets(file).values():
+        for rows in readings:
+            for line, cells in _head(rows()):
+                header = _names(cells, aliases)
+                if set(required) <= set(header):
+                    # One column has no separator, so its commas are text.
+                    chosen = readings[-1] if len(header) == 1 else rows
+                    return _records(file, line, header, chosen())
     raise NoHeaderError(f"{file.name} needs a header row with: {', '.join(required)}.")
 
 

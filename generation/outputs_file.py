@@ -125,7 +125,8 @@ def _output(value: Any) -> Text:
         value = parse_steps(value)
     if not isinstance(value, list):
         return _text(value, "output")
-    steps = [step for each in value if (step := _text(each, "step"))]
+    texts = (each if isinstance(each, str) else _text(each, "step") for each in value)
+    steps = [step for text in texts if (step := text.strip())]
     if sum(map(len, steps)) > MAX_TEXT_LENGTH:
         raise ValueError(f"the output is longer than {MAX_TEXT_LENGTH:,} characters.")
     return steps

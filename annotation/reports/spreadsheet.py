@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 
 # Text that already starts with the mark gets another, so that reading can always remove one.
@@ -19,10 +20,9 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterat
     """One line a row. Text that starts with = + - or @ gets an apostrophe; None is blank."""
     writer = csv.writer(_Echo())
     for row in chain([header], rows):
-        yield writer.writerow(map(_as_text, row))
+        yield writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
 
 
-def _as_text(cell: object) -> object:
-    if isinstance(cell, str) and FORMULA.match(cell) and not NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
+@lru_cache(maxsize=256)  # a row repeats most of the one before
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell

@@ -64,8 +64,11 @@ def _looks_like_table(head: list[str], known: set[str]) -> bool:
 
 def _only_cell(line: str) -> str:
     """A line of a one-column CSV, without the quotes and empty cells that a spreadsheet adds."""
-    line = line.rstrip(",;")
-    return line[1:-1].replace('""', '"') if re.fullmatch('"(?:[^"]|"")*+"', line) else line
+    return unquoted(line.rstrip(",;"))
+
+
+def unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if re.fullmatch('"(?! )(?:[^"]|"")*+"', cell) else cell
 
 
 def collect_inputs(

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 
@@ -55,3 +56,28 @@ def test_lines_keep_their_numbers_past_blank_ones():
 def test_valid_utf8_is_never_taken_for_another_encoding():
     text = "criterion\n" + "tags_élan_½\ntags_错误\ntags_हिंदी\n" * 3
     assert File("export.csv", text.encode()).text == text
+
+
+def test_an_assumed_encoding_is_said():
+    assert "read as Windows-1252" in File("a.csv", "Иван".encode("cp1251")).notes[0]
+    assert File("a.csv", "Иван".encode()).notes == File("a.csv", b"").notes == []
+
+
+def test_a_name_can_be_stored_and_keeps_its_ending():
+    name = File("a\0\udc80\n" * 200 + ".csv", b"").name
+    assert re.fullmatch("[a\ufffd…]{146}\\.csv", name)
+
+
+def test_a_large_file_is_held_gzipped(monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    (tmp_path / "a.csv").write_bytes(TEXT.encode() * 100)
+    file = File.open(tmp_path / "a.csv")
+    assert len(file.data) < 1000
+    assert file.text == TEXT * 100
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as stream:
+        stream.truncate(2**40)
+    with pytest.raises(UserError, match=r"a\.csv is over the limit of 1,024 MiB"):
+        File.open(tmp_path / "a.csv")

@@ -9,7 +9,7 @@ from evalplatform.tables import Record, is_json, read_records
 from generation.systems.dip.markup import MARKER, tidy_clause, tidy_input
 from generation.systems.dip.pairs import Pair, Span
 from generation.systems.held_out import hold_out
-from generation.systems.inputs import collect_inputs, list_records
+from generation.systems.inputs import collect_inputs, list_records, unquoted
 from generation.systems.interface import Corpus, Input
 
 MAX_PAIR_WORDS = 1_000
@@ -98,7 +98,7 @@ def _examples(file: File) -> Iterator[tuple[int, Example]]:
     for line, text in file.lines():
         if text.count("\t") != 1:
             raise file.error(line, "expected an input, one tab, and a clause.")
-        sentence, clause = text.split("\t")
+        sentence, clause = map(unquoted, text.split("\t"))
         try:
             yield line, Example(tidy_input(sentence), tidy_clause(clause))
         except ValueError as error:

@@ -1,6 +1,7 @@
 """The standard form of inputs and clauses: tokens and markers, separated by single spaces."""
 
 import re
+from unicodedata import normalize
 
 BLANK = "[BLANK]"
 MAX_TOKENS = 150
@@ -24,7 +25,7 @@ OPENERS = re.compile(
 def tokenize(text: str) -> list[str]:
     """Words, punctuation and markers, however they were spaced."""
     tokens = []
-    for index, piece in enumerate(MARKER.split(text.replace("’", "'"))):
+    for index, piece in enumerate(MARKER.split(normalize("NFC", text).replace("’", "'"))):
         if index % 2:
             tokens.append("".join(piece.split()).lower().replace("[blank]", BLANK))
         else:

@@ -104,7 +104,8 @@ def _with_steps(file: File, records: Iterable[Record]) -> list[Record]:
 
 def _continues(row: dict[str, Any], last: dict[str, Any]) -> bool:
     # A spreadsheet often gives the title on a process's first row only.
-    return row["input"] in ("", last["input"])
+    title, above = (str(values["input"]).casefold().split() for values in (row, last))
+    return title in ([], above)
 
 
 def _holds_steps(name: str) -> bool:

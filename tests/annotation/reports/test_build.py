@@ -1,5 +1,8 @@
 import json
+from dataclasses import astuple
+from itertools import combinations, permutations, product
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -289,3 +292,23 @@ def test_system_order_changes_nothing(ratings, resample, order):
     first = build_report(ratings, resample=resample)
     second = build_report(ratings.assign(system=ratings.system.map(names)), resample=resample)
     assert figures(second) == pytest.approx(figures(first, names), abs=1e-9)
+
+
+@pytest.mark.parametrize("items", [2, 12])
+def test_no_figure_on_comparisons_changes_when_systems_are_renamed(items):
+    def figures(names):
+        random, rows = np.random.default_rng(0), []
+        for item, pair, rater in product(range(items), combinations(range(3), 2), range(4)):
+            a, b = random.permutation(pair)
+            value = random.choice(
+                ["A", "tie", "B"], p=[0.6, 0.1, 0.3] if a < b else [0.3, 0.1, 0.6]
+            )
+            rows.append((item, "", f"r{rater}", "c", value, names[a], names[b]))
+        report = build_report(table(rows, "system_a", "system_b"))
+        result = report.criteria["c"]
+        found = [*astuple(result.agreement)[:4], *(astuple(p.kappa) for p in result.cohen_kappa)]
+        found += [astuple(result.systems[name])[:3] for name in names]
+        return [number for each in found for number in each[:3]]
+
+    first, *others = map(figures, permutations("xyz"))
+    assert others == [pytest.approx(first)] * 5

@@ -118,6 +118,7 @@ def test_public_sets_give_their_expected_figures(name, shared_data):
             assert found["cohen_kappa"][0]["kappa"]["value"] == near(expected["cohen_kappa"])
         if found["position_bias"]:
             by_system = found["agreement"]["krippendorff_alpha"]["value"]
+            # In this set, the systems' alphabetical order is also the order of their strength.
             assert by_system == near(expected["alpha_nominal_if_coded_by_alphabetical_system"])
             assert found["position_bias"]["first"]["value"] == near(
                 expected["share_first_position"]

@@ -105,3 +105,9 @@ def test_the_family_imports_nothing_heavy():
     code = "import sys, generation.systems.dip; print({'torch', 'numpy'} & set(sys.modules))"
     root = FAMILY.folder.parents[2]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root).strip() == b"set()"
+
+
+def test_the_quotes_that_a_spreadsheet_adds_are_not_text():
+    saved = f'"{SENTENCE}"\t"She <pre> paid </pre> ""Al"""'
+    [(sentence, clause)] = clause_data(Corpus([file("a.tsv", saved)]))[0]
+    assert (sentence, clause) == (SENTENCE, 'She <pre> paid </pre> " Al "')

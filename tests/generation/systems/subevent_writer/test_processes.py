@@ -40,6 +40,7 @@ def test_a_title_needs_neither_how_to_nor_a_question_mark(text):
         'Title,Steps\nmake tea,"Boil water.\nAdd tea, then wait."\nnap,Lie down.',
         'title,steps\nmake tea,"Boil water. | Add tea, then wait."\nnap,"[""Lie down.""]"',
         "title;step\nmake tea;Boil water.\nmake tea;Add tea, then wait.\nnap;Lie down.",
+        "title;step\nmake tea;Boil water.\nMake\xa0tea;Add tea, then wait.\nnap;Lie down.",
         "title;step\nmake tea;Boil water.\n;Add tea, then wait.\nnap;Lie down.",
         "title\tStep 1\tStep 2\nmake tea\tBoil water.\tAdd tea, then wait.\nnap\tLie down.\t",
     ],
