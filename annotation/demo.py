@@ -1,20 +1,27 @@
-"""The demo: train on the bundled samples, generate, and open a study, by the ordinary means."""
+"""The demo's examples, made by the ordinary means, and removing them again."""
 
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
 
 from annotation import drafts, raters
 from annotation.design import Design
-from annotation.models import Study
+from annotation.models import Rater, Response, Ruling, Skip, Slot, Study, Task
 from annotation.rubrics import load_rubric
+from annotation.simulation import simulate_ratings
 from evalplatform.files import File
 from generation import jobs
 from generation.batches import queue_batch
-from generation.models import Batch
+from generation.models import Batch, Checkpoint, Training
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Family
 from generation.trainings import queue_training
 
 RATERS = 3
+SIMULATED = "Example: a finished study, with simulated ratings"
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,20 @@ class Example:
     @property
     def name(self) -> str:
         return f"Demo: {' and '.join(catalog.SYSTEMS[name].title for name in self.systems)}"
+
+    @property
+    def training_name(self) -> str:
+        return f"{self.name}, training on a model-written sample"
+
+    @property
+    def recorded_name(self) -> str:
+        return f"Example: {catalog.SYSTEMS[self.systems[0]].title}, on recorded outputs"
+
+    @property
+    def recording(self) -> File:
+        return File.open(
+            Path(__file__).with_name("examples") / f"recorded-{self.family.name}.jsonl"
+        )
 
     def queue(self) -> Batch:
         """The example's batch. One from an earlier demo is taken up again, not copied."""
@@ -37,21 +58,58 @@ class Example:
             self.systems,
             Corpus(catalog.sample_files(family)),
             catalog.built_in_recipe(family, recipe),
-            name=f"{self.name}, training on a model-written sample",
+            name=self.training_name,
         )
         inputs = File.open(family.folder / "sample" / "inputs.txt")
         return queue_batch(self.systems, inputs, name=self.name)
 
-    def open_study(self, batch: Batch) -> list[str]:
+    def open_recorded(self) -> list[str]:
         """The paths of the raters' links, if the study is new."""
-        if Study.objects.filter(name=self.name).exists():
-            return []
+        return _invited(self.open(self.recorded_name, files=[self.recording]))
+
+    def open_generated(self, batch: Batch) -> list[str]:
+        return _invited(self.open(self.name, batches=[batch]))
+
+    def open(self, name: str, **source: Any) -> Study | None:
+        if Study.objects.filter(name=name).exists():
+            return None
         rubric = load_rubric(self.family.name)
-        study = drafts.create_study(self.name, rubric, Design(raters=RATERS), batches=[batch])
-        return [path for _, path in raters.invite(study, RATERS)]
+        study = drafts.create_study(name, rubric, Design(raters=RATERS), **source)
+        Study.objects.filter(pk=study.pk).update(is_example=True)
+        return study
 
 
 EXAMPLES = [
     Example(catalog.FAMILIES["subevents"], ("subevent-writer", "all-at-once")),
     Example(catalog.FAMILIES["preconditions"], ("dip", "rps")),
 ]
+
+
+def _invited(study: Study | None) -> list[str]:
+    return [path for _, path in raters.invite(study, RATERS)] if study else []
+
+
+@transaction.atomic  # so that it is never there without its mark
+def add_simulated() -> None:
+    if study := EXAMPLES[0].open(SIMULATED, files=[EXAMPLES[0].recording]):
+        simulate_ratings(study)
+
+
+def remove_examples() -> None:
+    """With their ratings. A batch or a training stays if anything else was made from it."""
+    with transaction.atomic():
+        studies = Study.objects.filter(is_example=True)
+        for of_a_task in (Ruling, Skip, Response, Slot):
+            of_a_task.objects.filter(task__study__in=studies).delete()
+        for of_a_study in (Task, Rater):
+            of_a_study.objects.filter(study__in=studies).delete()
+        studies.delete()
+        names = [name for each in EXAMPLES for name in (each.name, each.recording.name)]
+        Batch.objects.filter(name__in=names, owner=None, studies=None, scorings=None).delete()
+        names = [each.training_name for each in EXAMPLES]
+        trainings = Training.objects.filter(name__in=names, owner=None)
+        trainings = trainings.exclude(checkpoints__runs__isnull=False)
+        folders = [each.folder.parent for each in Checkpoint.objects.filter(training__in=trainings)]
+        trainings.delete()
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)

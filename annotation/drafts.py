@@ -7,10 +7,10 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from annotation import layout
+from annotation import layout, slots
 from annotation.design import Design
-from annotation.models import Slot, Study, Task
-from annotation.rubrics import Rubric
+from annotation.models import Study, Task
+from annotation.rubrics import Example, Rubric
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.models import User
@@ -20,12 +20,7 @@ from generation.outputs_file import Outputs, read_outputs
 from generation.outputs_layouts import ColumnsError, Reading
 
 
-def draft_study(name: str, rubric: Rubric, design: Design, **source: Any) -> Study:
-    """Takes `batches`, or `files` and their `reading`, and an `owner`."""
-    return _draft(name, rubric, design, **source)[0]
-
-
-def _draft(
+def draft_study(
     name: str,
     rubric: Rubric,
     design: Design,
@@ -34,14 +29,18 @@ def _draft(
     files: Sequence[File] = (),
     reading: Reading | None = None,
     owner: User | None = None,
-) -> tuple[Study, Outputs | None]:
-    """Files that cannot be read are refused, unless naming their columns could mend that."""
+    outputs: Outputs | None = None,
+) -> Study:
+    """Files that cannot be read are refused, unless naming their columns could mend that.
+
+    `outputs` are those of the batches or files, where the caller has just read them.
+    """
     name, reading = name.strip(), reading or Reading()
     if not 0 < len(name) <= 200:
         raise UserError("A study's name has 1 to 200 characters.")
-    outputs = None
-    with suppress(ColumnsError):
-        outputs = source_outputs(batches, files, reading)
+    if outputs is None:
+        with suppress(ColumnsError):
+            source_outputs(batches, files, reading)
     with transaction.atomic():
         try:
             study = Study.objects.create(
@@ -56,16 +55,26 @@ def _draft(
         study.researchers.set([owner] if owner else [])
         for file in files:
             study.files.create(name=file.name[:255], data=file.data)
-    return study, outputs
+    return study
 
 
-def create_study(name: str, rubric: Rubric, design: Design, **source: Any) -> Study:
-    """Draft and open in one step. A failure leaves nothing behind."""
-    study, outputs = _draft(name, rubric, design, **source)
+def create_study(
+    name: str,
+    rubric: Rubric,
+    design: Design,
+    *,
+    owner: User | None = None,
+    outputs: Outputs | None = None,
+    **source: Any,
+) -> Study:
+    """Draft and open in one step. A failure leaves no study behind."""
+    outputs = outputs or source_outputs(**source)
+    study = draft_study(name, rubric, design, owner=owner, outputs=outputs, **source)
     try:
-        return open_draft(study, source.get("owner"), outputs)
-    finally:
-        _as_draft(study).delete()
+        return open_draft(study, owner, outputs)
+    except BaseException:
+        discard(study)
+        raise
 
 
 def change_draft(
@@ -83,15 +92,20 @@ def change_draft(
 
 
 def discard(study: Study) -> None:
-    if not _as_draft(study).delete()[0]:
-        raise UserError("Only a draft can be discarded.")
+    with slots.changing_tasks(study):
+        if not _as_draft(study).exists():
+            raise UserError("Only a draft can be discarded.")
+        _remove_tasks(study)
+        _as_draft(study).delete()
 
 
-def source_outputs(batches: Sequence[Batch], files: Sequence[File], reading: Reading) -> Outputs:
+def source_outputs(
+    batches: Sequence[Batch] = (), files: Sequence[File] = (), reading: Reading | None = None
+) -> Outputs:
     if bool(batches) == bool(files):
         raise UserError("Either choose batches or give outputs files.")
     if files:
-        return read_outputs(files, reading)
+        return read_outputs(files, reading or Reading())
     require_ended(batches)
     return gather(batches)
 
@@ -121,54 +135,43 @@ def open_draft(study: Study, user: User | None, outputs: Outputs | None = None) 
     """`outputs` are the draft's own, where the caller has just read them."""
     rubric, design, outputs = study.rubric, study.design, outputs or draft_outputs(study)
     chosen, plans = plan(outputs, rubric, design)
-    with transaction.atomic():
-        opened = _as_draft(study).update(
-            state=Study.State.OPEN,
-            # As they were planned with, even if somebody has just changed them.
-            stored_rubric=study.stored_rubric,
-            stored_design=study.stored_design,
-            recipes=outputs.recipes,
-            gaps=layout.gaps(chosen),
-        )
-        if not opened:
+    with slots.changing_tasks(study):
+        if not _as_draft(study).exists():
             raise UserError("This study has already opened.")
-        if names := list(study.files.values_list("name", flat=True)):
-            study.batches.add(store_outputs(outputs, ", ".join(names), user))
+        # A draft has no raters, so its tasks can be stored bit by bit.
+        _remove_tasks(study)
+        slots.add_tasks(study, plans)
+        _add_examples(study, Task.Kind.PRACTICE, rubric.practice if design.practice else [])
+        _add_examples(study, Task.Kind.CHECK, rubric.checks if design.checks else [])
+        names = ", ".join(study.files.values_list("name", flat=True))
+        stored = [store_outputs(outputs, names, user)] if names else []
+        with transaction.atomic():
+            _as_draft(study).update(
+                state=Study.State.OPEN,
+                # As they were planned with, even if somebody has just changed them.
+                stored_rubric=study.stored_rubric,
+                stored_design=study.stored_design,
+                recipes=outputs.recipes,
+                gaps=layout.gaps(chosen),
+            )
+            study.batches.add(*stored)
             study.files.all().delete()
-        add_tasks(study, plans)
-        for kind, examples in (
-            (Task.Kind.PRACTICE, rubric.practice if design.practice else []),
-            (Task.Kind.CHECK, rubric.checks if design.checks else []),
-        ):
-            for example in examples:
-                texts, right, reasons = layout.example_task(example, rubric)
-                study.tasks.create(
-                    kind=kind,
-                    input=example.input,
-                    texts=texts,
-                    right_answers=right,
-                    reasons=reasons,
-                )
-        study.log.create(user=user, text=f"Opened. Inputs: {len(chosen.inputs):,}.")
+            study.log.create(user=user, text=f"Opened. Inputs: {len(chosen.inputs):,}.")
     return Study.objects.get(pk=study.pk)
 
 
-def add_tasks(study: Study, plans: list[layout.Plan]) -> None:
-    tasks = [
-        Task(
-            study=study,
-            item=plan.input.item,
-            input=plan.input.text,
-            columns=plan.input.columns,
-            texts=plan.texts,
-            credits=plan.credits,
+def _add_examples(study: Study, kind: str, examples: list[Example]) -> None:
+    for example in examples:
+        texts, right, reasons = layout.example_task(example, study.rubric)
+        study.tasks.create(
+            kind=kind, input=example.input, texts=texts, right_answers=right, reasons=reasons
         )
-        for plan in plans
-    ]
-    Task.objects.bulk_create(tasks, 2000)
-    wanted = zip(tasks, plans, strict=True)
-    slots = (Slot(study=study, task=task) for task, plan in wanted for _ in range(plan.raters))
-    Slot.objects.bulk_create(slots, 2000)
+
+
+def _remove_tasks(study: Study) -> None:
+    """What an opening that was cut short has left in a draft."""
+    study.slots.all().delete()
+    study.tasks.all().delete()
 
 
 def _as_draft(study: Study) -> QuerySet[Study]:

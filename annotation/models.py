@@ -148,6 +148,8 @@ class Rater(models.Model):
     def standing(self) -> str:
         if self.excluded_for:
             return "excluded"
+        if self.is_erased:
+            return "erased"
         return "revoked" if self.is_revoked else "not qualified" if self.is_unqualified else ""
 
 
@@ -166,9 +168,16 @@ class Slot(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(fields=["rater", "task"], name="one_slot_a_rater_and_task"),
+            # Without the free slots, or a search for one could be led through every study's.
             models.UniqueConstraint(
-                fields=["rater"], condition=models.Q(is_done=False), name="one_open_slot_a_rater"
+                fields=["rater", "task"],
+                condition=models.Q(rater__isnull=False),
+                name="one_slot_a_rater_and_task",
+            ),
+            models.UniqueConstraint(
+                fields=["rater"],
+                condition=models.Q(rater__isnull=False, is_done=False),
+                name="one_open_slot_a_rater",
             ),
         ]
         indexes = [

@@ -19,13 +19,13 @@ TASK = 'annotation_task.id, kind, "key", input, texts'
 def rater_with(token_digest: str) -> Rater | None:
     """With its study, of which only what rating needs is loaded."""
     for *rater, state, salt in _run(
-        """SELECT r.id, study_id, number, is_revoked, consented, practice_score, excluded_for,
-               state, salt
+        """SELECT r.id, study_id, number, is_revoked, is_erased, consented, practice_score,
+               excluded_for, state, salt
            FROM annotation_rater r JOIN annotation_study s ON s.id = study_id
            WHERE token_digest = %s AND NOT is_revoked""",
         token_digest,
     ):
-        names = "id study_id number is_revoked consented practice_score excluded_for"
+        names = "id study_id number is_revoked is_erased consented practice_score excluded_for"
         found = Rater.from_db("default", names.split(), rater)
         found.study = Study.from_db("default", ["id", "state", "salt"], [rater[1], state, salt])
         return found

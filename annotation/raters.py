@@ -15,6 +15,7 @@ from evalplatform.models import User
 from evalplatform.tokens import digest, new_token
 
 MAX_INVITATIONS = 1000
+ERASED = "(erased)"
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"  # Prolific fills it in
 
 
@@ -34,6 +35,8 @@ def invite(study: Study, count: int, user: User | None = None) -> list[tuple[Rat
 @transaction.atomic
 def renew_link(rater: Rater, user: User | None = None) -> str:
     """Only a link's hash is stored, so a lost link is replaced. The rater keeps their work."""
+    if rater.is_erased:
+        raise UserError(f"The details of {rater} are erased, so nobody can be given their link.")
     rater.study.log.create(user=user, text=f"Replaced the link of {rater}.")
     return _give_link(rater, new_token())
 
@@ -68,6 +71,21 @@ def exclude(rater: Rater, reason: str, user: User | None = None) -> None:
     Ruling.objects.filter(task__in=rater.slots.values("task")).update(is_void=True)
     freed = rater.slots.update(rater=None, taken=None, is_done=False)
     rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} (tasks reopened: {freed})")
+
+
+@transaction.atomic
+def erase(rater: Rater, user: User | None = None) -> None:
+    """Forget who they were, and all that they or we wrote in passing. Their answers stay."""
+    row, log = Rater.objects.filter(pk=rater.pk), rater.study.log
+    # A link made from a participant id could still be matched to it.
+    row.update(participant="", user=None, token_digest=digest(new_token()), is_erased=True)
+    row.exclude(excluded_for="").update(excluded_for=ERASED)
+    rater.responses.exclude(comment="").update(comment=ERASED)
+    rater.skips.update(reason=ERASED)
+    log.filter(text__startswith=f"Excluded {rater}: ").update(text=f"Excluded {rater}: {ERASED}")
+    log.filter(text=f"Joined as {rater}.").delete()
+    revoke(rater, user)
+    log.create(user=user, text=f"Erased the personal details of {rater}.")
 
 
 @transaction.atomic
@@ -106,6 +124,7 @@ def consent(rater: Rater) -> None:
 
 
 def _add(study: Study, token: str, **who: Any) -> Rater:
+    studies.require_real(study)
     last = study.raters.aggregate(last=Max("number"))["last"] or 0
     return study.raters.create(number=last + 1, token_digest=digest(token), **who)
 

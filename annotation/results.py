@@ -36,15 +36,20 @@ def current_responses(study: Study, late: bool = False) -> QuerySet[Response]:
     )
 
 
-def ratings_table(study: Study, late: bool = False) -> tuple[list[str], Iterator[list[Any]]]:
-    """The header, and one row for each judgement and each system that is credited with it."""
-    columns = study.tasks.values_list("columns", flat=True).iterator()
+def ratings_table(
+    study: Study, late: bool = False, start: int = 0
+) -> tuple[list[str], Iterator[list[Any]]]:
+    """The header, and one row for each judgement and each system that is credited with it.
+
+    `start` is the id of the first task to cover.
+    """
+    columns = study.tasks.filter(pk__gte=start).values_list("columns", flat=True).iterator()
     extra = sorted({name for each in columns for name in each})
     grades = [max(each.values) for each in study.rubric.questions if each.type == "preference"]
     sides = SIDES[: 3 if max(grades) > 1 else 2] if grades else []
-    header = COLUMNS + sides
+    header, ours = COLUMNS + sides, {*COLUMNS, *SIDES, "simulated"}
     for name in extra:
-        others = {*header, *SIDES, *extra} - ({name} - {*COLUMNS, *SIDES})
+        others = {*header, *ours, *extra} - ({name} - ours)
         while name in others:
             name = f"input_{name}"
         header.append(name)
@@ -72,13 +77,22 @@ def ratings_table(study: Study, late: bool = False) -> tuple[list[str], Iterator
         answers = {each.unit: {each.question: each.value}}
         return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
 
-    responses = current_responses(study, late).select_related("task", "rater").iterator(500)
-    rulings = (
-        []
-        if late
-        else Ruling.objects.filter(task__study=study, is_void=False).select_related("task")
+    responses = current_responses(study, late).filter(task__gte=start)
+    rulings = Ruling.objects.filter(task__study=study, task__gte=start, is_void=False)
+    parts = chain(
+        map(of_response, responses.select_related("task", "rater").iterator(500)),
+        map(of_ruling, [] if late else rulings.select_related("task").iterator(500)),
     )
-    return header, chain.from_iterable(chain(map(of_response, responses), map(of_ruling, rulings)))
+    return _marked(study, header, chain.from_iterable(parts))
+
+
+def _marked(
+    study: Study, header: list[str], table: Iterator[list[Any]]
+) -> tuple[list[str], Iterator[list[Any]]]:
+    """On every row, so that the mark goes wherever the ratings do."""
+    if study.is_simulated:
+        return [*header, "simulated"], ([*row, "yes"] for row in table)
+    return header, table
 
 
 def comments(study: Study) -> Iterator[list[str]]:
@@ -109,7 +123,7 @@ def comments(study: Study) -> Iterator[list[str]]:
 def export_lines(study: Study, table: str = "ratings") -> Iterator[str]:
     """`ratings`, `late` or `comments`, as CSV."""
     if table == "comments":
-        return csv_lines(COMMENT_COLUMNS, comments(study))
+        return csv_lines(*_marked(study, COMMENT_COLUMNS, comments(study)))
     return csv_lines(*ratings_table(study, late=table == "late"))
 
 
@@ -118,11 +132,11 @@ def has_ratings(study: Study) -> bool:
     return bool(study.rubric.measured().questions) and counted.exists()
 
 
-def ratings_frame(study: Study) -> "pandas.DataFrame":
+def ratings_frame(study: Study, start: int = 0) -> "pandas.DataFrame":
     # Imported here, so that a server that only takes ratings stays small.
     import pandas
 
-    header, table = ratings_table(study)
+    header, table = ratings_table(study, start=start)
     return pandas.DataFrame(list(table), columns=header, dtype=object)
 
 

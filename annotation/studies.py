@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotation import drafts, layout
+from annotation import drafts, layout, slots
 from annotation.models import Study, Task
 from evalplatform.errors import UserError
 from evalplatform.files import File
@@ -31,6 +31,12 @@ def require_opened(study: Study) -> None:
         raise UserError(f"“{study}” is a draft. Open it first.")
 
 
+def require_real(study: Study) -> None:
+    """So that people's ratings never mix with simulated ones."""
+    if study.is_simulated:
+        raise UserError(f"The ratings of “{study}” are simulated. Clone it to rate its outputs.")
+
+
 def lock(study: Study) -> Study:
     """The study as it is now, held until the transaction ends."""
     return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
@@ -41,6 +47,7 @@ def set_state(study: Study, verb: str, user: User | None) -> Study:
     if study.state == State.DRAFT and verb == "open":
         return drafts.open_draft(study, user)
     require_opened(study)
+    require_real(study)
     with transaction.atomic():
         study = lock(study)
         if study.state != VERBS[verb]:
@@ -74,21 +81,21 @@ def add_inputs(
 ) -> int:
     """From more batches or files, and from what its sample left out. Gives how many it added."""
     require_opened(study)
-    own = list(study.batches.all())
-    batches = [batch for batch in batches if batch not in own]
+    require_real(study)
     if batches:
         require_ended(batches)
-    upload = None
-    try:
-        if files:
-            new = _unknown(drafts.source_outputs((), files, Reading(**study.reading)), gather(own))
-            if new.inputs:
-                upload = store_outputs(new, ", ".join(file.name for file in files), user)
-        return _add(study, [*own, *batches, *([upload] if upload else [])], count, user)
-    except BaseException:
-        if upload:
-            upload.delete()
-        raise
+    given = drafts.source_outputs((), files, Reading(**study.reading)) if files else None
+    with slots.changing_tasks(study):
+        study.refresh_from_db(fields=["gaps"])
+        own, stored = list(study.batches.all()), []
+        if given and (new := _unknown(given, gather(own))).inputs:
+            stored = [store_outputs(new, ", ".join(file.name for file in files), user)]
+        try:
+            return _add(study, [*{*own, *batches, *stored}], count, user)
+        except UserError:
+            for batch in stored:
+                batch.delete()
+            raise
 
 
 def _unknown(given: Outputs, known: Outputs) -> Outputs:
@@ -108,7 +115,7 @@ def _unknown(given: Outputs, known: Outputs) -> Outputs:
 
 def _add(study: Study, batches: list[Batch], count: int | None, user: User | None) -> int:
     outputs, tasks = gather(batches), study.tasks.filter(kind=Task.Kind.REAL)
-    before, present = tasks.count(), dict(tasks.values_list("item", "input"))
+    present = dict(tasks.values_list("item", "input"))
     if outputs.recipes.keys() != study.recipes.keys():
         raise UserError(
             f"New outputs must be from the same systems ({', '.join(study.recipes)}), unchanged, "
@@ -123,13 +130,10 @@ def _add(study: Study, batches: list[Batch], count: int | None, user: User | Non
     design = study.design.model_copy(update={"sample": count})
     chosen, plans = drafts.plan(rest, study.rubric, design)
     with transaction.atomic():
-        study = lock(study)
-        if tasks.count() != before:
-            raise UserError("Somebody has just added inputs. Look at the study, then try again.")
         for system, items in layout.gaps(chosen).items():
             study.gaps.setdefault(system, []).extend(items)
         study.save(update_fields=["gaps"])
         study.batches.add(*batches)
-        drafts.add_tasks(study, plans)
-        study.log.create(user=user, text=f"Added inputs: {len(chosen.inputs):,}.")
+    slots.add_tasks(study, plans)
+    study.log.create(user=user, text=f"Added inputs: {len(chosen.inputs):,}.")
     return len(chosen.inputs)

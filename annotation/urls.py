@@ -28,6 +28,7 @@ urlpatterns = [
     path("r/<token>/next/", rating.next_screen, name="next"),
     path("r/<token>/<slug:key>/", rating.screen, name="screen"),
     path("", studies.home, name="home"),
+    path("examples/remove/", studies.remove_examples, name="remove-examples"),
     path("studies/new/", drafts.new, name="new-study"),
     path("studies/<int:pk>/", include(of_study)),
     path("analyze/", uploads.index, name="uploads"),

@@ -17,7 +17,8 @@ from annotation.models import Rater, Response, Skip, Study, Task
 from evalplatform.errors import UserError
 
 PACE_WINDOW = timedelta(minutes=15)
-LARGE = 500  # screens rated
+LARGE = 100  # tasks rated
+LATEST_TASKS = 1000
 
 
 @dataclass(frozen=True)
@@ -62,26 +63,31 @@ def work_of(raters: Iterable[Rater]) -> list[Work]:
 
 
 def so_far(study: Study) -> dict[str, Any]:
-    """Agreement and disputes. In a large study they lag, so that watching costs raters little."""
+    """Agreement and disputes. In a large study they lag, and cover only the latest tasks, so that
+    watching costs raters little."""
     key = f"so-far-{study.salt}"
     if (found := cache.get(key)) is None:
         started = time.thread_time()
+        rated = study.slots.filter(is_done=True).values_list("task", flat=True)
+        latest = [*rated.order_by("-task_id").distinct()[: LATEST_TASKS + 1]]
+        start = latest[-2] if len(latest) > LATEST_TASKS else 0
         found = {
-            "agreement": _agreement(study) if results.has_ratings(study) else [],
-            "disputes": sum(len(dispute.votes) for dispute in adjudication.disputes(study)),
+            "agreement": _agreement(study, start) if results.has_ratings(study) else [],
+            "disputes": sum(len(each.votes) for each in adjudication.disputes(study, start)),
+            "of_latest_tasks": LATEST_TASKS if start else None,
         }
-        if results.current_responses(study).count() > LARGE:
-            cache.set(key, found, 10 * (time.thread_time() - started))
+        if len(latest) > LARGE:
+            cache.set(key, found, 20 * (time.thread_time() - started))
     return found
 
 
-def _agreement(study: Study) -> list[dict[str, Any]]:
+def _agreement(study: Study, start: int) -> list[dict[str, Any]]:
     from annotation.ratings.coding import code_ratings
     from annotation.ratings.options import ScaleOptions
     from annotation.reports.criteria import agreement_on
 
     try:
-        ratings = code_ratings(results.ratings_frame(study), study.rubric, ScaleOptions())
+        ratings = code_ratings(results.ratings_frame(study, start), study.rubric, ScaleOptions())
     except UserError:  # every answer so far was left blank
         return []
     figures = ((each.question, agreement_on(each)) for each in ratings.criteria)

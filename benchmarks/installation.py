@@ -23,7 +23,7 @@ STEPS = 6  # with three questions each, 18 answers a screen
 def records(tasks: int) -> Iterator[dict]:
     for task in range(tasks):
         item, system = divmod(task, 2)
-        steps = [f"Do part {step} of job {item} in way {system}, with care." for step in range(STEPS)]
+        steps = [f"Do part {step} of job {item} in way {system}." for step in range(STEPS)]
         yield {"item": item, "input": f"How to do job {item}?", "system": system, "output": steps}
 
 

@@ -1,13 +1,15 @@
 """What the views of every app share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
+from itertools import islice
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.utils.encoding import force_bytes
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
@@ -45,7 +47,14 @@ def download(
 ) -> StreamingHttpResponse:
     filename = f"{slugify(name) or 'download'}.{suffix.lstrip('.')}"
     return StreamingHttpResponse(
-        content,
+        _in_blocks(content),
         content_type=content_type,
         headers={"Content-Disposition": content_disposition_header(True, filename)},
     )
+
+
+def _in_blocks(content: Iterable[str | bytes]) -> Iterator[bytes]:
+    """The server takes longer to send a line than we take to make it."""
+    parts = map(force_bytes, content)
+    while block := list(islice(parts, 500)):
+        yield b"".join(block)

@@ -16,7 +16,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress import create_server
 
 from evalplatform.errors import UserError
-from evalplatform.files import MAX_BYTES
+from evalplatform.limits import MAX_UNPACKED
 
 RESTART_AFTER_SECONDS = 10
 
@@ -74,11 +74,14 @@ def serving(host: str, port: int) -> Iterator[str]:
         threads=8,
         connection_limit=1000,
         asyncore_use_poll=True,
-        max_request_body_size=2 * MAX_BYTES,
+        max_request_body_size=MAX_UNPACKED + 2**20,
         ident="",
         url_scheme="https" if settings.BEHIND_TLS else "http",
         **(proxies if settings.PROXIES else {}),
     )
+    # A rater's request gives up the GIL at every query. Beside an import or a report, it would
+    # wait the default 5 ms each time to get it back.
+    sys.setswitchinterval(0.0005)
     threading.Thread(target=server.run, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)

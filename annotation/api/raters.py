@@ -84,3 +84,10 @@ class Raters(Endpoints):
         """Take a rater's ratings out of the figures, and reopen their tasks."""
         raters.exclude(self.get_object(), self.checked(Exclusion)["reason"], request.user)
         return Response(status=204)
+
+    @extend_schema(request=None, responses={204: None})
+    @action(detail=True, methods=["post"])
+    def erase(self, request: Request, study: str, number: str) -> Response:
+        """Erase a rater's id, link and comments for good. Their answers stay."""
+        raters.erase(self.get_object(), request.user)
+        return Response(status=204)

@@ -78,6 +78,7 @@ class StudySummary(serializers.ModelSerializer):
     class Meta:
         model = Study
         fields = ["id", "name", "state", "created", "done", "wanted", "design", "recipes", "gaps"]
+        fields += ["is_simulated"]
 
 
 class Entry(serializers.ModelSerializer):

@@ -16,7 +16,8 @@ from evalplatform.pages import Request
 @never_cache
 def queue(request: Request, pk: int) -> HttpResponse:
     study, url, status = find_study(request, pk), reverse("disputes", args=[pk]), 200
-    context = {"rubric": study.rubric, "back": study.get_absolute_url()}
+    context: dict[str, object] = {"rubric": study.rubric, "back": study.get_absolute_url()}
+    context["is_simulated"] = study.is_simulated
     if request.method == "POST":
         try:
             dispute = adjudication.dispute_on(study, request.POST.get("task", ""))

@@ -6,14 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotation import raters, results, studies, watch
+from annotation import demo, raters, results, studies, watch
 from annotation.access import visible_studies
 from annotation.blinding import tidy_typing
 from annotation.models import Rater, Study, Task
 from annotation.views.drafts import SourceForm, draft_page
 from evalplatform.errors import UserError
 from evalplatform.forms import showing_errors
-from evalplatform.pages import Request, absolute_url, page_of
+from evalplatform.pages import Request, absolute_url, admin_only, page_of
 from generation import jobs
 from generation.models import Chunk, Job
 from generation.status import with_status
@@ -35,7 +35,17 @@ def home(request: Request) -> HttpResponse:
     under_way = Job.objects.filter(pk__in=unfinished.values("job"))[:8]
     listed = with_status(under_way) if request.user.is_admin else []
     context = {"page": page, "jobs": listed, "live": any(now.active for _, now in listed)}
+    examples = visible_studies(request.user).filter(is_example=True)
+    context["examples"] = examples.only("name", "state", "is_simulated").order_by("pk")[:3]
     return render(request, "annotation/home.html", context)
+
+
+@admin_only
+def remove_examples(request: Request) -> HttpResponse:
+    if request.method == "POST":
+        demo.remove_examples()
+        messages.success(request, "The examples are removed.")
+    return redirect("home")
 
 
 @never_cache
@@ -100,11 +110,13 @@ def study_page(
 def rater(request: Request, pk: int, number: int) -> HttpResponse:
     study, action = find_study(request, pk), request.POST.get("action")
     found = get_object_or_404(study.raters, number=number)
-    if action == "renew":
-        return study_page(request, study, [(found, raters.renew_link(found, request.user))])
     try:
+        if action == "renew":
+            return study_page(request, study, [(found, raters.renew_link(found, request.user))])
         if action == "revoke":
             raters.revoke(found, request.user)
+        elif action == "erase" and request.POST.get("sure"):
+            raters.erase(found, request.user)
         elif action == "exclude":
             raters.exclude(found, tidy_typing(request.POST.get("reason", "")), request.user)
     except UserError as error:

@@ -15,7 +15,7 @@ ADMIN = {"admin"}
 OWNER = ADMIN | {"owner"}
 TEAM = OWNER | {"teammate"}
 STAFF = TEAM | {"outsider"}
-ANYONE = STAFF | {"stranger"}
+ANYONE = STAFF | {"stranger", "rater", "rater of another study"}
 OF_A_STUDY = (
     "detail preview clone inputs share shared-link progress log disputes rulings rubric report"
 )
@@ -43,7 +43,7 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         "sign-out": (ANYONE,),
         "health": (ANYONE,),
         "welcome": (ANYONE, "x", "x"),
-        "join": (ANYONE, token),
+        "join": (ANYONE, token),  # anyone who has been given the link
         "next": (ANYONE, token),
         "screen": (ANYONE, token, key),
         "home": (STAFF,),
@@ -66,6 +66,8 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         "api-study-table": (TEAM, study.pk, "ratings"),
         **dict.fromkeys(("api-rater-list", "api-rater-invite"), (TEAM, study.pk)),
         **{f"api-rater-{name}": (TEAM, study.pk, 3) for name in ("link", "revoke", "exclude")},
+        "api-rater-erase": (TEAM, study.pk, 3),
+        "remove-examples": (ADMIN,),
         **dict.fromkeys(("api-upload-detail", "api-upload-report"), (OWNER, upload)),
         "api-person-list": (ADMIN,),
         **dict.fromkeys(("api-person-detail", "api-person-link"), (ADMIN, teammate.user.pk)),
@@ -91,6 +93,7 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         "new-batch": (ADMIN,),
         "cancel": (ADMIN, training),
         "retry": (ADMIN, batch),
+        "anywhere": (ADMIN, batch),
         "api-training-list": (ADMIN,),
         "api-training-detail": (ADMIN, training),
         "api-training-control": (ADMIN, training, "retry"),
@@ -100,7 +103,11 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
     del routes["sign-out"]
     people = {"admin": admin, "owner": owner, "teammate": teammate, "outsider": outsider}
     people["stranger"] = Client()
-    people["stranger"].get(link)  # being a rater gives nothing more
+    # A rater's only secret is their link, which opens nothing else.
+    [elsewhere] = links(make_study(step_records(1), name="Another"), 1)
+    for who, own in {"rater": link, "rater of another study": elsewhere}.items():
+        people[who] = Client(headers={"Authorization": f"Bearer {own.split('/')[2]}"})
+        people[who].get(f"{own}next/")
 
     def admits(client, url):
         """By the first method that the route takes. A 400 means that only the body was refused."""
@@ -115,6 +122,7 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
     for name, (allowed, *arguments) in routes.items():
         url = reverse(name, args=arguments)
         assert {who for who, client in people.items() if admits(client, url)} == allowed, name
+    assert not admits(people["rater of another study"], f"{elsewhere}{key}/")
 
 
 @pytest.mark.parametrize(

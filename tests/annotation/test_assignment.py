@@ -1,12 +1,14 @@
+import re
 from collections import Counter
 
 import pytest
-from django.db import IntegrityError
+from django.db import IntegrityError, connection
 from django.db.models import F
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
 from annotation import raters, studies
-from annotation.assignment import HOLD
+from annotation.assignment import HOLD, MANY
 from annotation.results import current_responses
 from tests.people import links, make_study, rate_all, rows, step_records, take
 
@@ -179,3 +181,43 @@ def test_going_back_to_a_skipped_task_cannot_pass_the_quota():
     rate_all(link)
     Client().post(*skipped)
     assert (counted(study), counted(study, late=True)) == (["r1"], ["r1"])
+
+
+def test_a_task_given_back_behind_a_rater_is_counted_and_comes_at_the_end():
+    study = make_study(step_records(2), raters=1)
+    first, second = links(study, 2)
+    skipped = take(first)[0]
+    Client().post(*take(second))
+    Client().post(skipped, {"skip": 1, "comment": "No"})
+    assert "1 of 4 done" in Client().get(f"{second}next/").text
+    assert rate_all(second) == 3
+    assert skipped.split("/")[3] == current_responses(study).last().task.key
+
+
+def test_the_tasks_left_are_counted_only_up_to_a_point():
+    study = make_study(step_records(MANY + 1, ["alpha"]))
+    [link] = links(study, 1)
+    assert f"0 done · over {MANY} left" in Client().get(f"{link}next/").text
+    assert f"1 of {MANY + 1} done" in Client().post(*take(link), follow=True).text
+
+
+@pytest.mark.parametrize("inputs", [2, 40])
+def test_a_cycle_takes_a_fixed_number_of_queries(inputs, django_assert_num_queries):
+    screen = take(links(make_study(step_records(inputs)), 1)[0])
+    with django_assert_num_queries(24):
+        Client().post(*screen, follow=True)
+
+
+@pytest.mark.sqlite
+def test_no_statement_of_a_cycle_reads_a_whole_table_or_sorts():
+    screen = take(links(make_study(step_records(2)), 1)[0])
+    with CaptureQueriesContext(connection) as cycle:
+        Client().post(*screen, follow=True)
+    plans = [
+        step[-1]
+        for query in cycle.captured_queries
+        for step in connection.cursor().execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall()
+    ]
+    assert [each for each in plans if re.search("SCAN annotation|FOR ORDER BY", each)] == []
+    # The raters' index would lead through the free slots of every other study.
+    assert any(each.startswith("SEARCH slot USING INDEX open_slots") for each in plans), plans

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.test import Client
 
-from annotation import studies
+from annotation import raters, studies
 from annotation.models import Response
 from annotation.rubrics import read_rubric
 from evalplatform.files import File
@@ -198,3 +198,12 @@ def test_a_rubric_of_ones_own_can_ask_about_steps_and_the_whole():
         ("alpha", "1", "step", 5), ("alpha", "2", "step", 5), ("alpha", "", "output", 5),
         ("beta", "1", "step", 1), ("beta", "2", "step", 1), ("beta", "", "output", 5),
     }  # fmt: skip
+
+
+def test_a_raters_pages_are_never_cached_and_never_named_as_a_referrer():
+    study = make_study(step_records(1))
+    [link] = links(study, 1)
+    for url in (link, f"{link}next/", raters.renew_shared_link(study)):
+        headers = Client().get(url).headers
+        assert (headers["Referrer-Policy"], headers["Cache-Control"]) == ("no-referrer", "no-store")
+        assert headers["Content-Security-Policy"].startswith("default-src 'self';")

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.apps import apps
 from django.test import Client
 
 from annotation import raters, studies, watch
@@ -119,3 +120,30 @@ def test_correcting_a_failed_check_does_not_pass_it():
         Client().post(*fill(Client().get(f"{link}{check.key}/").text, attentive))
     assert study.raters.get().responses.filter(revision=2).count() == 2
     assert watch.work_of(study.raters.all())[0].checks_failed == 2
+
+
+def test_erasing_a_rater_leaves_their_answers_and_nothing_that_says_who_they_were(admin):
+    study = make_study(text_records(3), "pairwise")
+    shared = raters.renew_shared_link(study)
+    link = Client().post(shared, {"participant": "zebra77"}).url
+    action, answers = take(link)
+    Client().post(action, answers | {"comment": "I am zebra@example.org"})
+    Client().post(take(link)[0], {"skip": 1, "comment": "My name is zebra"})
+    rater = study.raters.get()
+    raters.exclude(rater, "zebra told us")
+    before = rows(study)
+    assert "zebra" in everything_stored()
+    admin.post(rater.get_absolute_url(), {"action": "erase", "sure": "on"})
+    assert "zebra" not in everything_stored()
+    assert rater.token_digest not in everything_stored()
+    assert rows(study) == before
+    assert Client().get(link).status_code == 404
+    assert (
+        "are erased" in admin.post(rater.get_absolute_url(), {"action": "renew"}, follow=True).text
+    )
+
+
+def everything_stored():
+    return str(
+        [list(model.objects.values()) for model in apps.get_app_config("annotation").get_models()]
+    )

@@ -1,14 +1,17 @@
 import csv
 import io
 import json
+import sys
+from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from annotation import drafts, studies
+from annotation import drafts, slots, studies
 from annotation.design import Design
-from annotation.models import Study
+from annotation.models import Study, Task
+from annotation.rubrics import load_rubric
 from evalplatform.errors import UserError
 from generation.models import Batch
 from tests.people import (
@@ -125,7 +128,7 @@ def test_the_report_page_says_what_to_do_before_there_are_ratings(admin):
 def test_the_list_of_studies_takes_the_same_queries_however_long(admin, django_assert_num_queries):
     for name in "abcd":
         make_study(step_records(), name=name)
-    with django_assert_num_queries(5):
+    with django_assert_num_queries(6):
         assert admin.get("/").text.count("0 of 12") == 4
 
 
@@ -190,3 +193,24 @@ def test_the_live_page_shows_agreement_so_far(rated, admin):
     page = admin.get(rated.get_absolute_url())
     assert "<strong>0.41</strong> α on Relevant" in page.text
     assert "<strong>24 of 24</strong> screens rated" in page.text
+
+
+def test_an_opening_that_was_cut_short_leaves_a_draft_that_opens_whole(monkeypatch):
+    files = [outputs_file(step_records(3))]
+    study = drafts.draft_study("Study", load_rubric("subevents"), Design(), files=files)
+    with monkeypatch.context() as crash:
+        crash.setattr(drafts, "store_outputs", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            drafts.open_draft(study, None)
+    assert Study.objects.get().state == "draft"
+    opened = drafts.open_draft(study, None)
+    assert (opened.tasks.count(), opened.slots.count()) == (6, 18)
+
+
+def test_tasks_are_stored_in_runs_that_split_no_input(monkeypatch):
+    monkeypatch.setattr(slots, "ROWS_AT_A_TIME", 5)
+    runs, store = [], Task.objects.bulk_create
+    monkeypatch.setattr(Task.objects, "bulk_create", lambda run: runs.append(run) or store(run))
+    assert make_study(step_records(30)).slots.count() == 180
+    assert len(runs) > 2
+    assert {n for run in runs for n in Counter(task.item for task in run).values()} == {2}

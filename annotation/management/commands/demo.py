@@ -3,36 +3,48 @@ import time
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.demo import EXAMPLES
+from annotation.demo import EXAMPLES, add_simulated, remove_examples
 from evalplatform.errors import UserError
 from evalplatform.management.commands import start
 from generation.jobs import State
+from generation.models import Batch
 from generation.status import with_status
 from generation.terminal import LOG_EVERY_SECONDS, progress_line
 
 
 class Command(start.Command):
-    help = "Start, train both systems and a baseline each on small samples, and open two studies."
+    help = "Start with example studies, and meanwhile train and run both systems on small samples."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--exit", action="store_true", help="stop once both studies are open")
+        parser.add_argument("--exit", action="store_true", help="stop once all has been generated")
+        parser.add_argument("--remove", action="store_true", help="only remove the examples")
 
-    def begin(self) -> None:
+    def handle(self, **options: Any) -> None:
+        if options["remove"]:
+            remove_examples()
+            self.stdout.write("The examples are removed.")
+        else:
+            super().handle(**options)
+
+    def begin(self, url: str) -> list[str]:
+        add_simulated()
+        lines = []
+        for example in EXAMPLES:
+            lines += _announced(example.recorded_name, url, example.open_recorded())
         self.pending = {example.queue(): example for example in EXAMPLES}
         self.reported: set[str] = set()
         self.logged = time.monotonic()
-        print("Training and generating. Sign in to watch.", file=sys.stderr)
+        return [*lines, "Meanwhile, both systems are being trained and run. Sign in to watch."]
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
-        statuses = with_status(self.pending)
+        # An admin may have removed the examples.
+        statuses = with_status(Batch.objects.filter(pk__in=[each.pk for each in self.pending]))
         for batch, status in statuses:
             if status.state == State.DONE:
                 example = self.pending.pop(batch)
-                paths = example.open_study(batch)
-                print(f"The study “{example.name}” is open.", flush=True)
-                for path in paths:
-                    print(f"  A rater's link: {url}{path}", flush=True)
+                lines = _announced(example.name, url, example.open_generated(batch))
+                print(*lines, sep="\n", flush=True)
             elif not status.active:
                 problem = " ".join(status.errors) or f"“{batch}” was cancelled."
                 if options["exit"]:
@@ -46,4 +58,8 @@ class Command(start.Command):
             for job, status in with_status(awaited) + statuses:
                 if status.state == State.RUNNING:
                     print(progress_line(job, status), file=sys.stderr)
-        return bool(self.pending) or not options["exit"]
+        return bool(statuses) or not options["exit"]
+
+
+def _announced(name: str, url: str, paths: list[str]) -> list[str]:
+    return [f"The study “{name}” is open.", *(f"  A rater's link: {url}{path}" for path in paths)]

@@ -95,7 +95,7 @@ class Command(DatabaseCommand):
         for remark in outputs.remarks:
             print(remark, file=sys.stderr)
         if not options["preview"]:
-            self.opened(drafts.create_study(name, rubric, design, **source))
+            self.opened(drafts.create_study(name, rubric, design, outputs=outputs, **source))
             return
         chosen, plans = drafts.plan(outputs, rubric, design)
         _warn_of(gaps(chosen))

@@ -23,17 +23,20 @@ class Command(DatabaseCommand):
             worker = None if no_worker else EmbeddedWorker()
             if worker:
                 stack.callback(worker.stop)
+            lines = self.begin(url)
             print(f"EvalPlatform is at {url}/ and keeps its data in {HOME}", flush=True)
             if path := first_admin_path():
                 print(f"Sign in as the first admin (works once): {url}{path}", flush=True)
-            self.begin()
+            for line in lines:
+                print(line, flush=True)
             while self.tick(url, options):
                 if worker:
                     worker.keep_alive()
                 time.sleep(1)
 
-    def begin(self) -> None:
-        """Called once the pages are served."""
+    def begin(self, url: str) -> list[str]:
+        """Called once the pages are served. Gives more lines to greet with."""
+        return []
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
         """Called every second. False stops the server."""
