@@ -68,6 +68,9 @@ class Installation:
         command = [*MANAGE, *map(str, arguments)]
         return subprocess.check_output(command, env=self.environment, text=True)
 
+    def python(self, code: str) -> str:
+        return self.run("shell", "-v", 0, "-c", code)
+
     def create_study(self, tasks: int) -> float:
         """Gives the seconds that the command took."""
         file = self.folder / "outputs.jsonl"
@@ -82,8 +85,7 @@ class Installation:
 
     def store_ratings(self, ratings: int) -> None:
         screens = -(-ratings // (3 * STEPS))
-        code = f"from benchmarks.history import *; simulate({self.study!r}, {screens})"
-        self.run("shell", "-v", 0, "-c", code)
+        self.python(f"from benchmarks.history import *; simulate({self.study!r}, {screens})")
 
     @contextmanager
     def serving(self, *options: str) -> Iterator[psutil.Popen]:

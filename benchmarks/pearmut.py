@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -34,24 +35,36 @@ class Rater:
         self.item = self.post("/get-next-item")
 
 
-@contextmanager
-def serving(
-    programs: Path, folder: Path, tasks: int, raters: int
-) -> Iterator[tuple[psutil.Popen, list[Rater]]]:
-    """Pearmut assigns nothing, so each task is dealt out to three of the raters beforehand."""
-    shares: list[list] = [[] for _ in range(raters)]
-    for number, record in enumerate(records(tasks)):
-        steps = [{"src": record["input"], "tgt": {"a": step}} for step in record["output"]]
-        for seat in range(3):
-            shares[(3 * number + seat) % raters].append(steps)
-    users = [f"rater{number}" for number in range(raters)]
-    info = {"assignment": "task-based", "protocol": "DA", "users": users}
-    folder.mkdir()
-    campaign = folder / "campaign.json"
-    campaign.write_text(json.dumps({"info": info, "campaign_id": "benchmark", "data": shares}))
-    environment, port = {**os.environ, "PEARMUT_ROOT": str(folder)}, free_port()
-    subprocess.check_output([programs / "pearmut", "add", campaign], env=environment)
-    command = [str(programs / "uvicorn"), "pearmut.app:app", "--port", str(port), "--no-access-log"]
-    command += ["--log-level", "error", "--timeout-keep-alive", "600"]
-    with listening(command, port, "/", environment) as process:
-        yield process, [Rater(port, user) for user in users]
+class Campaign:
+    """Pearmut cannot give each task to exactly three raters. Either they are dealt out
+    beforehand, or all raters draw on one pool."""
+
+    def __init__(
+        self, programs: Path, folder: Path, tasks: int, raters: int, is_dealt: bool
+    ) -> None:
+        pool = [
+            [{"src": each["input"], "tgt": {"a": step}} for step in each["output"]]
+            for each in records(tasks)
+        ]
+        seats = [task for task in pool for _ in range(3)]
+        data = [seats[rater::raters] for rater in range(raters)] if is_dealt else pool
+        self.users = [f"rater{number}" for number in range(raters)]
+        assignment = "task-based" if is_dealt else "single-stream"
+        info = {"assignment": assignment, "protocol": "DA", "users": self.users}
+        folder.mkdir()
+        file = folder / "campaign.json"
+        file.write_text(json.dumps({"info": info, "campaign_id": "benchmark", "data": data}))
+        self.environment, self.port = {**os.environ, "PEARMUT_ROOT": str(folder)}, free_port()
+        started = time.perf_counter()
+        subprocess.check_output([programs / "pearmut", "add", file], env=self.environment)
+        self.seconds = time.perf_counter() - started
+        self.command = [str(programs / "uvicorn"), "pearmut.app:app", "--port", str(self.port)]
+        self.command += ["--no-access-log", "--log-level", "error", "--timeout-keep-alive", "600"]
+
+    @contextmanager
+    def serving(self) -> Iterator[psutil.Popen]:
+        with listening(self.command, self.port, "/", self.environment) as process:
+            yield process
+
+    def raters(self) -> list[Rater]:
+        return [Rater(self.port, user) for user in self.users]

@@ -17,13 +17,14 @@ from benchmarks.installation import Installation, Rater
 
 RATERS = 20
 ROUNDS = 7
-CYCLES = 15  # for each rater in a round
+CYCLES = 12  # for each rater in a round
 TASKS = 2_000
 CASES = {
     "2,000 tasks": (TASKS, 0),
     "20,000 tasks": (10 * TASKS, 0),
     "20,000 tasks, a million ratings stored": (10 * TASKS, 1_000_000),
 }
+PEER_CASES = {"Pearmut, 2,000 tasks dealt out": True, "Pearmut, 2,000 tasks in one pool": False}
 
 
 def milliseconds_a_cycle(server: Any, raters: list[Any]) -> float:
@@ -47,9 +48,9 @@ def main() -> None:
             if ratings:
                 site.store_ratings(ratings)
             servers[name] = stack.enter_context(site.serving("--no-worker")), [*map(Rater, links)]
-        if programs:
-            peer = pearmut.serving(programs, Path(folder, "peer"), TASKS, RATERS)
-            servers["Pearmut, 2,000 tasks"] = stack.enter_context(peer)
+        for name, is_dealt in PEER_CASES.items() if programs else []:
+            peer = pearmut.Campaign(programs, Path(folder, name), TASKS, RATERS, is_dealt)
+            servers[name] = stack.enter_context(peer.serving()), peer.raters()
         rounds = [[milliseconds_a_cycle(*each) for each in servers.values()] for _ in range(ROUNDS)]
     for name, times in zip(servers, zip(*rounds, strict=True), strict=True):
         print(f"{name}: {median(times):.1f} ms ({min(times):.1f} to {max(times):.1f})")
