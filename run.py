@@ -44,7 +44,7 @@ def main() -> None:
             # If this fails, the browser tests skip and say why.
             fetch = [PYTHON, "-m", "playwright", "install", "chromium"]
             subprocess.run(fetch, check=False, capture_output=True)
-        command = [PYTHON, "-m", "pytest", *arguments[1:]]
+        command = [PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]
     else:
         command = [PYTHON, str(ROOT / "manage.py"), *arguments]
     if os.name == "nt":  # which has no exec that keeps the console
