@@ -2,19 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from annotation.rubrics.questions import Level, Strict
 
-Level = Literal["nominal", "ordinal", "interval"]
 Role = Literal[
     "item", "system", "unit", "rater", "criterion", "value", "system_a", "system_b",
     "status", "shown", "screen", "seconds", "input", "text", "simulated",
 ]  # fmt: skip
 
 
-class ScaleOptions(BaseModel):
+class ScaleOptions(Strict):
     """What the values mean. Each plural field is by criterion, and overrides its singular."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     level: Level | None = None
     levels: dict[str, Level] = {}

@@ -20,13 +20,13 @@ Metrics = dict[str, dict[str, dict[str, float]]]
 
 
 @dataclass(frozen=True)
-class Reading:
+class LongTable:
     table: pd.DataFrame
     notes: list[str]  # what was assumed and what was left out, for the report to show
     metrics: Metrics  # name -> system -> item -> value
 
 
-def read_ratings(files: Sequence[File], options: Options | None = None) -> Reading:
+def read_ratings(files: Sequence[File], options: Options | None = None) -> LongTable:
     """Read CSV, TSV, XLSX and JSON lines, long or wide; Mechanical Turk's and Label Studio's too.
 
     The table has a row for each rating, in the columns of a ratings file, with raters under
@@ -58,7 +58,7 @@ def read_ratings(files: Sequence[File], options: Options | None = None) -> Readi
     if unused:
         notes.append(f"Columns not used: {listed(unused)}.")
     kept = [name for name in table.columns if name in (*ROLES, *others, *ORIGIN)]
-    return Reading(table[[name for name in kept if name not in unused]], notes, metrics)
+    return LongTable(table[[name for name in kept if name not in unused]], notes, metrics)
 
 
 def _one_spelling(column: pd.Series, role: str, notes: list[str]) -> pd.Categorical:

@@ -13,8 +13,9 @@ from annotation.ratings.cells import (
     number_text,
     unclear_number,
 )
-from annotation.ratings.options import Level, ScaleOptions
+from annotation.ratings.options import ScaleOptions
 from annotation.rubrics import Question, Rubric, load_rubric
+from annotation.rubrics.questions import Level
 from evalplatform.errors import UserError, listed, quoted
 from evalplatform.tables import column_name
 

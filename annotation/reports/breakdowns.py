@@ -12,7 +12,7 @@ from annotation.reports.report import Record
 from annotation.stats.pairs import Contest
 from annotation.stats.votes import Array, group
 
-MOST_GROUPS = 12
+MAX_GROUPS = 12
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ def groupings(ratings: Ratings) -> dict[str, Grouping]:
             continue
         numbers = np.array([number(text) for text in texts], float)
         if np.isfinite(numbers).sum() == len(set(texts) - {""}):
-            found[name] = _by_number(numbers[codes[first]], MOST_GROUPS)
-        elif len(texts) <= min(MOST_GROUPS, len(first) / 2):
+            found[name] = _by_number(numbers[codes[first]], MAX_GROUPS)
+        elif len(texts) <= min(MAX_GROUPS, len(first) / 2):
             found[name] = Grouping([text or "(blank)" for text in texts], codes[first])
     return {name: grouping for name, grouping in found.items() if len(grouping.names) > 1}
 

@@ -20,7 +20,7 @@ from annotation.reports.summary import design_warnings, summarise
 from annotation.reports.wording import counted, joined, marked, simulation_notice
 from annotation.rubrics import Rubric
 from annotation.stats.resampling import RESAMPLES
-from evalplatform.errors import UserError, validate
+from evalplatform.errors import validate
 from evalplatform.files import File
 
 VERSION = 1  # raise it when a change to the methods changes a figure
@@ -38,7 +38,7 @@ def build_report(
     scales: ScaleOptions | None = None,
     differences: Sequence[float] = (),
 ) -> Report:
-    """The report on a table with the columns of a ratings file (see docs/reports.md).
+    """The report on a table with the columns of a ratings file (see docs/formats.md).
 
     `about` holds facts to show, by label. `metrics` is metric -> system -> item -> value.
     `differences` are those for which to say how many inputs are needed. With no rubric, a
@@ -61,19 +61,17 @@ def report_files(files: Sequence[File], options: Options | None = None, **given:
         options = options.model_copy(update={"keep_names": True})
     else:
         stored = Settings(title=joined([file.name for file in files], 3))
-    reading = read_ratings(files, options)
+    read = read_ratings(files, options)
     scales = options.model_dump(include=set(ScaleOptions.model_fields), exclude_defaults=True)
     values = dict(stored) | {
         "scales": dict(stored.scales) | scales,
-        "metrics": stored.metrics | reading.metrics,
-        "notes": list(dict.fromkeys(stored.notes + reading.notes)),
+        "metrics": stored.metrics | read.metrics,
+        "notes": list(dict.fromkeys(stored.notes + read.notes)),
     }
-    return _build(reading.table, validate(Settings, values | given, "The report's settings"))
+    return _build(read.table, validate(Settings, values | given, "The report's settings"))
 
 
 def _build(table: pd.DataFrame, settings: Settings) -> Report:
-    if settings.seed < 0:
-        raise UserError("The seed cannot be negative.")
     ratings = code_ratings(table, settings.rubric, settings.scales)
     if ratings.simulated_rows:
         about = {label: fact for label, fact in settings.about.items() if label not in ABOUT_PEOPLE}
@@ -81,7 +79,7 @@ def _build(table: pd.DataFrame, settings: Settings) -> Report:
     analysis, raters = Analysis(ratings, settings), RaterAnalysis(ratings)
     criteria, apart = {}, []
     for criterion in ratings.criteria:
-        votes = analysis.counted(criterion)
+        votes = analysis.deciding(criterion)
         scored = analysis.score(criterion, votes)
         cohen = raters.add(criterion, scored)
         criteria[criterion.key] = report_criterion(analysis, criterion, votes, scored, cohen)

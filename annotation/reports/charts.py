@@ -1,7 +1,6 @@
 """Charts for print. They use no colour: order, shade, hatching and labels carry the meaning."""
 
 import io
-import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from annotation.reports.report import CriterionReport, Outcome, Report
-from annotation.reports.wording import marked, styles, written
+from annotation.reports.wording import marked, stem, styles, written
 from annotation.stats.pairs import Pair
 from annotation.stats.votes import Array
 
@@ -58,9 +57,8 @@ class Chart:
 def report_charts(report: Report) -> Iterator[tuple[str, Chart]]:
     """Each chart with a name for its file."""
     for number, outcome in enumerate(report.outcomes, 1):
-        stem = re.sub(r"[^a-z0-9]+", "-", outcome.title.lower()).strip("-")[:40]
         for chart in outcome_charts(report, outcome):
-            yield "-".join(filter(None, [str(number), stem, chart.name])), chart
+            yield "-".join(filter(None, [str(number), stem(outcome.title), chart.name])), chart
 
 
 def outcome_charts(report: Report, outcome: Outcome) -> Iterator[Chart]:

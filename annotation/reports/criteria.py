@@ -14,7 +14,7 @@ from annotation.stats.preferences import bradley_terry, position_bias
 from annotation.stats.scores import decide, majority_scores
 from annotation.stats.votes import Estimate, group, split
 
-MOST_LABELS = 11
+MAX_LABELS = 11
 BANDS = 5
 DISPUTES = 10
 
@@ -140,13 +140,13 @@ def _agreement(votes: Judgements, scale: Scale, seed: int) -> Agreement:
 
 def _distribution(votes: Judgements, scale: Scale, names: list[str]) -> dict[str, dict[str, int]]:
     labels, band = scale.labels, np.arange(len(scale.labels))
-    if len(labels) > MOST_LABELS and scale.has_mean:
+    if len(labels) > MAX_LABELS and scale.has_mean:
         edges = np.linspace(scale.values[0], scale.values[-1], BANDS + 1)
         band = np.searchsorted(edges[1:-1], scale.values, side="right")
         labels = [f"{edges[index]:.6g} to {edges[index + 1]:.6g}" for index in range(BANDS)]
-    elif len(labels) > MOST_LABELS:
+    elif len(labels) > MAX_LABELS:
         counts = np.bincount(votes.label, minlength=len(labels))
-        common = np.argsort(-counts, kind="stable")[: MOST_LABELS - 1]
+        common = np.argsort(-counts, kind="stable")[: MAX_LABELS - 1]
         band = np.full(len(labels), len(common))
         band[common] = np.arange(len(common))
         labels = [labels[label] for label in common] + ["(others)"]

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.ratings.coding import export_table
+from annotation.reports.cells import Number, Table
 from annotation.reports.report import Report
 from annotation.reports.spreadsheet import csv_lines
-from annotation.reports.tables import Number, Table, all_tables
+from annotation.reports.tables import all_tables
 from annotation.reports.wording import headline
 
 

@@ -9,18 +9,19 @@ from django.template import Context, Engine
 from django.utils.safestring import SafeString
 
 import evalplatform
+from annotation.reports.cells import Cell, Table
 from annotation.reports.charts import Chart, outcome_charts
 from annotation.reports.methods import paragraph
 from annotation.reports.report import Outcome, Report
-from annotation.reports.tables import Cell, Table, outcome_tables, overview, rater_tables
+from annotation.reports.tables import outcome_tables, overview, rater_tables
 from annotation.reports.wording import headline, simulation_notice
 
 TEMPLATES = Path(__file__).parent / "templates"
 STYLESHEET = Path(evalplatform.__file__).parent / "static" / "report.css"
 ENGINE = Engine(dirs=[str(TEMPLATES)])
-MOST_ROWS = 200
+SHOWN_ROWS = 200
 UNFOLDED_ROWS = 6
-MOST_CHARACTERS = 600
+SHOWN_CHARACTERS = 600
 
 Part = dict[str, object]
 
@@ -71,8 +72,8 @@ def _chart(chart: Chart) -> Part:
 
 def _table(table: Table) -> Part:
     # Rows are joined here, as a template takes a second for a few thousand cells.
-    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows[:MOST_ROWS])
-    more = len(table.rows) - MOST_ROWS
+    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in table.rows[:SHOWN_ROWS])
+    more = len(table.rows) - SHOWN_ROWS
     return {
         "title": table.title,
         "caption": table.caption,
@@ -86,7 +87,7 @@ def _table(table: Table) -> Part:
 
 def _cell(cell: Cell) -> str:
     if isinstance(cell, str):
-        text = escape(cell[:MOST_CHARACTERS] + "…" * (len(cell) > MOST_CHARACTERS))
+        text = escape(cell[:SHOWN_CHARACTERS] + "…" * (len(cell) > SHOWN_CHARACTERS))
         marked = re.sub(r"&lt;(pre|event)&gt;\s*(.*?)\s*&lt;/\1&gt;", r"<u>\2</u>", text)
         return f'<td dir="auto">{marked}</td>'
     text = f"<strong>{escape(cell.text)}</strong>" if cell.strong else escape(cell.text)

@@ -1,13 +1,18 @@
 """The report's tables as LaTeX: a document that compiles, whose tables paste into a paper."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Iterator
 
+from annotation.reports.cells import Cell, Table
 from annotation.reports.methods import paragraph
 from annotation.reports.report import Report
-from annotation.reports.tables import Cell, Table, all_tables
+from annotation.reports.tables import all_tables
+from annotation.reports.wording import stem
 
 KINDS = ("results", "agreement", "systems", "pairs", "labels", "breakdowns", "power", "metrics")
 ROWS_A_TABLE = 40
+COLUMN_WIDTH = 60  # characters
 SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''",
@@ -31,13 +36,22 @@ PREAMBLE = r"""\documentclass{article}
 def render(report: Report) -> str:
     parts = [PREAMBLE, f"% {escape(report.signature)}", rf"\section*{{{escape(report.title)}}}"]
     parts.append(escape(paragraph(report)))
-    tables = [table for table in all_tables(report) if table.kind in KINDS]
-    pieces = [(t, start) for t in tables for start in range(0, len(t.rows), ROWS_A_TABLE)]
-    for count, (table, start) in enumerate(pieces, 1):
-        parts.append(_table(table, start))
+    for count, (_, table) in enumerate(labelled_tables(report), 1):
+        parts.append(table)
         if count % 10 == 0:  # LaTeX holds only so many tables that wait for a page
             parts.append(r"\clearpage")
     return "\n\n".join([*parts, "\\end{document}\n"])
+
+
+def labelled_tables(report: Report) -> Iterator[tuple[str, str]]:
+    """Each table environment, with its label. A long table is cut into several."""
+    uses: Counter[str] = Counter()
+    for table in all_tables(report):
+        name = f"{stem(table.criterion)}-{table.kind}".lstrip("-")
+        for start in range(0, len(table.rows) if table.kind in KINDS else 0, ROWS_A_TABLE):
+            uses[name] += 1
+            label = name if uses[name] == 1 else f"{name}-{uses[name]}"
+            yield label, _table(table, start, label)
 
 
 def escape(text: str) -> str:
@@ -63,22 +77,31 @@ def _cell(cell: Cell) -> str:
     return rf"{text} {{\scriptsize {escape(cell.interval)}}}" if cell.interval else text
 
 
-def _table(table: Table, start: int) -> str:
+def _table(table: Table, start: int, label: str) -> str:
     header, *rows = (
         "  " + " & ".join(map(_cell, row)) + r" \\"
         for row in [table.grid[0], *table.rows[start : start + ROWS_A_TABLE]]
     )
     caption = f"{table.caption} (continued)." if start else f"{table.caption}. {table.note}"
     columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    kind = "table*" if _width(table) > COLUMN_WIDTH else "table"  # across both columns of a paper
     return "\n".join(
         [
-            r"\begin{table}[htbp]",
+            rf"\begin{{{kind}}}[htbp]",
             r"\centering\small",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             *(r"  \toprule", header, r"  \midrule", *rows, r"  \bottomrule"),
             r"\end{tabular}}",
             rf"\caption{{{escape(caption)}}}",
-            r"\end{table}",
+            rf"\label{{tab:{label}}}",
+            rf"\end{{{kind}}}",
         ]
+    )
+
+
+def _width(table: Table) -> int:
+    return sum(
+        max(len(cell if isinstance(cell, str) else cell.text + cell.interval) for cell in column)
+        for column in zip(*table.grid, strict=True)
     )

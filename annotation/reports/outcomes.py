@@ -66,7 +66,7 @@ class Analysis:
         raters = np.unique(np.concatenate([criterion.ratings.rater for criterion in criteria]))
         return choose_method(self.settings.resample, len(raters))
 
-    def counted(self, criterion: Criterion) -> Judgements:
+    def deciding(self, criterion: Criterion) -> Judgements:
         """The ratings behind the systems' figures: an adjudicator's replace the raters'."""
         votes, question = _overruled(criterion.ratings, criterion.rulings), criterion.question
         if question and question.condition and question.aggregation == "majority":
@@ -75,7 +75,7 @@ class Analysis:
                 for other in self.ratings.criteria
                 if other.question and other.question.key == question.condition.question
             )
-            gate = self.counted(earlier)
+            gate = self.deciding(earlier)
             met = np.asarray(earlier.scale.values)[gate.label] == question.condition.value
             verdicts = decide(replace(gate, label=met.astype(int)))
             gated_earlier = np.setdiff1d(earlier.ratings.unit, gate.unit)
@@ -106,7 +106,7 @@ class Analysis:
         conditional: list[Verdicts] = []
         for criterion in self.ratings.criteria:
             if criterion.question:
-                votes = self.counted(criterion)
+                votes = self.deciding(criterion)
                 good = votes.label if criterion.scale.higher_is_better else 1 - votes.label
                 kind = conditional if criterion.question.condition else always
                 kind.append(decide(replace(votes, label=good)))

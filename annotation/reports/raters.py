@@ -20,7 +20,7 @@ from annotation.stats.raters import (
 from annotation.stats.votes import Estimate, group
 from evalplatform.errors import listed, quoted
 
-MOST_PAIRS = 2000
+MAX_PAIRS = 2000
 
 
 class RaterAnalysis:
@@ -96,8 +96,8 @@ class RaterAnalysis:
                 "agreement is overstated."
             )
             self.warnings.append(Caution("identical-raters", message))
-        if len(pairs) > MOST_PAIRS or len(np.unique(votes.rater)) > PAIRED_RATERS:
-            pairs = pairs[np.sort(np.argsort(-pairs.shared, kind="stable")[:MOST_PAIRS])]
+        if len(pairs) > MAX_PAIRS or len(np.unique(votes.rater)) > PAIRED_RATERS:
+            pairs = pairs[np.sort(np.argsort(-pairs.shared, kind="stable")[:MAX_PAIRS])]
             self.notes.append(
                 f"On “{title}”, Cohen's κ is given for the {len(pairs):,} pairs with most in "
                 f"common among the busiest {PAIRED_RATERS} raters."

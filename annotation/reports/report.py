@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import PositiveFloat
+from pydantic import NonNegativeInt, PositiveFloat
 
 from annotation.ratings.coding import Ratings
 from annotation.ratings.options import ScaleOptions
@@ -25,7 +25,7 @@ class Settings(Strict):
     title: str = ""
     rubric: Rubric | None = None
     resample: Literal["input", "rating"] = "input"
-    seed: int = 0
+    seed: NonNegativeInt = 0
     about: dict[str, str] = {}
     metrics: dict[str, dict[str, dict[str, float | None]]] = {}
     scales: ScaleOptions = ScaleOptions()

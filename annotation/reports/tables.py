@@ -1,67 +1,13 @@
 """The report's figures as tables, which every rendering but JSON is made from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from annotation.reports.cells import Cell, Number, Table
 from annotation.reports.report import CriterionReport, Outcome, Report
-from annotation.reports.wording import Style, marked, styles, written
+from annotation.reports.wording import Style, marked, styles
 from annotation.stats.agreement import Agreement
 from annotation.stats.votes import Estimate
-
-UNDEFINED = "–"
-
-
-@dataclass(frozen=True)
-class Number:
-    value: float | None
-    style: Style = "count"
-    low: float | None = None
-    high: float | None = None
-    why: str | None = None
-    strong: bool = False
-
-    @property
-    def text(self) -> str:
-        return UNDEFINED if self.value is None else written(self.value, self.style)
-
-    @property
-    def interval(self) -> str:
-        if self.low is None or self.high is None:
-            return ""
-        ends = (written(end, self.style).removesuffix("%") for end in (self.low, self.high))
-        return f"[{', '.join(ends)}]"
-
-
-Cell = str | Number
-
-
-@dataclass(frozen=True)
-class Table:
-    kind: str
-    title: str
-    header: list[str]
-    rows: list[list[Cell]]
-    explanation: str = ""
-    criterion: str = ""
-
-    @property
-    def caption(self) -> str:
-        return f"{self.criterion}: {self.title}" if self.criterion else self.title
-
-    @property
-    def grid(self) -> list[list[Cell]]:
-        return [[*self.header], *self.rows]
-
-    @property
-    def numeric(self) -> list[bool]:
-        return [isinstance(cell, Number) for cell in self.rows[0]]
-
-    @property
-    def note(self) -> str:
-        cells = [cell for row in self.rows for cell in row if isinstance(cell, Number)]
-        reasons = dict.fromkeys(cell.why for cell in cells if cell.why)
-        missing = f"Not given where {'; or where '.join(reasons)}." if reasons else ""
-        return f"{self.explanation} {missing}".strip()
 
 
 def all_tables(report: Report) -> list[Table]:

@@ -3,13 +3,14 @@
 import re
 import textwrap
 
+from annotation.reports.cells import Cell, Table
 from annotation.reports.report import Report
-from annotation.reports.tables import Cell, Table, all_tables
+from annotation.reports.tables import all_tables
 from annotation.reports.wording import headline
 
 WIDTH = 100
-MOST_ROWS = 30
-MOST_CHARACTERS = 44
+SHOWN_ROWS = 30
+SHOWN_CHARACTERS = 44
 ALWAYS = ("results", "agreement", "systems", "pairs", "power", "metrics", "labels")
 IF_SHORT = ("breakdowns", "position", "raters")
 
@@ -44,11 +45,11 @@ def _cell(cell: Cell) -> str:
     if not isinstance(cell, str):
         return f"{'*' * cell.strong}{cell.text} {cell.interval}".strip()
     line = " ".join(cell.split())
-    return line if len(line) <= MOST_CHARACTERS else line[: MOST_CHARACTERS - 1] + "…"
+    return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"
 
 
 def _table(table: Table) -> str:
-    rows = [[*map(_cell, row)] for row in table.grid[: MOST_ROWS + 1]]
+    rows = [[*map(_cell, row)] for row in table.grid[: SHOWN_ROWS + 1]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     lines = [
@@ -58,8 +59,8 @@ def _table(table: Table) -> str:
         ).rstrip()
         for row in rows
     ]
-    if len(table.rows) > MOST_ROWS:
-        lines.append(f"… and {len(table.rows) - MOST_ROWS:,} more rows in --format csv")
+    if len(table.rows) > SHOWN_ROWS:
+        lines.append(f"… and {len(table.rows) - SHOWN_ROWS:,} more rows in --format csv")
     return "\n".join(
         filter(
             None,

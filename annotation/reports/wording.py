@@ -1,5 +1,6 @@
 """Numbers and lists as a reader sees them."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -45,6 +46,11 @@ def joined(names: Sequence[str], most: int = 8) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def stem(title: str) -> str:
+    """For a file's name or a LaTeX label."""
+    return re.sub(r"[^a-z0-9]+", "-", title.lower())[:40].strip("-")
 
 
 def marked(title: str, simulated: bool) -> str:

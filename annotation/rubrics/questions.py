@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Type = Literal["yes-no", "scale", "slider", "choice", "preference", "tags", "text"]
+Level = Literal["nominal", "ordinal", "interval"]
 KEYS = "123456789abcdefghijklmnopqrstuvwxyz"
 USUAL: dict[str, dict[str, Any]] = {
     "yes-no": {"level": "nominal", "options": ["Yes", "No"]},
@@ -44,7 +45,7 @@ class Question(Strict):
     type: Type = "scale"
     target: Literal["output", "step", "pair"] = "output"
     options: list[Option] = Field([], max_length=len(KEYS))
-    level: Literal["nominal", "ordinal", "interval"] = "nominal"
+    level: Level = "nominal"
     higher_is_better: bool = True
     aggregation: Literal["mean", "majority"] = "mean"
     optional: bool = False

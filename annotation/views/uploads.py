@@ -1,6 +1,6 @@
 """Ratings from elsewhere: uploading them, and saying how to read them."""
 
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 from django.http import HttpResponse
@@ -12,6 +12,7 @@ from annotation.models import Upload
 from annotation.ratings.columns import Preview, preview
 from annotation.ratings.options import Options
 from annotation.ratings.typed import typed_scales
+from annotation.rubrics.questions import Level
 from annotation.uploads import set_options, store_upload, upload_files
 from evalplatform.errors import validate
 from evalplatform.forms import FilesField, showing_errors
@@ -46,7 +47,7 @@ class UploadForm(forms.Form):
 class ReadingForm(forms.Form):
     level = forms.ChoiceField(
         label="Level of measurement",
-        choices=[("", "From the values"), *((x, x) for x in ("nominal", "ordinal", "interval"))],
+        choices=[("", "From the values"), *((level, level) for level in get_args(Level))],
         required=False,
     )
     decimal = forms.ChoiceField(
@@ -71,6 +72,7 @@ class ReadingForm(forms.Form):
         }
         initial |= {role: name or NONE for role, name in options.columns.items()}
         super().__init__(data, initial=initial)
+        self.unasked = options.model_dump(include={"keep_names", "levels"})  # set by the API
         columns = [(name, name) for name in table.columns]
         matched: dict[Any, str] = table.roles
         for role, label in ROLES.items():
@@ -100,7 +102,7 @@ class ReadingForm(forms.Form):
             "columns": {r: "" if given[r] == NONE else given[r] for r in ROLES if given[r]},
             "decimal": given["decimal"] or None,
         }
-        return validate(Options, typed_scales(**typed) | values, "Options")
+        return validate(Options, typed_scales(**typed) | values | self.unasked, "Options")
 
 
 def find_upload(request: Request, pk: int) -> Upload:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from typing import TypeVar
 
-MOST = 500
+MAX_KEYS = 500
 
 Row = TypeVar("Row")
 
@@ -14,6 +14,6 @@ def hold_out(
 ) -> tuple[list[Row], list[Row]]:
     """Training and dev rows. Rows of one key stay together, and under `least` keys is none."""
     keys = sorted({key(row) for row in rows})
-    count = min(int(len(keys) * share), MOST)
+    count = min(int(len(keys) * share), MAX_KEYS)
     held = set(random.Random(seed).sample(keys, count if count >= least else 0))
     return [row for row in rows if key(row) not in held], [row for row in rows if key(row) in held]

@@ -99,6 +99,12 @@ def test_latex_escapes_names(report):
     assert r"good\_1 \& 100\% & \textbf{" in text(report, "latex")
 
 
+def test_each_latex_table_has_its_own_label(report):
+    labels = re.findall(r"\\label\{(.*)\}", text(report, "latex"))
+    assert labels[:3] == ["tab:results", "tab:agreement", "tab:relevant-systems"]
+    assert len(set(labels)) == text(report, "latex").count(r"\begin{table")
+
+
 def test_latex_compiles_whatever_the_names_and_however_many(report, tmp_path):
     if not shutil.which("pdflatex"):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
@@ -145,6 +151,7 @@ def test_the_zip_gives_the_same_report_and_names_no_rater():
     assert text(report_files([File("report.zip", data)]), "json") == text(first, "json")
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         assert not [name for name in archive.namelist() if b"example.org" in archive.read(name)]
+        assert rb"\label{tab:clarity-pairs}" in archive.read("tables/clarity-pairs.tex")
         assert archive.read("figures/1-clarity-systems.pdf").startswith(b"%PDF")
         assert archive.read("figures/1-clarity-systems.png").startswith(b"\x89PNG")
 
