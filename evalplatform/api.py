@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -49,6 +51,12 @@ class Endpoints(viewsets.GenericViewSet):
             raise exceptions.PermissionDenied("Only an admin can do this.")
 
     def handle_exception(self, error: Exception) -> Response:
+        if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+            error = UserError(
+                f"A request has at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, and "
+                f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields of "
+                f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB in all."
+            )
         refusal = exceptions.ParseError(str(error)) if isinstance(error, UserError) else error
         return super().handle_exception(refusal)
 
