@@ -1,17 +1,22 @@
 """Storing many rows while raters go on working."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from django.db import connection, transaction
 from django.db.models import Model
 
 ROWS_AT_A_TIME = 500
 
 
-def insert(rows: Iterable[Model]) -> list[int]:
-    """Gives the new ids. Call it outside a transaction, with a generator: SQLite has one writer
-    at a time, and the others get their turn while the next rows are being made."""
-    ids, rest = [], iter(rows)
+def insert(model: type[Model], columns: Sequence[str], rows: Iterable[tuple]) -> None:
+    """Plain values, with JSON as text, which go in several times faster than model instances.
+
+    Call it outside a transaction, with a generator: SQLite has one writer at a time, and the
+    others get their turn while the next rows are being made.
+    """
+    names, values = ", ".join(f'"{name}"' for name in columns), ", ".join(["%s"] * len(columns))
+    statement, rest = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({values})", iter(rows)
     while some := list(islice(rest, ROWS_AT_A_TIME)):
-        ids += [row.pk for row in type(some[0])._default_manager.bulk_create(some)]
-    return ids
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.executemany(statement, some)

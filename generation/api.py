@@ -19,7 +19,7 @@ from evalplatform.pages import download
 from generation import access, batches, jobs, queues, scorings, trainings
 from generation.forms import MAX_NUMBER
 from generation.models import Batch, Job, Queue, Training, Worker
-from generation.outputs import export_lines
+from generation.outputs import CONTENT_TYPE, export_lines
 from generation.status import with_status
 from generation.systems import catalog
 from generation.systems.interface import Corpus
@@ -127,9 +127,9 @@ class Jobs(Endpoints):
         return Response(summary | self.details(self.get_object()))
 
     @extend_schema(request=None)
-    @action(detail=True, methods=["post"], url_path="(?P<verb>cancel|retry)")
+    @action(detail=True, methods=["post"], url_path="(?P<verb>cancel|retry|anywhere)")
     def control(self, request: Request, pk: str, verb: str) -> Response:
-        """The verb is cancel or retry."""
+        """The verb is cancel, retry, or anywhere, which moves it to the queue for any worker."""
         job = get_object_or_404(access.controllable_jobs(request.user), pk=self.get_object().pk)
         jobs.CONTROLS[verb](job)
         return self.retrieve(request, pk)
@@ -180,7 +180,7 @@ class Batches(Jobs):
     def outputs(self, request: Request, pk: str) -> HttpResponseBase:
         """Its outputs file, as JSON lines."""
         batch = self.get_object()
-        return download(export_lines(batch), batch.name, "jsonl", "application/jsonl")
+        return download(export_lines(batch), batch.name, "jsonl", CONTENT_TYPE)
 
 
 @extend_schema_view(create=extend_schema(request=NewScoring, responses={201: JobSummary}))

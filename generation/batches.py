@@ -1,11 +1,12 @@
 """Queueing and doing batches."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.functions import Now
 
 from evalplatform import bulk
@@ -64,18 +65,19 @@ def new_batch(name: str, **fields: Any) -> Iterator[Batch]:
     try:
         yield batch
     except BaseException:
-        if not transaction.get_connection().needs_rollback:
+        if not connection.needs_rollback:
             batch.delete()
         raise
     batch.partial = False
     batch.save(update_fields=["partial"])
 
 
-def add_inputs(batch: Batch, inputs: Iterable[interface.Input]) -> list[int]:
-    return bulk.insert(
-        Input(batch_id=batch.pk, position=position, **vars(each))
-        for position, each in enumerate(inputs)
+def add_inputs(batch: Batch, inputs: Iterable[interface.Input]) -> None:
+    rows = (
+        (batch.pk, at, each.item, each.text, json.dumps(each.references), json.dumps(each.columns))
+        for at, each in enumerate(inputs)
     )
+    bulk.insert(Input, ["batch_id", "position", "item", "text", "references", "columns"], rows)
 
 
 def _queue_run(
@@ -131,5 +133,7 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
             outputs.append({"run": run, "input": input, **made, **made_with})
     # Rows are made afresh for each try at the commit, since a try leaves its ids on them.
     return Outcome(
-        lambda: Output.objects.bulk_create(Output(**each) for each in outputs), "\n".join(errors)
+        lambda: Output.objects.bulk_create(Output(**each) for each in outputs),
+        "\n".join(errors),
+        done=1 - len(errors) / chunk.size,
     )

@@ -1,7 +1,6 @@
 """What this process can compute on. It finds out without torch where it can."""
 
 import ctypes
-import gc
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -23,7 +22,7 @@ def gpu() -> str:
         return ""
     from generation.engine import runtime
 
-    return "GPU" if runtime.device().type == "cuda" else ""
+    return runtime.device_name() if runtime.device().type == "cuda" else ""
 
 
 def precision() -> str:
@@ -39,4 +38,7 @@ def out_of_memory(error: Exception) -> bool:
 
 
 def free_memory() -> None:
-    gc.collect()
+    if "torch" in sys.modules:
+        from generation.engine import runtime
+
+        runtime.free_memory()

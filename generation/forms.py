@@ -47,6 +47,12 @@ class JobForm(forms.Form):
     def choices(self, field: str, names: list[str]) -> None:
         self.fields[field].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
 
+    @property
+    def options_open(self) -> bool:
+        """Nothing that was entered, or that is wrong, stays folded away."""
+        folded = {"name", "limit", "seed", "queue", "dev", "changes"}
+        return self.is_bound and bool(folded & {*self.changed_data, *self.errors})
+
     def shared(self, owner: User) -> dict[str, Any]:
         given = self.cleaned_data
         fields = {"name": given["name"], "seed": given["seed"] or 0, "queue": given["queue"]}
@@ -119,6 +125,7 @@ class BatchForm(JobForm):
         }
         trained = [name for name, found in self.checkpoints.items() if found]
         self.initial["systems"] = trained[:2]
+        self.nothing_to_run = all(found is None for found in self.checkpoints.values())
         for system in family.systems:
             if (found := self.checkpoints[system.name]) is not None:
                 for key, value in batches.resolve_settings(system, found, {}):
@@ -142,8 +149,10 @@ class BatchForm(JobForm):
         ]
 
     def clean(self) -> None:
-        if bool(self.cleaned_data.get("text")) == bool(self.cleaned_data.get("file")):
-            self.add_error("text", "Either paste inputs or upload a file.")
+        text, file = self.cleaned_data.get("text"), self.cleaned_data.get("file")
+        if bool(text) == bool(file) and not self.has_error("file"):
+            problem = "Paste inputs or upload a file" + ", not both" * bool(file)
+            self.add_error("text", f"{problem}.")
 
     def save(self, owner: User) -> Batch:
         given = self.cleaned_data

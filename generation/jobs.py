@@ -55,19 +55,24 @@ def ready(me: Worker) -> QuerySet[Chunk]:
 
 
 def claim(me: Worker) -> Chunk | None:
-    with _transaction():
-        # Not SKIP LOCKED: every worker cuts from the same chunk, and must wait its turn.
-        chunk = ready(me).select_related("job", "run").select_for_update(of=["self"]).first()
-        if chunk is None:
-            return None
-        if (size := _size(chunk, me)) < chunk.size:
-            rest = Chunk.objects.filter(pk=chunk.pk)
-            rest.update(start=chunk.start + size, size=chunk.size - size)
-            same = {"job": chunk.job, "run": chunk.run, "leases_lost": chunk.leases_lost}
-            chunk = Chunk(start=chunk.start, size=size, **same)
-        chunk.state, chunk.worker, chunk.lease_until = State.RUNNING, me.name, Now() + LEASE
-        chunk.attempt, chunk.stage, chunk.seconds_left = chunk.attempt + 1, "", None
-        chunk.save()
+    # The search is outside the transaction, which on SQLite holds up every other writer.
+    while found := ready(me).values_list("pk", flat=True).first():
+        still = Chunk.objects.filter(pk=found, state=State.WAITING).select_related("job", "run")
+        with _transaction():
+            # Not SKIP LOCKED: every worker cuts from the same chunk, and must wait its turn.
+            if chunk := still.select_for_update(of=["self"]).first():
+                return _take(chunk, me)
+    return None
+
+
+def _take(chunk: Chunk, me: Worker) -> Chunk:
+    if (size := _size(chunk, me)) < chunk.size:
+        Chunk.objects.filter(pk=chunk.pk).update(start=chunk.start + size, size=chunk.size - size)
+        same = {"job": chunk.job, "run": chunk.run, "leases_lost": chunk.leases_lost}
+        chunk = Chunk(start=chunk.start, size=size, **same)
+    chunk.state, chunk.worker, chunk.lease_until = State.RUNNING, me.name, Now() + LEASE
+    chunk.attempt, chunk.done, chunk.stage, chunk.seconds_left = chunk.attempt + 1, 0, "", None
+    chunk.save()
     return chunk
 
 
@@ -77,7 +82,9 @@ def _size(chunk: Chunk, me: Worker) -> int:
     # On its last chance, one at a time, so that an input which kills workers fails alone.
     if system is None or chunk.leases_lost == MAX_LEASES_LOST - 1:
         return 1
-    return FIRST_CHUNK if chunk.start == 0 else system.chunk_size
+    if chunk.start == 0:
+        return FIRST_CHUNK
+    return system.gpu_chunk_size if me.queue == Queue.GPU else system.chunk_size
 
 
 def _held(chunk: Chunk) -> QuerySet[Chunk]:
@@ -107,7 +114,7 @@ def refuse(chunk: Chunk, cause: str) -> bool:
     others = queues.live_workers().exclude(name=chunk.worker)
     if queues.obstacle(job, [chunk.run_id], others, list(job.refusals.all())):
         rest = job.chunks.filter(run=chunk.run, state=State.WAITING).exclude(run=None)
-        commit(chunk, lambda: rest.update(state=State.FAILED, error=cause), cause)
+        commit(chunk, lambda: rest.update(state=State.FAILED, error=cause), cause, done=0)
         return False
     _held(chunk).update(state=State.WAITING)
     queues.wake_workers(job)
@@ -124,7 +131,7 @@ def release(me: Worker) -> None:
 def sweep(spare: Chunk | None = None) -> None:
     """Take back chunks from workers that died or froze."""
     expired = Chunk.objects.filter(state=State.RUNNING, lease_until__lt=Now())
-    for chunk in expired.exclude(pk=spare and spare.pk).select_related("job", "run"):
+    for chunk in expired.exclude(pk=spare.pk if spare else 0).select_related("job", "run"):
         lost, state, error = chunk.leases_lost + 1, State.WAITING, ""
         if lost >= MAX_LEASES_LOST:
             state = State.FAILED
@@ -153,4 +160,11 @@ def retry(job: Job) -> None:
         queues.wake_workers(each)
 
 
-CONTROLS = {"cancel": cancel, "retry": retry}
+def open_to_any(job: Job) -> None:
+    """For a job whose queue has lost its workers."""
+    job.queue = Queue.ANY
+    job.save(update_fields=["queue"])
+    queues.wake_workers(job)
+
+
+CONTROLS = {"cancel": cancel, "retry": retry, "anywhere": open_to_any}

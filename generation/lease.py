@@ -34,6 +34,7 @@ class Outcome:
 
     store: Callable[[], object]
     error: str = ""
+    done: float = 1  # the share that succeeded
 
 
 class Lease:

@@ -14,22 +14,25 @@ from generation.outputs_file import Outputs
 from generation.status import with_status
 from generation.systems.interface import Input
 
+CONTENT_TYPE = "application/jsonl; charset=utf-8"
 EXPORT_INPUTS = 100  # read at a time
 
 
 def store_outputs(outputs: Outputs, name: str, owner: User | None) -> Batch:
     """Call it outside a transaction, so that a large file holds no rater up."""
     with batches.new_batch(name, family=outputs.family, owner=owner, imported=True) as batch:
-        ids = batches.add_inputs(batch, outputs.inputs.values())
-        inputs = dict(zip(outputs.inputs, ids, strict=True))
+        batches.add_inputs(batch, outputs.inputs.values())
+        inputs = dict(batch.inputs.values_list("item", "pk"))
         runs = {
             system: Run.objects.create(batch=batch, system=system, recipe_name=recipe).pk
             for system, recipe in outputs.recipes.items()
         }
-        bulk.insert(
-            Output(run_id=runs[sample.system], input_id=inputs[sample.item], texts=sample.outputs)
-            for sample in outputs.samples
+        columns = ["run_id", "input_id", "texts", "note", "precision", "trace", "settings"]
+        rows = (
+            (runs[each.system], inputs[each.item], json.dumps(each.outputs), "", "", "{}", "{}")
+            for each in outputs.samples
         )
+        bulk.insert(Output, columns, rows)
     return batch
 
 

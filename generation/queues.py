@@ -1,11 +1,11 @@
 """Which workers are running, which of them can take a job, and the messages that wake them."""
 
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Q, QuerySet
@@ -14,7 +14,7 @@ from django.db.models.functions import Now
 from evalplatform.errors import describe
 from generation.models import Chunk, Job, Queue, Refusal, Worker
 
-LEASE = timedelta(seconds=float(os.environ.get("EVALPLATFORM_LEASE_SECONDS") or 45))
+LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 FORGET_AFTER = timedelta(hours=1)
 TASK = "generation.work"
 NOBODY = {

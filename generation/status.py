@@ -36,7 +36,7 @@ class Status:
 
     @property
     def percent(self) -> int:
-        return int(100 * self.done)
+        return int(round(100 * self.done, 6))
 
     @property
     def time_left(self) -> str:
@@ -142,7 +142,8 @@ def _status(groups: list[Any], blocked_runs: set[int | None]) -> Status:
         state = State.RUNNING if running or done else State.WAITING
     else:
         state = State.CANCELLED if _in(groups, State.CANCELLED) else State.FAILED
-    finished = sum(group["inputs"] for group in done) + sum(group["partly"] for group in running)
+    begun = running + _in(groups, State.FAILED)
+    finished = sum(group["inputs"] for group in done) + sum(group["partly"] for group in begun)
     result = Status(
         state,
         finished / sum(group["inputs"] for group in groups),

@@ -51,7 +51,7 @@ def queue_training(
         part.check(corpus, validate(part.options, plan.parts[part.name], part.name))
     files = [
         DataFile(
-            name=file.name[:255],
+            name=file.name,
             is_dev=is_dev,
             data=file.data,
             sha256=hashlib.sha256(file.content).hexdigest(),

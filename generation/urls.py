@@ -24,5 +24,6 @@ urlpatterns = [
     path("workers/", workers.index, name="workers"),
     path("jobs/<int:pk>/cancel/", jobs.control, {"verb": "cancel"}, name="cancel"),
     path("jobs/<int:pk>/retry/", jobs.control, {"verb": "retry"}, name="retry"),
+    path("jobs/<int:pk>/anywhere/", jobs.control, {"verb": "anywhere"}, name="anywhere"),
     path("api/", include(router.urls)),
 ]

@@ -108,7 +108,7 @@ def _attempt(chunk: Chunk) -> str:
     lease = Lease(chunk)
 
     def commit(outcome: Outcome) -> str:
-        progress = lease.progress()
+        progress = lease.progress() | {"done": outcome.done}
         if not persist(lambda: jobs.commit(chunk, outcome.store, outcome.error, **progress)):
             return "dropped, since it is no longer ours"
         for line in outcome.error.splitlines():
@@ -128,7 +128,7 @@ def _attempt(chunk: Chunk) -> str:
     except Exception as error:
         if not isinstance(error, UserError):
             logger.exception("An error in %s", chunk)
-        return commit(Outcome(lambda: None, " ".join(describe(error).splitlines())))
+        return commit(Outcome(lambda: None, describe(error), done=0))
     finally:
         if not chunk.run:
             devices.free_memory()

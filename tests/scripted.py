@@ -39,7 +39,7 @@ class Script:
     def install(self, monkeypatch, chunk_size=2):
         """As the system "echo", with its one part, "memory"."""
         part = Part("memory", "Memory", Options, lambda *_: None, self.train)
-        system = System("echo", "Echo", "", (part,), Words, self.load, chunk_size=chunk_size)
+        system = System("echo", "Echo", "", (part,), Words, self.load, chunk_size, 32)
         family = dataclasses.replace(catalog.FAMILIES["subevents"], systems=(system,))
         monkeypatch.setitem(catalog.FAMILIES, "subevents", family)
         monkeypatch.setitem(catalog.SYSTEMS, "echo", system)

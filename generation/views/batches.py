@@ -7,7 +7,7 @@ from evalplatform.pages import Request, admin_only, download, page_of
 from generation.access import visible_batches
 from generation.forms import BatchForm
 from generation.models import Output
-from generation.outputs import export_lines
+from generation.outputs import CONTENT_TYPE, export_lines
 from generation.views.jobs import job_context, list_context, queue_page
 
 
@@ -23,19 +23,21 @@ def new(request: Request) -> HttpResponse:
 
 def detail(request: Request, pk: int) -> HttpResponse:
     batch = get_object_or_404(visible_batches(request.user), pk=pk)
+    context = job_context(request, batch)  # first, so that a batch shown as done has its outputs
     runs, page = list(batch.runs.all()), page_of(request, batch.inputs.all(), 10)
     outputs = {
         (output.input_id, output.run_id): output
         for output in Output.objects.filter(input__in=list(page)).defer("trace")
     }
     rows = [(input, [(run, outputs.get((input.pk, run.pk))) for run in runs]) for input in page]
-    context = {"runs": runs, "page": page, "rows": rows}
-    return render(request, "generation/batch.html", job_context(request, batch) | context)
+    context |= {"page": page, "rows": rows}
+    context["has_outputs"] = outputs or Output.objects.filter(run__in=runs).exists()
+    return render(request, "generation/batch.html", context)
 
 
 def outputs_file(request: Request, pk: int) -> HttpResponseBase:
     batch = get_object_or_404(visible_batches(request.user), pk=pk)
-    return download(export_lines(batch), batch.name, "jsonl", "application/jsonl; charset=utf-8")
+    return download(export_lines(batch), batch.name, "jsonl", CONTENT_TYPE)
 
 
 def output(request: Request, pk: int) -> HttpResponse:

@@ -6,6 +6,7 @@ import time
 from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError, connection
 from django.db.models.functions import Now
 from django.test.utils import CaptureQueriesContext
@@ -17,6 +18,7 @@ from generation.batches import queue_batch
 from generation.models import Batch, Chunk, Input, Output, Worker
 from generation.scorings import queue_scoring
 from generation.status import status
+from generation.systems import catalog
 from generation.systems.interface import Corpus, Progress
 from generation.trainings import latest_checkpoint, queue_training
 from tests.scripted import Script, raising
@@ -140,7 +142,7 @@ def test_one_bad_input_is_named_the_rest_finish_and_a_retry_adds_only_that_one(s
     batch = generate()
     drain()
     assert status(batch).errors == ["echo failed on item 3: ZeroDivisionError: division by zero"]
-    assert Output.objects.count() == 4
+    assert (Output.objects.count(), status(batch).percent) == (4, 80)
     asked = []
     script.while_generating = asked.extend
     jobs.retry(batch)
@@ -200,7 +202,8 @@ def test_a_chunk_that_keeps_killing_workers_is_given_up(script):
 def test_time_left_follows_the_pace_so_far(script):
     train()
     batch = generate(10)
-    worker.work(running("me"))
+    running("me", only_job=batch)
+    worker.work(ME)
     worker.work(ME)
     batch.chunks.filter(state="done").update(seconds=60)
     assert (status(batch).percent, status(batch).time_left) == (20, "about 4 min left")
@@ -323,6 +326,15 @@ def test_a_job_goes_only_to_the_workers_of_its_queue(script, messages):
     assert [chunk.job.queue for chunk in jobs.ready(gpu)] == ["any", "gpu"]
 
 
+def test_a_gpu_takes_more_inputs_at_a_time(script):
+    train()
+    drain()
+    generate(50)
+    gpu = running("gpu", "gpu")
+    taken = [jobs.claim(each) for each in (gpu, gpu, ME, gpu)]
+    assert [(chunk.start, chunk.size) for chunk in taken] == [(0, 2), (2, 32), (34, 2), (36, 14)]
+
+
 def test_no_message_goes_where_nobody_would_take_it(script, messages):
     train()
     jobs.claim(running("busy"))
@@ -349,8 +361,8 @@ def test_pages_and_api_say_why_a_job_waits(script, admin, messages):
         "/api/batches/", {"systems": "echo", "inputs": "fly", "queue": "gpu"}
     ).json()
     assert (queued["queue"], queued["obstacle"][:13]) == ("gpu", "No GPU worker")
-    running("gpu", "gpu")
-    assert admin.get(f"/api/batches/{queued['id']}/").json()["obstacle"] == ""
+    moved = admin.post(f"/api/batches/{queued['id']}/anywhere/").json()
+    assert (moved["queue"], moved["obstacle"]) == ("any", "")
 
 
 def test_a_batch_says_so_when_its_training_has_no_worker_or_its_worker_died(script, messages):
@@ -409,7 +421,7 @@ def test_a_chunk_costs_the_same_queries_however_large_its_batch(script):
     worker.work(ME)
     with CaptureQueriesContext(connection) as queries:
         worker.work(ME)
-    assert len([query for query in queries if "SET LOCAL" not in query["sql"]]) == 13
+    assert len([query for query in queries if "SET LOCAL" not in query["sql"]]) == 14
     assert batch.chunks.count() == 3
 
 
@@ -461,3 +473,54 @@ def test_only_an_admin_can_give_a_scoring_options_which_can_name_a_model(script,
     }
     assert owner.post("/api/scorings/", named).status_code == 403
     assert owner.post("/metrics/", named, follow=True).context["job"].options == {}
+
+
+def test_a_training_that_runs_out_of_memory_names_the_option(script):
+    import torch
+
+    script.while_training = raising(torch.OutOfMemoryError("CUDA error"))
+    training = train()
+    drain()
+    assert status(training).errors == [
+        "Training memory ran out of memory. Queue it again with memory.batch_size=8."
+    ]
+
+
+def test_a_bad_file_is_named_with_its_line_and_the_form_keeps_the_rest(script, admin):
+    train()
+    bad = SimpleUploadedFile("bad.csv", b"id,title\n1,How to fly?\n2,\n")
+    form = {"systems": "echo", "file": bad, "name": "Mine", "seed": 0, "queue": "any"}
+    page = admin.post("/batches/new/", form).text
+    assert "bad.csv, line 3" in page
+    assert re.search(r'<details class="card" open>.*value="Mine"', page, re.DOTALL)
+    assert not Batch.objects.exists()
+
+
+def test_a_real_training_resumes_from_the_last_attempts_state(tmp_path, monkeypatch):
+    import transformers
+
+    config = transformers.T5Config(d_model=8, d_ff=8, num_layers=1, decoder_start_token_id=0)
+    transformers.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
+    options = {"model": str(tmp_path), "batch_size": 1, "dev_limit": 2, "max_steps": 8, "saves": 2}
+    family, seen = catalog.FAMILIES["subevents"], {1: [], 2: []}
+
+    def report(self, progress):
+        seen[self.chunk.attempt].append(progress.done)
+        if self.chunk.attempt == 1 and progress.done > 0.7:
+            raise lease.LeaseLost
+
+    monkeypatch.setattr(lease.Lease, "report", report)
+    training = queue_training(
+        ["subevent-writer"],
+        Corpus(catalog.sample_files(family)),
+        catalog.built_in_recipe(family, "quick"),
+        changes={"step-generator": options},
+        only_parts=["step-generator"],
+    )
+    drain()
+    expire_leases()
+    drain()
+    assert (status(training).state, min(filter(None, seen[2]))) == ("done", 5 / 8)
+    folder = latest_checkpoint("step-generator").folder
+    assert list(folder.parent.iterdir()) == [folder]

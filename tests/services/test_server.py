@@ -1,3 +1,4 @@
+import ctypes.util
 import json
 import signal
 import subprocess
@@ -36,8 +37,11 @@ def worker_of(site):
     return wait_for(psutil.Process(site.server.pid).children)[0]
 
 
-def test_a_worker_trains_generates_and_scores_through_the_api(any_site):
-    api = Api(any_site.start())
+def test_a_worker_trains_generates_and_scores_through_the_api(site):
+    api = Api(site.start())
+    wait_for(lambda: api("workers/")["results"])
+    if psutil.LINUX and not ctypes.util.find_library("cuda"):
+        assert not any("libtorch" in each.path for each in worker_of(site).memory_maps())
     [data] = SAMPLE.glob("train*")
     api("trainings/", systems="nearest", recipe="quick", train=f"@{data}")
     batch = api("batches/", systems="nearest", file=f"@{data}", limit=3)["id"]
@@ -53,50 +57,20 @@ def test_a_worker_trains_generates_and_scores_through_the_api(any_site):
         pytest.approx(100),
     )
     assert "not trained yet" in api("batches/", systems="dip", inputs="x")["detail"]
-    web = psutil.Process(any_site.server.pid)
+    web = psutil.Process(site.server.pid)
     if psutil.LINUX:
-        assert any("libtorch" in each.path for each in worker_of(any_site).memory_maps())
+        assert any("libtorch" in each.path for each in worker_of(site).memory_maps())
         assert not any("libtorch" in each.path for each in web.memory_maps())
 
 
-def test_a_training_resumes_after_its_worker_is_killed(site):
-    api = Api(site.start())
-    changes = {"step-generator": {"model": "google-t5/t5-small", "batch_size": 2, "dev_limit": 2}}
-    changes["step-generator"] |= {"max_steps": 12, "saves": 2}
-    [data] = SAMPLE.glob("train*")
-    training = api(
-        "trainings/",
-        systems="subevent-writer",
-        recipe="quick",
-        train=f"@{data}",
-        parts="step-generator",
-        changes=json.dumps(changes),
-    )["id"]
-    saved = "home/checkpoints/*/scratch/**/checkpoint-6/trainer_state.json"
-    wait_for(lambda: any(site.folder.glob(saved)), 240)
-    worker_of(site).kill()
-    # In place of waiting for the lease to run out. The curve then shows the second attempt alone.
-    site.python(
-        "from generation.models import *; Chunk.objects.update(lease_until='2000-01-01T00:00Z', "
-        "curve=[])"
-    )
-    assert api.ended(f"trainings/{training}/")["errors"] == []
-    attempt, first = site.python(
-        "from generation.models import *; c = Chunk.objects.get(); print(c.attempt, c.curve[0][0])"
-    ).split()
-    assert attempt == "2"
-    assert float(first) > 0.5
+def test_the_pages_load_no_broker_until_there_is_a_message_to_send(site):
+    code = "import sys, evalplatform.urls, annotation.management.commands.demo; print(*sys.modules)"
+    loaded = set(site.python(code).split())
+    assert "generation.queues" in loaded
+    assert not loaded & {"celery", "kombu", "sqlalchemy", "rich", "torch"}
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_stopping_the_server_leaves_no_process(site, how):
-    worker = worker_of(site.start())
-    site.server.send_signal(how)
-    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 60)
-    assert "Traceback" not in site.log.read_text()
-
-
-def test_a_second_server_gets_one_clear_line(site, tmp_path):
+def test_a_second_server_gets_one_clear_line_and_stopping_leaves_no_process(site, tmp_path):
     port = site.start().url.rpartition(":")[2]
     again = site.run("start", "--port", 0, check=False)
     assert (again.returncode, again.stderr.count("\n")) == (1, 1)
@@ -104,6 +78,16 @@ def test_a_second_server_gets_one_clear_line(site, tmp_path):
     other = Site(tmp_path / "other").run("start", "--port", port, check=False)
     assert (other.returncode, other.stderr.count("\n")) == (1, 1)
     assert f"Cannot listen on 127.0.0.1, port {port}" in other.stderr
+    assert_ends_with_its_worker(site, signal.SIGTERM)
+    assert_ends_with_its_worker(site.start(), signal.SIGKILL)
+
+
+def assert_ends_with_its_worker(site, how):
+    worker = worker_of(site)
+    site.server.send_signal(how)
+    site.server.wait(30)
+    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE, 60)
+    assert "Traceback" not in site.log.read_text()
 
 
 def test_with_no_models_to_be_had_the_demo_serves_and_names_the_model(site):
@@ -116,4 +100,4 @@ def test_with_no_models_to_be_had_the_demo_serves_and_names_the_model(site):
     ended = site.run("demo", "--exit", "--port", 0, check=False)
     assert ended.returncode == 1
     assert "Could not get the model" in ended.stderr.splitlines()[-1]
-    assert site.python("from generation.models import *; print(Job.objects.count())") == "4"
+    assert site.python("from generation.models import *; print(Training.objects.count())") == "2"

@@ -1,10 +1,9 @@
 import sys
 from argparse import ArgumentParser
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from evalplatform.database import DatabaseCommand
+from evalplatform.database import DatabaseCommand, explaining
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from generation import terminal
@@ -38,8 +37,13 @@ class Command(DatabaseCommand):
         status = terminal.run_to_end(batch, me)
         # What did succeed is written even so, but a total failure leaves an older file alone.
         if batch.inputs.filter(outputs__isnull=False).exists():
-            with (
-                output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as stream
-            ):
-                stream.writelines(export_lines(batch, options["name"]))
+            lines = export_lines(batch, options["name"])
+            if output:
+                with (
+                    explaining("Cannot write the outputs"),
+                    output.open("w", encoding="utf-8") as f,
+                ):
+                    f.writelines(lines)
+            else:
+                sys.stdout.writelines(lines)
         terminal.require_done(status)

@@ -1,0 +1,156 @@
+"""An installation whose workers a test starts, stops and holds at gates.
+
+Run as a module, this is `evalplatform` with the scripted system, so no process needs a model.
+"""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "tests.services.lab"]
+LEASE_SECONDS = 3
+STEPS = 10
+
+
+class Lab:
+    def __init__(self, folder, **variables):
+        self.folder, self.processes, self.started = folder, [], 0
+        self.environment = {
+            **os.environ,
+            "EVALPLATFORM_HOME": str(folder / "home"),
+            "EVALPLATFORM_CHECKPOINTS": str(folder / "checkpoints"),
+            "EVALPLATFORM_LEASE_SECONDS": str(LEASE_SECONDS),
+            "GATES": str(folder),
+            **variables,
+        }
+        self.database = variables.get("DATABASE_URL")
+
+    def spawn(self, *arguments, **variables):
+        """In a process group of its own, as a terminal would start it."""
+        self.started += 1
+        log = self.folder / f"{self.started}.log"
+        with log.open("w") as stream:
+            process = subprocess.Popen(
+                [*COMMAND, *map(str, arguments)],
+                cwd=ROOT,
+                env=self.environment | variables,
+                stdout=stream,
+                stderr=stream,
+                start_new_session=True,
+            )
+        process.said = log.read_text
+        self.processes.append(process)
+        return process
+
+    def stop(self, keep=0):
+        while self.processes[keep:]:
+            process = self.processes.pop()
+            process.kill()
+            process.wait()
+            print(process.said())  # which pytest shows if the test failed
+        for each in self.folder.glob("*.gate*"):
+            each.unlink()
+
+    def connect(self):
+        import psycopg
+
+        if self.database:
+            return psycopg.connect(self.database)
+        return sqlite3.connect(self.folder / "home" / "db.sqlite3", timeout=30)
+
+    def sql(self, query):
+        with closing(self.connect()) as connection:
+            cursor = connection.execute(query)
+            rows = cursor.fetchall() if cursor.description else []
+            connection.commit()
+        return rows
+
+    def close_gate(self, name):
+        """The first process to come to it stops there."""
+        (self.folder / f"{name}.gate").touch()
+
+    def at_gate(self, name):
+        """The id of the process that waits there, if any."""
+        return next((int(path.suffix[1:]) for path in self.folder.glob(f"{name}.gate.*")), None)
+
+    def open_gate(self, name):
+        (self.folder / f"{name}.gate.{self.at_gate(name)}").unlink()
+
+
+def gate(name):
+    closed = Path(os.environ["GATES"], f"{name}.gate")
+    with suppress(FileNotFoundError):
+        mine = closed.rename(f"{closed}.{os.getpid()}")
+        while mine.exists():
+            time.sleep(0.02)
+
+
+def while_training(workspace):
+    from generation.systems.interface import Progress
+
+    saved = workspace.scratch / "steps"
+    steps = json.loads(saved.read_text()) if saved.exists() else []
+    while len(steps) < STEPS:
+        workspace.progress(Progress(len(steps) / STEPS, "learning"))
+        gate(f"step{len(steps)}")
+        steps.append(os.getpid())
+        saved.write_text(json.dumps(steps))
+    (workspace.folder / "steps").write_text(saved.read_text())
+
+
+def while_generating(inputs):
+    for text in inputs:
+        gate(text.split()[-1].rstrip("?"))
+        if "poison" in text:
+            raise ValueError("poisoned")
+    if "large" in inputs[0]:
+        print("Generating for", len(inputs), flush=True)
+        if len(inputs) > 2:
+            import torch
+
+            torch.cuda.empty_cache = lambda: print("Emptied the cache", flush=True)
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB.")
+
+
+class Patches:
+    setitem, setattr = staticmethod(dict.__setitem__), staticmethod(setattr)
+
+
+def main():
+    import django
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
+    os.environ["DJANGO_SETTINGS_MODULE"] = "evalplatform.settings"
+    django.setup()
+    from evalplatform import cli, server
+    from generation import devices
+    from generation.models import Output
+    from tests.scripted import Script
+
+    script = Script().install(Patches, chunk_size=4)
+    script.while_training, script.while_generating = while_training, while_generating
+    devices.gpu = lambda: os.environ.get("PRETEND_GPU", "")
+    if os.environ.get("PRETEND_NO_MODELS"):
+        sys.modules["torch"] = None
+    # Inside the commit's transaction, with its locks held.
+    store = Output.objects.bulk_create
+    Output.objects.bulk_create = lambda rows: (store(rows), gate("storing"))[0]
+
+    class Embedded(subprocess.Popen):
+        def __init__(self, command, **options):
+            super().__init__([*COMMAND, *command[command.index("worker") :]], **options)
+
+    if "start" in sys.argv:
+        server.subprocess.Popen = Embedded
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()
