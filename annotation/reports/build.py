@@ -44,10 +44,12 @@ def build_report(
     `differences` are those for which to say how many inputs are needed. With no rubric, a
     built-in one is taken if the ratings fit it. With no ratings, this raises UserError.
     """
-    values = {"title": title, "rubric": rubric, "resample": resample, "seed": seed}
+    values = {"title": title, "resample": resample, "seed": seed}
     extras = {"about": about, "metrics": metrics, "scales": scales, "differences": differences}
     given = values | {name: value for name, value in extras.items() if value}
-    return _build(ratings, validate(Settings, given, "The report's settings"))
+    settings = validate(Settings, given, "The report's settings")
+    # The rubric is taken as it is: a caller may have cut it down to some of its questions.
+    return _build(ratings, settings.model_copy(update={"rubric": rubric}))
 
 
 def report_files(files: Sequence[File], options: Options | None = None, **given: object) -> Report:

@@ -25,8 +25,9 @@ WORDS = [
     "_file", "seconds", "shown", "excluded", "adjudicated", "not asked", "reference", "step",
     "[BLANK]", "<event>", "</event>", "<pre>", "[" * 2000,
 ]  # fmt: skip
-words = st.sampled_from(WORDS) | st.text(max_size=4)
-scalars = st.none() | st.booleans() | st.integers(-2, 3) | st.integers() | st.floats() | words
+UNSTORABLE = ["a\0", "a\\u0000", "a\\ud800"]  # drawn often, as they fail only much later
+words = st.sampled_from(WORDS) | st.sampled_from(UNSTORABLE) | st.text(max_size=4)
+scalars = words | st.sampled_from([None, True, -1, 0, 2]) | st.integers() | st.floats()
 values = scalars | st.lists(scalars, max_size=2) | st.dictionaries(words, scalars, max_size=2)
 
 
