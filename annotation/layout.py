@@ -10,6 +10,7 @@ from annotation.blinding import PAIR, Answers, unit_key
 from annotation.design import Design
 from annotation.rubrics import Example, Rubric
 from evalplatform.errors import UserError
+from evalplatform.limits import MAX_SYSTEMS
 from generation.display import BLANK, spans
 from generation.metrics.measures import Sample, Text
 from generation.outputs_file import Outputs
@@ -141,6 +142,10 @@ def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
     systems = len(outputs.recipes)
     if rubric.screen == "pair" and systems < 2:
         raise UserError(f"The rubric {rubric.name} compares two systems, and there is only one.")
+    # A report lists each pair as a system, where it is asked anything but a preference.
+    by_pair = any(each.type not in ("preference", "text") for each in rubric.asks_of("pair"))
+    if by_pair and systems + math.comb(systems, 2) > MAX_SYSTEMS:
+        raise UserError(f"{systems} systems make too many pairs for the questions on a pair.")
     screens = {"single": systems * rubric.top, "pool": 1, "pair": math.comb(systems, 2)}
     if len(outputs.inputs) * screens[rubric.screen] * design.raters > MAX_SLOTS:
         raise UserError(f"This would be over {MAX_SLOTS:,} screens to rate. Take a sample.")

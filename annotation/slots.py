@@ -1,5 +1,6 @@
 """Storing a study's tasks and their slots, without holding up raters for long."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,9 +8,15 @@ from django.db import connection, transaction
 from filelock import FileLock
 
 from annotation.layout import Plan
-from annotation.models import Study, Task
-from evalplatform.bulk import ROWS_AT_A_TIME
+from annotation.models import Slot, Study, Task
+from evalplatform import bulk
 from evalplatform.home import make_home
+from evalplatform.tokens import new_token
+
+COLUMNS = [
+    "study_id", "kind", "key", "item", "input",
+    "columns", "texts", "credits", "right_answers", "reasons",
+]  # fmt: skip
 
 
 @contextmanager
@@ -26,23 +33,18 @@ def changing_tasks(study: Study) -> Iterator[None]:
 
 def add_tasks(study: Study, plans: list[Plan]) -> None:
     for some in _whole_inputs(plans):
-        tasks = [
-            Task(
-                study_id=study.pk,
-                item=plan.input.item,
-                input=plan.input.text,
-                columns=plan.input.columns,
-                texts=plan.texts,
-                credits=plan.credits,
-            )
-            for plan in some
-        ]
-        with transaction.atomic(), connection.cursor() as cursor:
-            wanted = zip(Task.objects.bulk_create(tasks), some, strict=True)
-            cursor.executemany(
-                "INSERT INTO annotation_slot (study_id, task_id, is_done) VALUES (%s, %s, FALSE)",
-                [(study.pk, task.pk) for task, plan in wanted for _ in range(plan.raters)],
-            )
+        keyed = {new_token(): plan for plan in some}
+        rows = [_row(study, key, plan) for key, plan in keyed.items()]
+        with transaction.atomic():
+            bulk.insert(Task, COLUMNS, rows)
+            ids = Task.objects.filter(key__in=keyed).values_list("pk", "key")
+            slots = [(study.pk, pk, False) for pk, key in ids for _ in range(keyed[key].raters)]
+            bulk.insert(Slot, ["study_id", "task_id", "is_done"], slots)
+
+
+def _row(study: Study, key: str, plan: Plan) -> tuple:
+    parts = map(json.dumps, (plan.input.columns, plan.texts, plan.credits, {}, {}))
+    return study.pk, Task.Kind.REAL.value, key, plan.input.item, plan.input.text, *parts
 
 
 def _whole_inputs(plans: list[Plan]) -> Iterator[list[Plan]]:
@@ -51,6 +53,6 @@ def _whole_inputs(plans: list[Plan]) -> Iterator[list[Plan]]:
     start = end = 0
     for index, plan in enumerate(plans):
         end = max(end, last[plan.input.item])
-        if index == end and (index - start >= ROWS_AT_A_TIME or index == len(plans) - 1):
+        if index == end and (index - start >= bulk.ROWS_AT_A_TIME or index == len(plans) - 1):
             yield plans[start : index + 1]
             start = index + 1

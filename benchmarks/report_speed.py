@@ -8,13 +8,18 @@ Start-up (Python and the imports) is timed apart. Run one size a process, as pea
 import argparse
 import resource
 import time
+from collections.abc import Iterator
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 
 PANEL = 3
 
 
-def simulated_file(ratings: int, top: int, systems: int, criteria: int, raters: int) -> bytes:
+def simulated_lines(
+    ratings: int, top: int, systems: int, criteria: int, raters: int, words: int
+) -> Iterator[str]:
+    """With `words`, each row repeats its input and its text, as a study's export does."""
     random = np.random.default_rng(0)
     inputs = -(-ratings // (systems * criteria * PANEL))
     item, system, criterion, seat = np.indices((inputs, systems, criteria, PANEL)).reshape(4, -1)
@@ -22,13 +27,27 @@ def simulated_file(ratings: int, top: int, systems: int, criteria: int, raters: 
     quality = random.normal(0, 0.15, (inputs, systems))[item, system] + 0.2 * system / systems
     value = np.rint(top * (0.45 + quality + random.normal(0, 0.15, len(item)))).clip(0, top)
     rows = zip(item, system, rater, criterion, value.astype(int), strict=True)
-    lines = ("doc{},system{},r{},criterion{},{}\n".format(*row) for row in rows)
-    return ("item,system,rater,criterion,value\n" + "".join(lines)).encode()
+    filler = "word, " * (words // 2)
+    yield "item,system,rater,criterion,value" + ",status,shown,screen,seconds,input,text" * bool(
+        words
+    )
+    for row in rows:
+        yield "\ndoc{},system{},r{},criterion{},{}".format(*row)
+        if words:
+            screen = f"t{row[0]}-{row[1]}"
+            yield f',rated,{screen}u0,{screen},9.5,"“{row[0]}” {filler}","{screen} {filler}"'
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    defaults = {"ratings": 50_000, "top": 4, "systems": 10, "criteria": 4, "raters": 200}
+    defaults = {
+        "ratings": 50_000,
+        "top": 4,
+        "systems": 10,
+        "criteria": 4,
+        "raters": 200,
+        "words": 0,
+    }
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = vars(parser.parse_args())
@@ -38,17 +57,19 @@ def main() -> None:
     from evalplatform.files import File
 
     start_up = time.process_time()
-    file = File("simulated.csv", simulated_file(**options))
-    start = time.process_time()
-    report = report_files([file])
+    with NamedTemporaryFile("w", encoding="utf-8", suffix=".csv") as stream:
+        stream.writelines(simulated_lines(**options))
+        stream.flush()
+        size, start = stream.tell() / 2**20, time.process_time()
+        report = report_files([File.open(stream.name)])
     built = time.process_time()
     render(report)
     done = time.process_time()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(
-        f"{report.counts.ratings:,} ratings: {done - start:.2f} CPU-seconds ({built - start:.2f} "
-        f"to read and compute, {done - built:.2f} for HTML) after {start_up:.2f} to start; "
-        f"{peak:,.0f} MiB at most"
+        f"{report.counts.ratings:,} ratings in {size:,.0f} MiB: {done - start:.2f} CPU-seconds "
+        f"({built - start:.2f} to read and compute, {done - built:.2f} for HTML) after "
+        f"{start_up:.2f} to start; {peak:,.0f} MiB at most"
     )
 
 

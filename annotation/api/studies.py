@@ -13,7 +13,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import adjudication, drafts, raters, results, studies, watch
+from annotation import adjudication, downloads, drafts, raters, results, studies, watch
 from annotation.access import visible_studies
 from annotation.api.uploads import ReportQuery, report_download
 from annotation.design import Design
@@ -23,7 +23,7 @@ from annotation.models import LogEntry, Study
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
 from evalplatform.api import Endpoints, FilesField, model_field
 from evalplatform.files import File
-from evalplatform.pages import absolute_url, download
+from evalplatform.pages import absolute_url
 from generation.api import BatchesField
 from generation.outputs_layouts import Reading
 
@@ -77,8 +77,18 @@ class StudySummary(serializers.ModelSerializer):
 
     class Meta:
         model = Study
-        fields = ["id", "name", "state", "created", "done", "wanted", "design", "recipes", "gaps"]
-        fields += ["is_simulated"]
+        fields = [
+            "id",
+            "name",
+            "state",
+            "created",
+            "done",
+            "wanted",
+            "design",
+            "recipes",
+            "gaps",
+            "is_simulated",
+        ]
 
 
 class Entry(serializers.ModelSerializer):
@@ -219,16 +229,13 @@ class Studies(Endpoints):
     @action(detail=True, url_path="(?P<table>ratings|late|comments)")
     def table(self, request: Request, pk: str, table: str) -> HttpResponseBase:
         """The table is ratings, late or comments. It comes as CSV."""
-        study = self.get_object()
-        lines = results.export_lines(study, table)
-        return download(lines, f"{study} {table}", "csv", "text/csv; charset=utf-8")
+        return downloads.table(self.get_object(), table)
 
     @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True)
     def rubric(self, request: Request, pk: str) -> HttpResponseBase:
         """The rubric, as TOML."""
-        rubric = self.get_object().rubric
-        return download([rubric.as_toml()], rubric.name, "toml", "application/toml; charset=utf-8")
+        return downloads.rubric(self.get_object())
 
     @extend_schema(parameters=[ReportQuery], responses=OpenApiTypes.BINARY)
     @action(detail=True)

@@ -12,13 +12,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation import downloads
 from annotation.access import visible_uploads
 from annotation.models import Upload
 from annotation.ratings.options import Options
 from annotation.reports.formats import FORMATS
 from annotation.uploads import set_options, store_upload, upload_report
 from evalplatform.api import Endpoints, FilesField, model_field
-from evalplatform.pages import download
 
 
 class ReportQuery(serializers.Serializer):
@@ -29,8 +29,8 @@ class ReportQuery(serializers.Serializer):
 def report_download(request: Request, subject: Any, build: Callable) -> HttpResponseBase:
     query = ReportQuery(data=request.query_params)
     query.is_valid(raise_exception=True)
-    form, report = FORMATS[query.data["format"]], build(subject, query.data["resample"])
-    return download([form.render(report)], subject.name, form.suffix, form.content_type)
+    report = build(subject, query.data["resample"])
+    return downloads.report(report, subject.name, query.data["format"])
 
 
 class UploadChanges(serializers.Serializer):

@@ -1,20 +1,20 @@
 """The report of a study or of uploaded ratings, and its downloads."""
 
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from django.http import Http404, HttpResponseBase
 from django.shortcuts import render
 from django.utils.safestring import mark_safe
 
+from annotation import downloads
 from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
-from annotation.results import export_lines, study_report
+from annotation.results import study_report
 from annotation.uploads import upload_report
 from annotation.views import uploads
 from annotation.views.studies import find_study
 from evalplatform.errors import UserError
-from evalplatform.pages import Request, download
+from evalplatform.pages import Request
 
 if TYPE_CHECKING:
     from annotation.reports.report import Report
@@ -46,8 +46,7 @@ def _answer(request: Request, subject: Study | Upload, report: "Report") -> Http
     if name := request.GET.get("format"):
         if name not in FORMATS:
             raise Http404
-        form = FORMATS[name]
-        return download([form.render(report)], subject.name, form.suffix, form.content_type)
+        return downloads.report(report, subject.name, name)
     from annotation.reports.html import render_body
 
     context = {
@@ -64,6 +63,4 @@ def table(request: Request, pk: int, table: str) -> HttpResponseBase:
     study = find_study(request, pk)
     if table not in ("ratings", "late", "comments"):
         raise Http404
-    # The mark tells Excel that the file is UTF-8.
-    lines = chain("\N{BYTE ORDER MARK}", export_lines(study, table))
-    return download(lines, f"{study} {table}", "csv", "text/csv; charset=utf-8")
+    return downloads.table(study, table, for_excel=True)

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from annotation import drafts
+from annotation import downloads, drafts
 from annotation.design import Design
 from annotation.models import Study
 from annotation.rubrics import Rubric, editing, read_rubric
@@ -16,7 +16,7 @@ from annotation.views.drafts import first_screen
 from annotation.views.studies import find_study
 from evalplatform.errors import UserError
 from evalplatform.files import File
-from evalplatform.pages import Request, download
+from evalplatform.pages import Request
 from evalplatform.tables import ColumnsError
 
 SCREENS = {"single": "One output", "pair": "A pair of outputs", "pool": "All outputs for an input"}
@@ -121,5 +121,4 @@ def _read(original: Rubric, form: forms.Form, questions: Any) -> tuple[Rubric, i
 
 
 def toml(request: Request, pk: int) -> HttpResponseBase:
-    rubric = find_study(request, pk).rubric
-    return download([rubric.as_toml()], rubric.name, "toml", "application/toml; charset=utf-8")
+    return downloads.rubric(find_study(request, pk))

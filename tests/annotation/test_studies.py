@@ -8,10 +8,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from annotation import drafts, slots, studies
+from annotation import drafts, studies
 from annotation.design import Design
-from annotation.models import Study, Task
-from annotation.rubrics import load_rubric
+from annotation.models import Study
+from annotation.results import study_report
+from annotation.rubrics import Question, Rubric, load_rubric
+from evalplatform import bulk
 from evalplatform.errors import UserError
 from generation.models import Batch
 from tests.people import (
@@ -207,10 +209,32 @@ def test_an_opening_that_was_cut_short_leaves_a_draft_that_opens_whole(monkeypat
     assert (opened.tasks.count(), opened.slots.count()) == (6, 18)
 
 
-def test_tasks_are_stored_in_runs_that_split_no_input(monkeypatch):
-    monkeypatch.setattr(slots, "ROWS_AT_A_TIME", 5)
-    runs, store = [], Task.objects.bulk_create
-    monkeypatch.setattr(Task.objects, "bulk_create", lambda run: runs.append(run) or store(run))
-    assert make_study(step_records(30)).slots.count() == 180
-    assert len(runs) > 2
-    assert {n for run in runs for n in Counter(task.item for task in run).values()} == {2}
+def test_a_crash_while_tasks_are_added_leaves_whole_inputs_and_the_rest_can_follow(monkeypatch):
+    study, rows, insert = make_study(step_records(40), sample=1), [], bulk.insert
+
+    def insert_then_crash(model, columns, values):
+        rows.extend(values)
+        insert(model, columns, values)
+        if len(rows) > 100:
+            sys.exit()
+
+    with monkeypatch.context() as crash:
+        crash.setattr(bulk, "ROWS_AT_A_TIME", 5)
+        crash.setattr(bulk, "insert", insert_then_crash)
+        with pytest.raises(SystemExit):
+            studies.add_inputs(study)
+    assert 2 < study.tasks.count() < 80
+    assert set(Counter(study.slots.values_list("task__item", flat=True)).values()) == {6}
+    studies.add_inputs(study)
+    assert (study.tasks.count(), study.slots.count()) == (80, 240)
+
+
+def test_a_study_whose_report_would_have_too_many_pairs_is_refused_before_it_is_rated():
+    question = Question(key="same", title="Same", wording="?", type="yes-no", target="pair")
+    rubric = Rubric(name="x", title="X", screen="pair", questions=[question])
+    names = [f"s{number}" for number in range(14)]
+    with pytest.raises(UserError, match="too many pairs"):
+        make_study(text_records(1, names), rubric)
+    study = make_study(text_records(1, names[:13]), rubric, raters=1)
+    rate_all(links(study, 1)[0])
+    assert len(study_report(study).criteria["same"].systems) == 78

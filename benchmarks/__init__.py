@@ -1,0 +1,1 @@
+"""Each runs as `python -m benchmarks.NAME`. docs/performance.md has their figures."""
