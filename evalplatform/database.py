@@ -63,9 +63,12 @@ def known_schema(what: str = "The database") -> MigrationExecutor:
     return executor
 
 
+def is_behind(schema: MigrationExecutor) -> bool:
+    return bool(schema.migration_plan(schema.loader.graph.leaf_nodes()))
+
+
 def upgrade() -> None:
-    executor = known_schema()
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if not is_behind(known_schema()):
         return
     with server_lock("Stop it, so that this release can upgrade the database."):
         copy_before_migrating()

@@ -13,7 +13,15 @@ from django.db import OperationalError, connection
 
 from evalplatform.backup import archive, tables
 from evalplatform.backup.saving import back_up
-from evalplatform.database import copy_path, explaining, known_schema, migrate, schema_lock, upgrade
+from evalplatform.database import (
+    copy_path,
+    explaining,
+    is_behind,
+    known_schema,
+    migrate,
+    schema_lock,
+    upgrade,
+)
 from evalplatform.errors import UserError
 from evalplatform.home import KEY_FILE, make_home, server_lock
 from evalplatform.models import User
@@ -117,9 +125,11 @@ def _bring_up_to_date(path: Path) -> None:
             [verdict] = cursor.fetchone()
         if verdict != "ok":
             raise OperationalError(verdict.splitlines()[-1])
-        if not known_schema(str(path)).loader.applied_migrations:
+        schema = known_schema(str(path))
+        if not schema.loader.applied_migrations:
             raise OperationalError("it has none of EvalPlatform's tables")
-        migrate()
+        if is_behind(schema):
+            migrate()
 
 
 def _unpack_checkpoints(backup: archive.Archive, staging: Path) -> dict[Path, Path]:

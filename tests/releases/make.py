@@ -34,6 +34,7 @@ from generation.systems import catalog
 from tests.releases import facts
 
 ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "annotation" / "examples"
 PASSWORD = "only for this fixture"
 chance = random.Random(0)
 
@@ -48,12 +49,11 @@ def answer(rater, task, comment=""):
 
 def rated_study(rubric, owner):
     family = "subevents" if rubric in ("subevents", "pairwise") else "preconditions"
-    examples = File.open(ROOT / "annotation" / "examples" / f"{family}.jsonl")
+    examples = File.open(EXAMPLES / f"recorded-{family}.jsonl")
     design = Design(raters=2, sample=2, practice=rubric == "subevents")
     study = drafts.create_study(
         f"Simulated {rubric}", load_rubric(rubric), design, files=[examples], owner=owner
     )
-    Study.objects.filter(pk=study.pk).update(is_simulated=True)
     (excluded, skipper, corrector, late), links = zip(*raters.invite(study, 4), strict=True)
     assignment.skip(skipper, study.tasks.filter(kind="real").last(), "A simulated skip.")
     for rater in (excluded, skipper, corrector, late):
@@ -82,10 +82,11 @@ def populate():
         user.save()
     queue_batch(["nearest"], File.open(inputs), owner=admin, name="Still waiting")
     links = [link for rubric in BUILT_IN for link in rated_study(rubric, owner)]
-    first = studies.set_state(Study.objects.last(), "close", owner)
-    studies.share(first, "admin", owner)
-    uploads.store_upload([File("simulated.csv", "".join(export_lines(first)).encode())], owner)
-    examples = File.open(ROOT / "annotation" / "examples" / "subevents.jsonl")
+    studies.share(studies.set_state(Study.objects.last(), "close", owner), "admin", owner)
+    Study.objects.update(is_simulated=True)
+    ratings = "".join(export_lines(Study.objects.last())).encode()
+    uploads.store_upload([File("simulated.csv", ratings)], owner)
+    examples = File.open(EXAMPLES / "recorded-subevents.jsonl")
     drafts.draft_study("A draft", load_rubric("pairwise"), Design(), files=[examples], owner=owner)
     return {
         "links": links,

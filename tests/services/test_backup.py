@@ -18,7 +18,6 @@ from evalplatform.backup import archive
 from evalplatform.backup.archive import DATABASE, KEY, MANIFEST
 from evalplatform.errors import UserError
 from evalplatform.home import database_from_url
-from evalplatform.tokens import digest
 from tests.people import fill, outputs_file, step_records
 from tests.releases.facts import RELEASES, ask, lay_out
 from tests.servers import MANAGE, Site, wait_for
@@ -135,13 +134,12 @@ def test_data_is_replaced_only_when_asked_and_never_by_half(any_site, tmp_path):
     assert "foreign key" in failed.stderr.splitlines()[-1].lower()
     assert stored(site) == restored
 
-    # This needs an id that no restored row has.
-    link = site.run("study", "invite", "Simulated pairwise").stdout
+    # This needs ids that no restored row has.
+    site.run("study", "open", "A draft")
     copy = site.run("restore", "--replace", BACKUP).stderr.partition("as it was: ")[2].strip()
-    assert stored(site)["annotation_rater"] == restored["annotation_rater"]
+    assert stored(site)["annotation_study"] == restored["annotation_study"]
     with database_in(copy, tmp_path) as kept:
-        links = kept.execute("SELECT token_digest FROM annotation_rater").fetchall()
-    assert (digest(link.split("/")[-2]),) in links
+        assert ("A draft", "open") in kept.execute("SELECT name, state FROM annotation_study")
 
 
 def test_restore_refuses_while_a_worker_has_the_database_open(any_site):

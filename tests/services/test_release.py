@@ -95,7 +95,7 @@ def test_an_upgrade_copies_the_database_first_and_never_happens_under_a_server(l
     assert dump(copy) == before != dump(laptop.database)
 
     change(laptop.database, UNDO_A_MIGRATION)
-    under_a_server = laptop.run("study", "invite", "Simulated pairwise", check=False)
+    under_a_server = laptop.run("study", "open", "A draft", check=False)
     assert "Stop it, so that this release can upgrade" in under_a_server.stderr
     assert len(list(laptop.folder.glob("home/copies/*"))) == 1
 
