@@ -1,39 +1,17 @@
-"""Decoding with a causal language model, where many rows continue one prompt."""
+"""A causal language model, and a `search.Decoder` on it."""
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from numpy.typing import NDArray
 from torch import nn
-from transformers import AutoModelForCausalLM, GenerationConfig
-from transformers.activations import NewGELUActivation
+from transformers import AutoModelForCausalLM
 
-from generation.engine.runtime import device, load_model, load_tokenizer, precision
-from generation.systems.dip.protocols import Completion
-
-# Leaves room for a control code and a clause among GPT-2's 1,024 positions.
-MAX_PROMPT = 512
-
-
-def load_causal(name: str | Path) -> Any:
-    """The model in fp32, with GPT-2's activation as one kernel in place of eight."""
-    model = load_model(AutoModelForCausalLM, name, training=True, attn_implementation=attention())
-    for path, module in list(model.named_modules()):
-        if isinstance(module, NewGELUActivation):
-            model.set_submodule(path, nn.GELU("tanh"))
-    return model
-
-
-def attention() -> str:
-    """On a CPU, the fused kernel is four times slower in bf16 at these short lengths."""
-    return "eager" if device().type == "cpu" else "sdpa"
-
-
-def compute_dtype() -> torch.dtype:
-    return torch.bfloat16 if precision() == "bf16" else torch.float32
+from evalplatform.errors import UserError
+from generation.engine.runtime import load_for_inference
+from generation.engine.seq2seq import is_seq2seq
+from generation.engine.tree import Tree
 
 
 class CentredHead(nn.Module):
@@ -43,126 +21,63 @@ class CentredHead(nn.Module):
     is taken out of the large product and added in fp32.
     """
 
-    def __init__(self, weight: torch.Tensor) -> None:
+    def __init__(self, head: Any) -> None:
         super().__init__()
-        self.mean = weight.mean(0)
-        self.centred = (weight - self.mean).to(compute_dtype())
+        weight = head.weight.detach()
+        self.mean = weight.mean(0, dtype=torch.float32)
+        self.centred = nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
+        self.centred.weight = nn.Parameter((weight - self.mean).to(weight.dtype))
+        self.centred.bias = head.bias
 
     def forward(self, hidden: torch.Tensor) -> torch.Tensor:
-        # On a slice of the positions, torch would copy the weights once for each row.
-        rows = hidden.reshape(-1, hidden.shape[-1]).to(self.centred.dtype)
-        logits = nn.functional.linear(rows, self.centred).view(*hidden.shape[:-1], -1)
-        return logits.float() + (hidden.float() * self.mean).sum(-1, keepdim=True)
+        shared = (hidden.float() * self.mean).sum(-1, keepdim=True)
+        return self.centred(hidden).float().add_(shared)
 
 
-class CausalModel:
-    def __init__(self, folder: str | Path) -> None:
-        self.tokenizer = load_tokenizer(folder)
-        self.model = load_causal(folder)
-        self.model.set_output_embeddings(
-            CentredHead(self.model.get_output_embeddings().weight.detach())
+def _centre(model: Any) -> None:
+    model.set_output_embeddings(CentredHead(model.get_output_embeddings()))
+
+
+class Causal:
+    def __init__(self, name: str | Path) -> None:
+        if is_seq2seq(name):
+            raise UserError(f"{name} is not a causal model. T5 and BART are fine-tuned instead.")
+        self.model, self.tokenizer = load_for_inference(AutoModelForCausalLM, name, adapt=_centre)
+        self.head = self.model.get_output_embeddings()
+        self.model.set_attn_implementation("tree")
+
+    def as_request(self, text: str) -> str:
+        """The text as a user's turn, for a model that was trained to chat."""
+        if not self.tokenizer.chat_template:
+            return text
+        turn = [{"role": "user", "content": text}]
+        return str(
+            self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
         )
-        self.model.to(compute_dtype())
-        self.notes: dict[str, str] = getattr(self.model.config, "notes", {})
-        self.end: int = self.tokenizer.eos_token_id
-        self._last: tuple[str, list[int], Any] | None = None
 
-    def piece(self, token: int) -> str:
-        return self._decode([token])
+    def first_token(self, text: str) -> int:
+        """The token with which `text` starts when it starts a line."""
+        before, after = self.tokenizer(["\n", f"\n{text}"], add_special_tokens=False)["input_ids"]
+        return int(after[len(before)])
+
+
+class CausalDecoder:
+    """`room` is how many tokens may be written after a prompt."""
+
+    def __init__(self, causal: Causal, room: int) -> None:
+        self.head, self.tokenizer, self.tree = causal.head, causal.tokenizer, Tree(causal.model)
+        self.end_tokens = {self.tokenizer.eos_token_id}
+        self._prompt_tokens = causal.model.config.max_position_embeddings - room
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
 
     @torch.inference_mode()
-    def next_logits(self, prompt: str, starts: Sequence[str]) -> NDArray:
-        return self._step(*self._begin(prompt, starts)).cpu().numpy()
+    def start(self, prompts: Sequence[str]) -> torch.Tensor:
+        encoded = self.tokenizer(list(prompts))["input_ids"]
+        hidden = self.tree.start([tokens[-self._prompt_tokens :] for tokens in encoded])
+        return self.head(hidden).log_softmax(-1)
 
     @torch.inference_mode()
-    def complete(
-        self,
-        prompt: str,
-        starts: Sequence[str],
-        max_tokens: int,
-        choose: Callable[[NDArray], int] | None = None,
-        until: str | None = None,
-    ) -> list[Completion]:
-        """Continue each start, dropping a row from the batch as soon as it is done."""
-        if not starts:
-            return []
-        ids, mask, cache = self._begin(prompt, starts)
-        stops = {self.end, *(self._encode(until)[-1:] if until else [])}
-        written: list[list[int]] = [[] for _ in starts]
-        totals = torch.zeros(len(starts), device=device())
-        rows = list(range(len(starts)))
-        for _ in range(max_tokens):
-            logits = self._step(ids, mask, cache)
-            if choose:
-                ids = torch.tensor([[choose(row)] for row in logits.cpu().numpy()], device=device())
-            else:
-                ids = logits.max(-1, keepdim=True).indices
-            totals[rows] += logits.log_softmax(-1).gather(1, ids)[:, 0]
-            for row, token in zip(rows, ids[:, 0].tolist(), strict=True):
-                written[row].append(token)
-            going = [index for index, row in enumerate(rows) if written[row][-1] not in stops]
-            if not going:
-                break
-            if len(going) < len(rows):
-                cache.batch_select_indices(torch.tensor(going, device=device()))
-                ids, mask, rows = ids[going], mask[going], [rows[index] for index in going]
-            mask = nn.functional.pad(mask, (0, 1), value=1)
-        return [self._completion(*row) for row in zip(written, totals.tolist(), strict=True)]
-
-    @torch.inference_mode()
-    def beams(self, prompt: str, count: int, max_tokens: int) -> list[Completion]:
-        """Every hypothesis of a beam search, best first by log P over length."""
-        prompt_ids, cache = self._prefill(prompt, count)
-        ids = torch.tensor([prompt_ids], device=device())
-        config = GenerationConfig(
-            do_sample=False,
-            num_beams=count,
-            num_return_sequences=count,
-            length_penalty=1.0,
-            early_stopping=True,
-            max_new_tokens=max_tokens,
-            eos_token_id=self.end,
-            pad_token_id=self.end,
-        )
-        found = self.model.generate(ids, config, attention_mask=torch.ones_like(ids), cache=cache)
-        return [self._completion(row) for row in found[:, len(prompt_ids) :].tolist()]
-
-    def _prefill(self, prompt: str, rows: int) -> tuple[list[int], Any]:
-        """The prompt's tokens, and a cache of all but the last, computed once for all rows."""
-        if self._last is None or self._last[0] != prompt:
-            ids = [self.end, *self._encode(prompt)[-MAX_PROMPT:]]
-            output = self.model.base_model(
-                torch.tensor([ids[:-1]], device=device()), use_cache=True
-            )
-            self._last = prompt, ids, output.cache
-        cache = copy.deepcopy(self._last[2])
-        cache.batch_repeat_interleave(rows)
-        return self._last[1], cache
-
-    def _begin(self, prompt: str, starts: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor, Any]:
-        prompt_ids, cache = self._prefill(prompt, len(starts))
-        rows = [prompt_ids[-1:] + self._encode(start) for start in starts]
-        width = max(map(len, rows))
-        # The padding goes between prompt and start, so that all rows end together.
-        ids = [[self.end] * (width - len(row)) + row for row in rows]
-        cached = [1] * (len(prompt_ids) - 1)
-        mask = [cached + [0] * (width - len(row)) + [1] * len(row) for row in rows]
-        return torch.tensor(ids, device=device()), torch.tensor(mask, device=device()), cache
-
-    def _step(self, ids: torch.Tensor, mask: torch.Tensor, cache: Any) -> torch.Tensor:
-        positions = (mask.cumsum(1) - 1)[:, -ids.shape[1] :]
-        output = self.model(
-            ids, attention_mask=mask, position_ids=positions, cache=cache, logits_to_keep=1
-        )
-        return output.logits[:, -1]
-
-    def _completion(self, tokens: list[int], log_probability: float = 0.0) -> Completion:
-        ended = self.end in tokens
-        text = self._decode(tokens[: tokens.index(self.end)] if ended else tokens)
-        return Completion(text, ended, log_probability)
-
-    def _encode(self, text: str) -> list[int]:
-        return self.tokenizer.encode(text, add_special_tokens=False)
-
-    def _decode(self, tokens: list[int]) -> str:
-        return self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+    def extend(self, rows: list[int], tokens: list[int]) -> torch.Tensor:
+        return self.head(self.tree.extend(rows, tokens)).log_softmax(-1)

@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForSequenceClassification, DataCollatorWithPadding
+from transformers import AutoModelForSequenceClassification
 
-from generation.engine.finetune import Batch, finetune
-from generation.engine.runtime import device, load_model, load_tokenizer
+from generation.engine.batching import Batch, encode, run_by_length
+from generation.engine.finetune import finetune
+from generation.engine.runtime import load_for_inference, load_model, load_tokenizer
 from generation.systems.interface import Workspace
-from generation.systems.schedule import Schedule
+from generation.systems.subevent_writer.options import ControllerOptions
 
-BATCH = 32
+CUT_SIDE = "left"  # the candidate is at the end
 
 
 def coherence_loss(
@@ -24,52 +25,36 @@ def coherence_loss(
 
 
 class Coherence:
-    def __init__(self, name: str | Path, max_tokens: int, *, new_seed: int | None = None) -> None:
-        """A trained controller, or with `new_seed`, an encoder under a new random head."""
-        if new_seed is not None:
-            torch.manual_seed(new_seed)
-        kind, training = AutoModelForSequenceClassification, new_seed is not None
-        self.model = load_model(kind, name, training=training, num_labels=2)
-        self.tokenizer = load_tokenizer(name)
-        self.tokenizer.truncation_side = "left"  # the candidate is at the end
-        self.max_tokens = max_tokens
-        self.collate = DataCollatorWithPadding(self.tokenizer)
+    def __init__(self, folder: Path, max_tokens: int) -> None:
+        self.model, self.tokenizer = load_for_inference(AutoModelForSequenceClassification, folder)
+        self.tokenizer.truncation_side, self.max_tokens = CUT_SIDE, max_tokens
 
-    def learn(
-        self,
-        texts: Sequence[tuple[str, bool]],
-        dev: Sequence[tuple[str, bool]],
-        *,
-        negative_weight: float,
-        schedule: Schedule,
-        workspace: Workspace,
-    ) -> None:
-        def loss(model: Any, batch: Batch) -> torch.Tensor:
-            inputs = {name: value for name, value in batch.items() if name != "labels"}
-            return coherence_loss(model(**inputs).logits, batch["labels"], negative_weight)
-
-        finetune(
-            self.model,
-            [{**self._encode(text), "labels": int(label)} for text, label in texts],
-            [{**self._encode(text), "labels": int(label)} for text, label in dev],
-            collate=self.collate,
-            loss=loss,
-            schedule=schedule,
-            scratch=workspace.scratch,
-            seed=workspace.seed,
-            stage="Fine-tuning",
-            progress=workspace.progress,
-        )
-        self.model.save_pretrained(workspace.folder)
-        self.tokenizer.save_pretrained(workspace.folder)
-
-    @torch.inference_mode()
     def score(self, texts: Sequence[str]) -> list[float]:
-        scores: list[float] = []
-        for start in range(0, len(texts), BATCH):
-            batch = self.collate([self._encode(text) for text in texts[start : start + BATCH]])
-            scores += self.model(**batch.to(device())).logits.float().softmax(-1)[:, 1].tolist()
-        return scores
+        return run_by_length(
+            encode(self.tokenizer, texts, self.max_tokens),
+            lambda batch: self.model(**batch).logits.float().softmax(-1)[:, 1].tolist(),
+        )
 
-    def _encode(self, text: str) -> Batch:
-        return dict(self.tokenizer(text, truncation=True, max_length=self.max_tokens))
+
+def train_coherence(
+    train: Sequence[tuple[str, bool]],
+    dev: Sequence[tuple[str, bool]],
+    options: ControllerOptions,
+    workspace: Workspace,
+) -> None:
+    torch.manual_seed(workspace.seed)  # for the new layer
+    model = load_model(AutoModelForSequenceClassification, options.model, num_labels=2)
+    tokenizer = load_tokenizer(options.model)
+    tokenizer.truncation_side = CUT_SIDE
+
+    def examples(texts: Sequence[tuple[str, bool]]) -> list[Batch]:
+        encoded = encode(tokenizer, [text for text, _ in texts], options.max_tokens)
+        return [{**one, "labels": int(y)} for one, (_, y) in zip(encoded, texts, strict=True)]
+
+    def loss(model: Any, batch: Batch) -> torch.Tensor:
+        inputs = {name: value for name, value in batch.items() if name != "labels"}
+        return coherence_loss(model(**inputs).logits, batch["labels"], 1 / (2 * options.negatives))
+
+    finetune(model, examples(train), examples(dev), loss, options, workspace)
+    model.save_pretrained(workspace.folder)
+    tokenizer.save_pretrained(workspace.folder)

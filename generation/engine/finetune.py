@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from generation.engine.runtime import device, precision
-from generation.systems.interface import Progress
+from generation.engine.batching import Batch, collate
+from generation.engine.runtime import device, trains_in_bf16
+from generation.systems.interface import Progress, Workspace
 from generation.systems.schedule import Schedule
 
-Batch = dict[str, Any]
 LOSS_POINTS = 60
 
 
@@ -20,19 +20,15 @@ def finetune(
     model: Any,
     examples: Sequence[Batch],
     dev: Sequence[Batch],
-    *,
-    collate: Callable[[list[Batch]], Batch],
     loss: Callable[[Any, Batch], torch.Tensor],
     schedule: Schedule,
-    scratch: Path,
-    seed: int,
-    stage: str,
-    progress: Callable[[Progress], None],
+    workspace: Workspace,
+    stage: str = "Fine-tuning",
 ) -> float | None:
     """Train `model` in place, leave it at its best on `dev`, and return that dev loss.
 
     Examples need `input_ids`, to be grouped by length, and batches need `labels`. A run that was
-    killed resumes from the last state in `scratch`.
+    killed resumes from the last state in the workspace's `scratch`.
     """
     steps = math.ceil(schedule.epochs * math.ceil(len(examples) / schedule.batch_size))
     steps = min(steps, schedule.max_steps or steps)
@@ -40,7 +36,7 @@ def finetune(
         return None
     between_saves = math.ceil(steps / schedule.saves)
     arguments = TrainingArguments(
-        output_dir=str(scratch),
+        output_dir=str(workspace.scratch),
         max_steps=steps,
         learning_rate=schedule.learning_rate,
         warmup_steps=int(schedule.warmup * steps),
@@ -48,7 +44,7 @@ def finetune(
         per_device_train_batch_size=schedule.batch_size,
         per_device_eval_batch_size=schedule.batch_size,
         train_sampling_strategy="group_by_length",
-        bf16=precision() == "bf16",
+        bf16=trains_in_bf16(),
         use_cpu=device().type == "cpu",
         eval_strategy="steps" if dev else "no",
         eval_steps=between_saves,
@@ -62,7 +58,7 @@ def finetune(
         dataloader_pin_memory=device().type == "cuda",
         disable_tqdm=True,
         report_to="none",
-        seed=seed,
+        seed=workspace.seed,
     )
 
     class LossTrainer(Trainer):
@@ -78,12 +74,30 @@ def finetune(
         data_collator=collate,
         train_dataset=examples,
         eval_dataset=dev or None,
-        callbacks=[_Reporter(stage, progress)],
+        callbacks=[_Reporter(stage, workspace.progress)],
     )
     trainer.remove_callback(PrinterCallback)
-    trainer.train(resume_from_checkpoint=_last_whole_state(scratch))
+    trainer.train(resume_from_checkpoint=_last_whole_state(workspace.scratch))
     model.eval()
     return trainer.state.best_metric
+
+
+def lighten(model: Any, dropout: bool, freeze_embeddings: bool) -> None:
+    """Two savings that matter on a CPU, and cost little in a short run."""
+    model.get_input_embeddings().requires_grad_(not freeze_embeddings)
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout) and not dropout:
+            module.p = 0
+
+
+def autocast() -> torch.autocast:
+    """Trainer's mixed precision wraps only `forward`, which a loss on `base_model` bypasses."""
+    return torch.autocast(device().type, torch.bfloat16, enabled=trains_in_bf16())
+
+
+def training_attention() -> str:
+    """On a CPU, the fused kernel is four times slower in bf16 at these short lengths."""
+    return "eager" if device().type == "cpu" else "sdpa"
 
 
 def _last_whole_state(scratch: Path) -> str | None:

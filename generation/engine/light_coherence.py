@@ -19,6 +19,7 @@ FEATURES, HIDDEN = 24, 16
 UPDATES, LEARNING_RATE = 250, 0.03
 PRIOR = 0.5  # a penalty on the weights that counts for more the fewer processes there are
 EMBEDDING_BLOCK = 512
+REMEMBERED = 4096  # texts
 FILE = "head.safetensors"
 
 
@@ -27,6 +28,7 @@ class LightCoherence:
         self.embedder = Embedder(encoder)
         self.head = _head()
         self.statistics: dict[str, np.ndarray] = {}  # of the training data
+        self._known: dict[str, np.ndarray] = {}  # each round asks about the earlier steps again
 
     @classmethod
     def load(cls, folder: Path, encoder: str) -> "LightCoherence":
@@ -88,13 +90,14 @@ class LightCoherence:
         self, processes: Sequence[Titled], progress: Callable[[float], None] = lambda done: None
     ) -> dict[str, np.ndarray]:
         texts = {text for title, steps in processes for text in (title, *steps)}
-        ordered = sorted(texts, key=lambda text: (len(text), text))
-        vectors: dict[str, np.ndarray] = {}
-        for start in range(0, len(ordered), EMBEDDING_BLOCK):
-            progress(start / len(ordered))
-            block = ordered[start : start + EMBEDDING_BLOCK]
-            vectors.update(zip(block, self.embedder.embed(block), strict=True))
-        return vectors
+        if len(self._known) > REMEMBERED:
+            self._known.clear()
+        new = sorted(texts - self._known.keys(), key=lambda text: (len(text), text))
+        for start in range(0, len(new), EMBEDDING_BLOCK):
+            progress(start / len(new))
+            block = new[start : start + EMBEDDING_BLOCK]
+            self._known.update(zip(block, self.embedder.embed(block), strict=True))
+        return {text: self._known[text] for text in sorted(texts)}
 
     def _survey(self, real: Sequence[Titled], vectors: dict[str, np.ndarray]) -> None:
         """Where titles and steps lie in general, to tell what a cosine is worth."""

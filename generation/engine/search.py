@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 import torch
 
+BLOCK = 128
+
 
 class Decoder(Protocol):
     """Rows of text being written. Both methods give fp32 log-probabilities, a row each."""
@@ -20,8 +22,8 @@ class Decoder(Protocol):
     def text(self, tokens: Sequence[int]) -> str: ...
 
 
-class _Hypothesis(NamedTuple):
-    total: float
+class Hypothesis(NamedTuple):
+    total: float  # log-probability
     tokens: tuple[int, ...]
     prompt: int
     row: int
@@ -39,15 +41,17 @@ def search(
     width: int,
     max_tokens: int,
     varied: bool = False,
-    done: Callable[[str], bool] = lambda text: False,
-) -> list[list[tuple[str, float]]]:
-    """Each prompt's best texts with their mean log-probabilities, the likeliest first.
+    patient: bool = True,
+    done: Callable[[str], bool] | None = None,
+) -> list[list[Hypothesis]]:
+    """Each prompt's best hypotheses by mean log-probability, the likeliest first.
 
     `first` is what `decoder.start` gave. `varied` completes the likeliest first tokens greedily.
+    A search that is not `patient` stops once `width` hypotheses have ended.
     Unlike transformers' `generate`, this drops a row as soon as it ends.
     """
-    finished: list[list[_Hypothesis]] = [[] for _ in first]
-    live = [_Hypothesis(0.0, (), prompt, prompt) for prompt in range(len(first))]
+    finished: list[list[Hypothesis]] = [[] for _ in first]
+    live = [Hypothesis(0.0, (), prompt, prompt) for prompt in range(len(first))]
     log_probabilities = first.clone()
     log_probabilities[:, list(decoder.end_tokens)] = -torch.inf
     for length in range(1, max_tokens + 1):
@@ -55,36 +59,48 @@ def search(
         groups = _branch(live, log_probabilities, branches)
         live = []
         for prompt, group in groups.items():
-            going: list[_Hypothesis] = []
+            going: list[Hypothesis] = []
             for rank, hypothesis in enumerate(group):
                 if len(going) == width:
                     break
                 tokens = hypothesis.tokens
-                ends = tokens[-1] in decoder.end_tokens or done(decoder.text(tokens))
+                ends = tokens[-1] in decoder.end_tokens or (done and done(decoder.text(tokens)))
                 if not ends and length < max_tokens:
                     going.append(hypothesis)
                 elif rank < width:
                     finished[prompt].append(hypothesis)
             # As in transformers: go on while the best beam is ahead of the worst result to be kept.
             kept = sorted(hypothesis.mean for hypothesis in finished[prompt])[-width:]
-            if going and (len(kept) < width or going[0].mean > kept[0]):
+            if going and (len(kept) < width or (patient and going[0].mean > kept[0])):
                 live += going
         if not live:
             break
         log_probabilities = decoder.extend([h.row for h in live], [h.tokens[-1] for h in live])
-    texts = [[(decoder.text(h.tokens), h.mean) for h in own] for own in finished]
-    return [sorted(own, key=lambda pair: -pair[1])[:width] for own in texts]
+    return [sorted(own, key=lambda hypothesis: -hypothesis.mean)[:width] for own in finished]
 
 
 def _branch(
-    live: list[_Hypothesis], log_probabilities: torch.Tensor, branches: int
-) -> dict[int, list[_Hypothesis]]:
+    live: list[Hypothesis], log_probabilities: torch.Tensor, branches: int
+) -> dict[int, list[Hypothesis]]:
     """Each prompt's longer hypotheses, best first."""
-    values, tokens = (part.tolist() for part in log_probabilities.topk(branches))
-    groups: dict[int, list[_Hypothesis]] = defaultdict(list)
+    values, tokens = (part.tolist() for part in _top(log_probabilities, branches))
+    groups: dict[int, list[Hypothesis]] = defaultdict(list)
     for row, parent in enumerate(live):
         groups[parent.prompt] += [
-            _Hypothesis(parent.total + value, (*parent.tokens, token), parent.prompt, row)
+            Hypothesis(parent.total + value, (*parent.tokens, token), parent.prompt, row)
             for value, token in zip(values[row], tokens[row], strict=True)
         ]
     return {prompt: sorted(group, reverse=True) for prompt, group in groups.items()}
+
+
+def _top(scores: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each row's `topk`, which is slow on a CPU, among the blocks with the highest peaks only."""
+    size = scores.shape[1]
+    whole = size // BLOCK * BLOCK
+    peaks = scores[:, :whole].unflatten(1, (size // BLOCK, BLOCK)).amax(-1)
+    blocks = peaks.topk(min(count, size // BLOCK)).indices
+    within = blocks[..., None] * BLOCK + torch.arange(BLOCK, device=scores.device)
+    rest = torch.arange(whole, size, device=scores.device).expand(len(scores), -1)
+    tokens = torch.cat([within.flatten(1), rest], 1)
+    values, places = scores.gather(1, tokens).topk(count)
+    return values, tokens.gather(1, places)

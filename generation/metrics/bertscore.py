@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalplatform.errors import UserError
-from generation.engine.runtime import precision
 from generation.engine.token_vectors import TokenEncoder
 
 # The layers that the bert-score package uses.
@@ -24,16 +23,14 @@ class BertScore:
         if not layer:
             raise UserError(f"Say which layer of {model} to use, with bertscore_layer.")
         self.encoder = TokenEncoder(model, layer)
-        self.signature = f"f1|model:{model}|layer:{layer}|idf:no|rescale:no|{precision()}"
+        self.signature = f"f1|model:{model}|layer:{layer}|idf:no|rescale:no"
 
     def best(self, outputs: Sequence[str], references: Sequence[str]) -> list[float]:
         """Each output's score against its best reference."""
-        # Apart, so that an output's score does not depend on which others are scored with it.
-        targets = self.encoder.encode(references).values()
-        vectors = {text: self.encoder.encode([text])[text] for text in set(outputs) if text.strip()}
+        targets = self.encoder.encode(references)
         return [
-            max(f1(vectors[text], target) for target in targets) if text in vectors else 0.0
-            for text in outputs
+            max(f1(vectors, target) for target in targets) if text.strip() else 0.0
+            for text, vectors in zip(outputs, self.encoder.encode(outputs), strict=True)
         ]
 
 

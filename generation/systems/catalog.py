@@ -1,14 +1,13 @@
 """Every family, system, part and recipe, by name."""
 
-import json
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
+from evalplatform.notations import parse_json, read_toml
 from generation.systems import dip, subevent_writer
 from generation.systems.interface import Family, Settings, System
 
@@ -52,10 +51,7 @@ def built_in_recipe(family: Family, name: str) -> File:
 
 def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = None) -> Recipe:
     """The recipe with `changes` (part, then option) made, and every value checked."""
-    try:
-        recipe = validate(Recipe, tomllib.loads(file.text), file.name)
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{file.name} is not valid TOML: {error}.") from None
+    recipe = validate(Recipe, read_toml(file), file.name)
     for part, options in (changes or {}).items():
         recipe.parts.setdefault(part, {}).update(options)
     for part, options in recipe.parts.items():
@@ -70,7 +66,7 @@ def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = No
 def parse_value(text: str) -> Any:
     """A setting as typed: a number, true, false, null, or else a text."""
     try:
-        return json.loads(text.lower())
+        return parse_json(text.lower())
     except ValueError:
         return text
 

@@ -1,7 +1,7 @@
 """What a family of systems gives the platform, and what it is given in return."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,6 +61,14 @@ class Workspace:
     seed: int
     progress: Callable[[Progress], None]  # raises once the training is cancelled
 
+    def within(self, start: float, end: float) -> "Workspace":
+        """For a stage that takes this stretch of the part's progress."""
+
+        def report(moment: Progress) -> None:
+            self.progress(moment._replace(done=start + moment.done * (end - start)))
+
+        return replace(self, progress=report)
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -92,6 +100,7 @@ class System:
     settings: type[Settings]
     load: Callable[[Mapping[str, Path], Any], Generate]  # checkpoint folders by part, settings
     chunk_size: int = 4  # inputs in one unit of work
+    gpu_chunk_size: int = 32
 
 
 @dataclass(frozen=True)

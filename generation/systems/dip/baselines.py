@@ -8,33 +8,33 @@ from numpy.typing import NDArray
 
 from generation.systems.dip.options import BeamSettings, RpsPostSettings, RpsSettings
 from generation.systems.dip.prompts import OPEN, infiller_prompt
-from generation.systems.dip.protocols import Completion, Ranker, Writer
+from generation.systems.dip.protocols import Completion, Infiller, Ranker
 from generation.systems.dip.selection import Candidate, conclude, post_process, screen, usable
 from generation.systems.interface import Result
 
 ROUNDS = 4
 
 
-def beam(sentence: str, infiller: Writer, settings: BeamSettings) -> Result:
+def beam(sentence: str, infiller: Infiller, settings: BeamSettings) -> Result:
     found = infiller.beams(infiller_prompt(sentence), settings.beams, settings.max_tokens)
     candidates = screen(sentence, found)
     return conclude(candidates, usable(candidates), settings.top)
 
 
-def rps(sentence: str, seed: int, infiller: Writer, settings: RpsSettings) -> Result:
+def rps(sentence: str, seed: int, infiller: Infiller, settings: RpsSettings) -> Result:
     candidates = _sample(sentence, seed, infiller, settings, settings.top)
     return conclude(candidates, usable(candidates), settings.top)
 
 
 def rps_post(
-    sentence: str, seed: int, infiller: Writer, ranker: Ranker, settings: RpsPostSettings
+    sentence: str, seed: int, infiller: Infiller, ranker: Ranker, settings: RpsPostSettings
 ) -> Result:
     candidates = _sample(sentence, seed, infiller, settings, settings.candidates)
     return post_process(sentence, candidates, ranker, settings)
 
 
 def _sample(
-    sentence: str, seed: int, infiller: Writer, settings: RpsSettings, count: int
+    sentence: str, seed: int, infiller: Infiller, settings: RpsSettings, count: int
 ) -> list[Candidate]:
     """Draw until `count` clauses are usable, or the rounds run out.
 

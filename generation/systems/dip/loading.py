@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evalplatform.errors import UserError
-from generation.engine.causal import CausalModel
+from generation.engine.clauses import ClauseWriter
 from generation.engine.pair_classifier import PairClassifier
 from generation.systems.dip import baselines, pipeline
 from generation.systems.dip.options import BeamSettings, DipSettings, RpsPostSettings, RpsSettings
@@ -16,13 +16,13 @@ Folders = Mapping[str, Path]
 
 
 def dip(folders: Folders, settings: DipSettings) -> Generate:
-    sampler = CausalModel(folders["event-sampler"])
+    sampler = ClauseWriter(folders["event-sampler"])
     if (learned := sampler.notes["context"]) not in ("all", settings.context):
         raise UserError(
             f"The event sampler was trained with the context “{learned}”. Choose that, or train "
             f"it again with event-sampler.context={settings.context}."
         )
-    generator = CausalModel(folders["candidate-generator"])
+    generator = ClauseWriter(folders["candidate-generator"])
     ranker = PairClassifier(folders["re-ranker"])
     return lambda texts, seed: [
         pipeline.dip(text, sampler, generator, ranker, settings) for text in texts
@@ -30,17 +30,17 @@ def dip(folders: Folders, settings: DipSettings) -> Generate:
 
 
 def beam(folders: Folders, settings: BeamSettings) -> Generate:
-    infiller = CausalModel(folders["infiller"])
+    infiller = ClauseWriter(folders["infiller"])
     return lambda texts, seed: [baselines.beam(text, infiller, settings) for text in texts]
 
 
 def rps(folders: Folders, settings: RpsSettings) -> Generate:
-    infiller = CausalModel(folders["infiller"])
+    infiller = ClauseWriter(folders["infiller"])
     return lambda texts, seed: [baselines.rps(text, seed, infiller, settings) for text in texts]
 
 
 def rps_post(folders: Folders, settings: RpsPostSettings) -> Generate:
-    infiller, ranker = CausalModel(folders["infiller"]), PairClassifier(folders["re-ranker"])
+    infiller, ranker = ClauseWriter(folders["infiller"]), PairClassifier(folders["re-ranker"])
     return lambda texts, seed: [
         baselines.rps_post(text, seed, infiller, ranker, settings) for text in texts
     ]

@@ -49,7 +49,7 @@ def top_triggers(sampler: Writer, prompt: str, count: int) -> dict[str, float]:
     words = [
         (float(first[token]) * math.exp(rest.log_probability), start + rest.text)
         for token, start, rest in zip(
-            tokens, starts, sampler.complete(prompt, starts, MAX_PIECES), strict=True
+            tokens, starts, sampler.complete(prompt, starts, MAX_PIECES, scored=True), strict=True
         )
         if rest.ended and WORD.fullmatch(start + rest.text)
     ]

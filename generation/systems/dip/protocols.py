@@ -11,7 +11,7 @@ from generation.systems.dip.pairs import Pair
 class Completion(NamedTuple):
     text: str  # without the prompt or the start
     ended: bool = True  # the model stopped by itself
-    log_probability: float = 0.0
+    log_probability: float = 0.0  # only if it was asked for with `scored`
 
 
 class Writer(Protocol):
@@ -24,6 +24,7 @@ class Writer(Protocol):
         max_tokens: int,
         choose: Callable[[NDArray], int] | None = None,
         until: str | None = None,
+        scored: bool = False,
     ) -> list[Completion]:
         """`choose` picks a token from its logits, or else the likeliest is taken."""
 
@@ -31,6 +32,8 @@ class Writer(Protocol):
 
     def piece(self, token: int) -> str: ...
 
+
+class Infiller(Writer, Protocol):
     def beams(self, prompt: str, count: int, max_tokens: int) -> list[Completion]: ...
 
 

@@ -1,8 +1,9 @@
 """Training the four parts."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
-from generation.engine.causal_training import CausalLearner
+from generation.engine.clause_training import ClauseLearner
 from generation.engine.pair_classifier import PairClassifier, train_classifier
 from generation.systems.dip.data import Example, clause_data, pair_data
 from generation.systems.dip.markup import trigger_of
@@ -10,7 +11,7 @@ from generation.systems.dip.options import WIDTHS, RankerOptions, SamplerOptions
 from generation.systems.dip.pairs import Pair
 from generation.systems.dip.prompts import control_code, infiller_prompt, sampler_prompt, spell
 from generation.systems.dip.protocols import Ranker
-from generation.systems.interface import Corpus, Progress, Trained, Workspace
+from generation.systems.interface import Corpus, Trained, Workspace
 
 # The prompts and targets that one example gives.
 Lessons = Callable[[str, str], list[tuple[str, str]]]
@@ -79,25 +80,17 @@ def _train_writer(
         ("Pre-training", temporal, options.pretrain_epochs, 0, turn),
         ("Fine-tuning", preconditions, options.epochs, turn, 1),
     ]
-    learner = CausalLearner(options.model, options.dropout, options.freeze_embeddings)
+    learner = ClauseLearner(options.model, options.dropout, options.freeze_embeddings)
     figures = {}
     for stage, (train, dev), epochs, start, end in stages:
         loss = learner.learn(
             spelled(train),
             spelled(dev),
-            schedule=options.model_copy(update={"epochs": epochs}),
-            scratch=workspace.scratch / stage.lower(),
-            seed=workspace.seed,
-            stage=stage,
-            progress=_between(start, end, workspace.progress),
+            options.model_copy(update={"epochs": epochs}),
+            replace(workspace.within(start, end), scratch=workspace.scratch / stage.lower()),
+            stage,
         )
         if loss is not None:
             figures[f"{stage} dev loss"] = loss
     learner.save(workspace.folder, notes)
     return figures
-
-
-def _between(
-    start: float, end: float, report: Callable[[Progress], None]
-) -> Callable[[Progress], None]:
-    return lambda now: report(now._replace(done=start + now.done * (end - start)))

@@ -13,7 +13,7 @@ from generation.systems.subevent_writer.scoring import measure
 FAMILY = Family(
     name="subevents",
     title="Steps of a process",
-    input_help="One process a line, with or without “How to”. A table needs a “title” column.",
+    input_help="One process a line, with or without “How to”.",
     input_example="How to repot a fern?",
     data_help="JSON lines with a “title” and a list of “subevents”, or a table of the same.",
     systems=(
@@ -24,7 +24,7 @@ FAMILY = Family(
             parts=(STEP_GENERATOR, CONTROLLER),
             settings=options.WriterSettings,
             load=load_writer,
-            chunk_size=8,
+            chunk_size=16,
         ),
         System(
             name="all-at-once",

@@ -54,12 +54,12 @@ def load_nearest(folders: Mapping[str, Path], settings: NearestSettings) -> Gene
 
 def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> Generate:
     """Its trace is `answer`: the model's text before it was cut into steps."""
-    from generation.engine.prompted import Causal, Tree
+    from generation.engine.causal import Causal, CausalDecoder
     from generation.engine.search import Decoder, search
-    from generation.engine.seq2seq import Seq2Seq, is_seq2seq
+    from generation.engine.seq2seq import Seq2SeqDecoder, is_seq2seq
 
     model = (
-        Seq2Seq(settings.model, source_tokens=REQUEST_TOKENS, masked=False)
+        Seq2SeqDecoder(settings.model, REQUEST_TOKENS, masked=False)
         if is_seq2seq(settings.model)
         else Causal(settings.model)
     )
@@ -67,13 +67,13 @@ def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> G
     def generate(titles: Sequence[str], seed: int) -> list[Result]:
         prompts = [REQUEST.format(title) for title in titles]
         if isinstance(model, Causal):
-            decoder: Decoder = Tree(model, settings.max_tokens)
+            decoder: Decoder = CausalDecoder(model, settings.max_tokens)
             prompts = [model.as_request(prompt) for prompt in prompts]
         else:
             decoder = model
         first = decoder.start(prompts)
         found = search(decoder, first, width=settings.beams, max_tokens=settings.max_tokens)
-        answers = [own[0][0].strip() for own in found]
+        answers = [decoder.text(own[0].tokens).strip() for own in found]
         return [Result([split_answer(a)[: settings.max_steps]], {"answer": a}) for a in answers]
 
     return generate

@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -59,7 +58,7 @@ def _train(corpus: Corpus, options: ControllerOptions, workspace: Workspace) -> 
         held = []  # a global negative needs a second process
     tests = negatives.examples(held, options.negatives, workspace.seed)
     learn = _learn_light if options.kind == "light" else _learn_fine_tuned
-    learn(train, tests, options, _within(workspace, 0, share))
+    learn(train, tests, options, workspace.within(0, share))
 
     judge, figures = load_judge(workspace.folder), {}
     if tests:
@@ -68,7 +67,7 @@ def _train(corpus: Corpus, options: ControllerOptions, workspace: Workspace) -> 
         figures["Global accuracy"] = negatives.balanced_accuracy(tests, scores, "global")
     if not tuning:
         return Trained(figures)
-    by_weight = _try_weights(dev, judge, options, _within(workspace, share, 1))
+    by_weight = _try_weights(dev, judge, options, workspace.within(share, 1))
     figures |= {f"BLEU-1 at λ = {weight:g}": bleu for weight, bleu in by_weight.items()}
     return Trained(figures, {"weight": max(by_weight, key=by_weight.__getitem__)})
 
@@ -79,18 +78,13 @@ def _learn_fine_tuned(
     options: ControllerOptions,
     workspace: Workspace,
 ) -> None:
-    from generation.engine.coherence import Coherence
+    from generation.engine.coherence import train_coherence
 
     def labelled(made: list[negatives.Example]) -> list[tuple[str, bool]]:
         return [(example.process.worded(), example.kind == "coherent") for example in made]
 
-    Coherence(options.model, options.max_tokens, new_seed=workspace.seed).learn(
-        labelled(negatives.examples(train, options.negatives, workspace.seed)),
-        labelled(tests),
-        negative_weight=1 / (2 * options.negatives),
-        schedule=options,
-        workspace=workspace,
-    )
+    made = negatives.examples(train, options.negatives, workspace.seed)
+    train_coherence(labelled(made), labelled(tests), options, workspace)
     describe(workspace.folder, kind=options.kind, max_tokens=options.max_tokens)
 
 
@@ -152,13 +146,6 @@ def _remembering(propose: Propose) -> Propose:
         return [known[process] for process in processes]
 
     return remembered
-
-
-def _within(workspace: Workspace, start: float, end: float) -> Workspace:
-    def report(moment: Progress) -> None:
-        workspace.progress(moment._replace(done=start + moment.done * (end - start)))
-
-    return replace(workspace, progress=report)
 
 
 CONTROLLER = Part("controller", "Coherence controller", ControllerOptions, _check, _train)

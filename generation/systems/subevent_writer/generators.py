@@ -69,28 +69,23 @@ def _pairs(processes: Sequence[Process], options: GeneratorOptions) -> list[tupl
 def _train(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> Trained:
     if options.kind == "prompted":
         return _index_examples(corpus, options, workspace)
-    from generation.engine.seq2seq import Seq2Seq
+    from generation.engine.seq2seq_training import train_seq2seq
 
     train, dev = train_and_dev(corpus, workspace.seed)
-    model = Seq2Seq(
-        options.model, source_tokens=options.source_tokens, training=True, dropout=options.dropout
-    )
-    if isinstance(options, SequenceOptions) and options.separator == "token":
-        model.add_token(SEPARATOR)
-    dev_loss = model.learn(
+    separated = isinstance(options, SequenceOptions) and options.separator == "token"
+    dev_loss = train_seq2seq(
         _pairs(train, options),
         _pairs(dev[: options.dev_limit], options),
-        target_tokens=options.target_tokens,
-        schedule=options,
-        workspace=workspace,
-        stage="Fine-tuning",
+        [SEPARATOR] if separated else [],
+        options,
+        workspace,
     )
     describe(workspace.folder, kind=options.kind, source_tokens=options.source_tokens)
     return Trained({} if dev_loss is None else {"Dev loss": dev_loss})
 
 
 def _index_examples(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> Trained:
-    from generation.engine.prompted import Causal
+    from generation.engine.causal import Causal
 
     Causal(options.model)  # a wrong name should fail the training, not a later batch
     # Held-out titles stay out: λ is picked on them, and a prompt must not hold the answer.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from generation.engine.prompted import Causal, Tree
+from generation.engine.causal import Causal, CausalDecoder
 from generation.engine.search import search
 from generation.systems.subevent_writer.neighbours import Neighbours
 from generation.systems.subevent_writer.options import AllAtOnceSettings, WriterSettings
@@ -24,15 +24,15 @@ class Prompted:
         self.step = self.model.first_token("Step")
 
     def proposer(self, settings: WriterSettings) -> Propose:
-        tree, examples = Tree(self.model, settings.max_tokens), cache(self._examples)
+        decoder, examples = CausalDecoder(self.model, settings.max_tokens), cache(self._examples)
 
         def propose(processes: Sequence[Process]) -> list[Proposal]:
             lines = [examples(p.title) + p.worded("\n") + "\n" for p in processes]
-            ends = (1 - tree.start(lines)[:, self.step].exp()).tolist()
+            ends = (1 - decoder.start(lines)[:, self.step].exp()).tolist()
             prompts = [line + p.next_label() for line, p in zip(lines, processes, strict=True)]
             found = search(
-                tree,
-                tree.start(prompts),
+                decoder,
+                decoder.start(prompts),
                 width=settings.beams,
                 max_tokens=settings.max_tokens,
                 varied=settings.search == "varied",
@@ -40,7 +40,7 @@ class Prompted:
             )
             proposals = []
             for process, own, end in zip(processes, found, ends, strict=True):
-                texts = [(text.split("\n")[0], value) for text, value in own]
+                texts = [(decoder.text(h.tokens).split("\n")[0], h.mean) for h in own]
                 if process.steps and end > 0:
                     texts.append((END, math.log(end)))
                 proposals.append(Proposal(distinct(texts)[: settings.beams], end))
@@ -49,15 +49,16 @@ class Prompted:
         return propose
 
     def write_whole(self, titles: Sequence[str], settings: AllAtOnceSettings) -> list[str]:
-        tree, too_many = Tree(self.model, settings.max_tokens), f"Step {settings.max_steps + 1}:"
+        decoder = CausalDecoder(self.model, settings.max_tokens)
+        too_many = f"Step {settings.max_steps + 1}:"
         found = search(
-            tree,
-            tree.start([f"{self._examples(title)}{title}\nStep 1:" for title in titles]),
+            decoder,
+            decoder.start([f"{self._examples(title)}{title}\nStep 1:" for title in titles]),
             width=settings.beams,
             max_tokens=settings.max_tokens,
             done=lambda text: too_many in text or bool(NOT_A_STEP.search(text)),
         )
-        return [re.split(r"\n(?!Step \d+:)", own[0][0])[0] for own in found]
+        return [re.split(r"\n(?!Step \d+:)", decoder.text(own[0].tokens))[0] for own in found]
 
     def _examples(self, title: str) -> str:
         nearest = self.neighbours.nearest([title], self.examples)[0]

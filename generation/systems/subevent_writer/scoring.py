@@ -7,7 +7,7 @@ from statistics import fmean
 
 from pydantic import Field
 
-from evalplatform.errors import validate
+from evalplatform.errors import UserError, validate
 from generation.metrics.measures import Measure, Sample, Text
 from generation.metrics.repeats import NEAR, near_repeats, repeats
 from generation.systems.interface import Settings
@@ -25,11 +25,20 @@ def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure
     """Metrics that need references cover the items that have some."""
     options = validate(ScoreOptions, given, "Score options")
     referenced = [sample for sample in samples if sample.references]
+    if not referenced and not _have_steps(samples):
+        raise UserError("Plain texts can only be scored against references, and these have none.")
     measures = _overlap(referenced)
     if referenced and options.bertscore:
         measures.append(_bertscore(referenced, options))
-    measures += _length(samples, referenced) + _repeats(samples)
+    if _have_steps(samples):
+        measures += _length(samples, referenced) + _repeats(samples)
     return [found for found in measures if found.values]
+
+
+def _have_steps(samples: Sequence[Sample]) -> bool:
+    """Whether most outputs are lists, or have a step a line, and so are not plain texts."""
+    outputs = [sample.outputs[0] for sample in samples if sample.outputs]
+    return 2 * sum(isinstance(one, list) or len(_steps(one)) > 1 for one in outputs) >= len(outputs)
 
 
 def _overlap(samples: Sequence[Sample]) -> list[Measure]:

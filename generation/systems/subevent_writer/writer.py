@@ -39,7 +39,7 @@ def distinct(texts: Iterable[tuple[str, float]]) -> list[Candidate]:
 class Row(TypedDict):
     text: str
     log_probability: float
-    coherence: float | None  # None where the controller was not asked
+    coherence: float | None  # None without a controller, or where no coherence could make it win
     score: float | None  # None where the candidate did not compete
     chosen: bool
 
@@ -74,11 +74,9 @@ def write(
         for draft, proposal in zip(live, propose([d.process for d in live]), strict=True):
             if rows := _open_round(draft, proposal, rule, settings):
                 contests.append((draft, rows))
-        if judge and contests:
-            entries = [(draft.process, row) for draft, rows in contests for row in rows]
-            scores = judge([process.plus(row["text"]) for process, row in entries])
-            for (_, row), coherence in zip(entries, scores, strict=True):
-                row["coherence"] = coherence
+        if judge:
+            _ask(judge, [(draft, rows[0]) for draft, rows in contests])
+            _ask(judge, [(d, row) for d, rows in contests for row in _rivals(d, rows, settings)])
         for draft, rows in contests:
             _choose(draft, rows, settings)
     return [_result(draft, settings.weight if judge else None) for draft in drafts]
@@ -108,21 +106,45 @@ def _open_round(
     return [] if draft.stopped else steps
 
 
+def _ask(judge: Judge, entries: list[tuple[_Draft, Row]]) -> None:
+    if entries:
+        scores = judge([draft.process.plus(row["text"]) for draft, row in entries])
+        for (_, row), coherence in zip(entries, scores, strict=True):
+            row["coherence"] = coherence
+
+
+def _rivals(draft: _Draft, rows: list[Row], settings: WriterSettings) -> list[Row]:
+    """The candidates that could still beat the likeliest, given that C is at most 1."""
+    likeliest, *others = rows
+    if not _coherent(draft, likeliest, settings):
+        return others
+    bar = _score(likeliest, settings)
+    return [row for row in others if row["log_probability"] + settings.weight > bar]
+
+
+def _coherent(draft: _Draft, row: Row, settings: WriterSettings) -> bool:
+    """A process always gets a first step."""
+    coherence = row["coherence"]
+    return coherence is None or coherence >= settings.min_coherence or not draft.process.steps
+
+
+def _score(row: Row, settings: WriterSettings) -> float:
+    return row["log_probability"] + settings.weight * (row["coherence"] or 0)
+
+
 def _choose(draft: _Draft, rows: list[Row], settings: WriterSettings) -> None:
     likeliest = rows[0]
-    if draft.process.steps:  # a process always gets a first step
-        least = settings.min_coherence
-        rows = [row for row in rows if row["coherence"] is None or row["coherence"] >= least]
+    if likeliest["coherence"] is not None:
+        rows = [r for r in rows if r["coherence"] is not None and _coherent(draft, r, settings)]
     if not rows:
         draft.stopped = "incoherent"
         return
-    scores = [row["log_probability"] + settings.weight * (row["coherence"] or 0) for row in rows]
-    for row, score in zip(rows, scores, strict=True):
-        row["score"] = score
-    winner = scores.index(max(scores))
-    rows[winner]["chosen"] = True
-    draft.rounds[-1]["overruled"] = rows[winner] is not likeliest
-    draft.process = draft.process.plus(rows[winner]["text"])
+    for row in rows:
+        row["score"] = _score(row, settings)
+    winner = max(rows, key=lambda row: _score(row, settings))
+    winner["chosen"] = True
+    draft.rounds[-1]["overruled"] = winner is not likeliest
+    draft.process = draft.process.plus(winner["text"])
 
 
 def _result(draft: _Draft, weight: float | None) -> Result:

@@ -1,12 +1,10 @@
 import pytest
 
 from evalplatform.errors import UserError
-from generation.engine import runtime
 from generation.metrics.bertscore import BertScore
 
 
-def test_scores_are_those_of_the_bert_score_package(monkeypatch):
-    monkeypatch.setattr(runtime, "precision", lambda: "fp32")
+def test_scores_are_those_of_the_bert_score_package():
     scores = BertScore("distilbert/distilbert-base-uncased").best(
         ["Boil the water. Add tea.", "Walk the dog.", ""],
         ["Heat some water. Steep the leaves.", "Buy a kettle."],

@@ -29,7 +29,7 @@ class Vocabulary:
 
 
 class Sampler(Vocabulary):
-    def complete(self, prompt, starts, max_tokens):
+    def complete(self, prompt, starts, max_tokens, scored):
         return [self.endings.get(start, Completion("")) for start in starts]
 
 

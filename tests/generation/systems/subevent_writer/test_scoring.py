@@ -56,6 +56,14 @@ def test_without_references_only_lengths_and_repeats_are_measured():
     }
 
 
+def test_plain_texts_get_no_step_metrics_but_a_step_a_line_does():
+    names = list(figures("Boil the water.", "Pour.\nDrink.", "Heat a cup."))
+    assert names == ["BLEU-1", "BLEU-2", "B-1 (precision)", "B-2 (precision)", "ROUGE-L"]
+    assert figures("Pour.\nDrink.")["Steps"] == 2
+    with pytest.raises(UserError, match="against references"):
+        figures("Boil the water.", references=[])
+
+
 def test_an_unknown_option_is_refused():
     with pytest.raises(UserError, match="bert_model"):
         FAMILY.measure([], {"bert_model": "x"})

@@ -91,7 +91,7 @@ def test_a_prompted_generator_writes_a_step_a_line(prompted):
     result = generate(prompted[0], "subevent-writer", ["How to fry an egg?"], **settings)[0]
     first = result.trace["rounds"][0]["candidates"]
     assert len({row["text"].split()[0] for row in first}) == 4
-    assert all(0 < row["coherence"] < 1 for row in first)
+    assert 0 < first[0]["coherence"] < 1
     whole = generate(prompted[0], "all-at-once", ["How to fry an egg?"], max_steps=2)[0]
     for steps in (result.outputs[0], whole.outputs[0]):
         assert len(steps) == 2

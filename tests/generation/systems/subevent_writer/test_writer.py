@@ -102,6 +102,12 @@ def test_the_trace_keeps_both_scores_of_every_candidate():
     ]
 
 
+@pytest.mark.parametrize(("weight", "asked"), [(2, 1), (8, 2)])
+def test_the_controller_is_not_asked_about_a_candidate_that_cannot_win(weight, asked):
+    first = run(judge, weight=weight).trace["rounds"][0]["candidates"]  # 0.1 λ against 0.7
+    assert sum(row["coherence"] is not None for row in first) == asked
+
+
 def test_the_page_says_why_a_step_won_and_keeps_text_as_text():
     trace = run(judge, stopping="chance").trace
     trace["rounds"][0]["candidates"][1]["text"] = "<script>"

@@ -1,0 +1,87 @@
+"""The trained systems and dev inputs that the generation benchmarks share."""
+
+import argparse
+import json
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from evalplatform.files import File
+from generation.systems import catalog
+from generation.systems.interface import Generate, Input, Result
+
+PRECISIONS = ("fp32", "bf16", "int8")
+DEV = {"subevents": "wikihow.dev.jsonl.gz", "preconditions": "enabling.dev.tsv.gz"}
+Value = TypeVar("Value")
+
+
+@dataclass
+class Case:
+    system: str
+    folders: dict[str, Path]
+    settings: Any
+    inputs: list[Input]
+
+    @property
+    def texts(self) -> list[str]:
+        return [input.text for input in self.inputs]
+
+    def load(self, precision: str) -> Generate:
+        with at(precision):
+            return catalog.SYSTEMS[self.system].load(self.folders, self.settings)
+
+    def chunks(self, generate: Generate) -> Iterator[list[Result]]:
+        """As a worker would take them."""
+        size = catalog.SYSTEMS[self.system].chunk_size
+        for start in range(0, len(self.inputs), size):
+            yield generate(self.texts[start : start + size], 0)
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=description)
+    made.add_argument("data", type=Path, help="holds subevents/ and preconditions/")
+    made.add_argument(
+        "work", type=Path, help="holds subevents/ and preconditions/, as those benchmarks left them"
+    )
+    return made
+
+
+def trained(given: argparse.Namespace, name: str, recipe: str, count: int) -> Case:
+    family, (system,) = catalog.find_systems([name])
+    prefix = f"{recipe}/" if family.name == "subevents" else "home."
+    folders = {}
+    for part in system.parts:
+        report = given.work / family.name / f"{prefix}{part.name}.json"
+        folders[part.name] = Path(json.loads(report.read_text())[part.name]["folder"])
+    inputs = family.read_inputs(File.open(given.data / family.name / DEV[family.name]))
+    return Case(name, folders, settings(name, recipe), inputs[:count])
+
+
+def settings(name: str, recipe: str) -> Any:
+    family, (system,) = catalog.find_systems([name])
+    values = catalog.read_recipe(catalog.built_in_recipe(family, recipe)).settings
+    return system.settings(**values.get(name, {}))
+
+
+@contextmanager
+def at(precision: str) -> Iterator[None]:
+    with patch.dict(os.environ, EVALPLATFORM_PRECISION=precision):
+        yield
+
+
+def timed(work: Callable[[], Value]) -> tuple[float, Value]:
+    """CPU-seconds, and the result."""
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
+
+
+def print_row(cells: Sequence[object], header: bool = False) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    if header:
+        print("|---" * len(cells) + "|")

@@ -1,0 +1,206 @@
+"""Both algorithms written plainly on `transformers.generate`: baselines for speed and for outputs.
+
+They share the systems' wording of prompts and DiP's selection, but none of the engine's decoding.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from generation.engine.pair_classifier import PairClassifier
+from generation.engine.seq2seq import Wording
+from generation.systems.dip.protocols import Completion
+from generation.systems.subevent_writer.options import WriterSettings
+from generation.systems.subevent_writer.processes import END, Process
+from generation.systems.subevent_writer.writer import Judge, Proposal, Propose, distinct
+
+BATCH = 32
+
+
+def load(kind: Any, name: str | Path, dtype: torch.dtype) -> tuple[Any, Any]:
+    model = kind.from_pretrained(name, dtype=dtype, use_safetensors=True).requires_grad_(False)
+    model.generation_config = transformers.GenerationConfig()  # BART's own bans repeated trigrams
+    return model, transformers.AutoTokenizer.from_pretrained(name)
+
+
+def write_steps(
+    titles: Sequence[str], propose: Propose, judge: Judge, settings: WriterSettings
+) -> list[list[str]]:
+    """Every unfinished process in one batch a round, and every candidate judged."""
+    processes = [Process(title, ()) for title in titles]
+    going = dict.fromkeys(range(len(titles)), 1.0)  # the chance that it has not ended
+    for number in range(settings.max_steps):
+        entries = []
+        for index, proposal in zip(
+            list(going), propose([processes[i] for i in going]), strict=True
+        ):
+            going[index] *= 1 - proposal.end_probability * bool(number)
+            if settings.stopping == "chance":
+                stops = 1 - going[index] >= settings.stop_chance
+            else:
+                stops = number > 0 and any(candidate.ends for candidate in proposal.candidates)
+            entries += [(index, one) for one in proposal.candidates if not (stops or one.ends)]
+        scores = judge([processes[index].plus(one.text) for index, one in entries] or processes[:1])
+        best: dict[int, tuple[float, str]] = {}
+        for (index, one), coherence in zip(entries, scores, strict=False):
+            entry = one.log_probability + settings.weight * coherence, one.text
+            if coherence >= settings.min_coherence or not number:
+                best[index] = max(best.get(index, entry), entry)
+        for index, (_, step) in best.items():
+            processes[index] = processes[index].plus(step)
+        if not (going := {index: going[index] for index in best}):
+            break
+    return [list(process.steps) for process in processes]
+
+
+class PlainSteps:
+    def __init__(self, folder: Path, source_tokens: int, dtype: torch.dtype) -> None:
+        self.model, self.tokenizer = load(transformers.AutoModelForSeq2SeqLM, folder, dtype)
+        self.wording = Wording(folder, source_tokens)
+        self.end_tokens = {self.tokenizer.eos_token_id, self.wording.closing}
+
+    def propose(self, processes: Sequence[Process], settings: WriterSettings) -> list[Proposal]:
+        width, varied = settings.beams, settings.search == "varied"
+        sources = [self.wording.source(f"{p.worded()} {p.next_label()}") for p in processes]
+        batch = self.tokenizer.pad({"input_ids": sources}, return_tensors="pt")
+        encoded, mask = self.model.get_encoder()(**batch), batch["attention_mask"]
+        if varied:
+            encoded.last_hidden_state = encoded.last_hidden_state.repeat_interleave(width, 0)
+            mask = mask.repeat_interleave(width, 0)
+        none, ends, opening = (
+            self.wording.target(END)[0],
+            list(self.end_tokens),
+            self.wording.opening,
+        )
+        unstarted = torch.tensor([not p.steps for p in processes]).repeat_interleave(width)
+        chances: list[float] = []
+        chosen = []
+
+        def steer(written: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            scores = scores.log_softmax(-1) if varied else scores
+            if written.shape[1] == len(opening):
+                scores[unstarted, none] = scores[:, ends] = -torch.inf
+                chances.extend(scores[::width, none].exp().tolist())
+                if varied:  # a process's nth row starts with its nth likeliest token
+                    values, tokens = (part.view(-1, 1) for part in scores[::width].topk(width))
+                    scores = torch.full_like(scores, -torch.inf).scatter(1, tokens, values)
+            if varied:
+                chosen.append(scores.amax(-1))
+            return scores
+
+        found = self.model.generate(
+            encoder_outputs=encoded,
+            attention_mask=mask,
+            decoder_input_ids=torch.tensor([opening] * len(mask)),
+            decoder_start_token_id=opening[0],
+            logits_processor=[steer],
+            max_new_tokens=settings.max_tokens,
+            eos_token_id=ends or None,
+            pad_token_id=self.tokenizer.pad_token_id,
+            return_dict_in_generate=True,
+            **{} if varied else {"num_beams": width, "num_return_sequences": width},
+            output_scores=not varied,
+        )
+        written = found.sequences[:, len(opening) :]
+        if varied:
+            real = _up_to(written, ends)
+            means = (torch.stack(chosen, 1) * real).sum(1) / real.sum(1)
+        else:
+            means = found.sequences_scores
+        texts = self.tokenizer.batch_decode(written, skip_special_tokens=True)
+        pairs = list(zip(texts, means.tolist(), strict=True))
+        return [
+            Proposal(distinct(pairs[index * width : (index + 1) * width]), chance)
+            for index, chance in enumerate(chances)
+        ]
+
+
+def plain_controller(folder: Path, max_tokens: int, dtype: torch.dtype) -> Judge:
+    model, tokenizer = load(transformers.AutoModelForSequenceClassification, folder, dtype)
+    tokenizer.truncation_side = "left"
+
+    def judge(processes: Sequence[Process]) -> list[float]:
+        texts = [process.worded() for process in processes]
+        ordered, scores = sorted(texts, key=len), dict[str, float]()
+        for start in range(0, len(texts), BATCH):
+            group = ordered[start : start + BATCH]
+            batch = tokenizer(
+                group, padding=True, truncation=True, max_length=max_tokens, return_tensors="pt"
+            )
+            found = model(**batch).logits.float().softmax(-1)[:, 1].tolist()
+            scores.update(zip(group, found, strict=True))
+        return [scores[text] for text in texts]
+
+    return judge
+
+
+class PlainWriter:
+    """DiP's `Writer`, greedy only, with so many `rows` in a call."""
+
+    def __init__(self, folder: str | Path, dtype: torch.dtype, rows: int) -> None:
+        self.model, self.tokenizer = load(transformers.AutoModelForCausalLM, folder, dtype)
+        self.tokenizer.pad_token, self.tokenizer.padding_side = self.tokenizer.eos_token, "left"
+        self.rows, self.end = rows, self.tokenizer.eos_token_id
+
+    def piece(self, token: int) -> str:
+        return self.tokenizer.decode([token], clean_up_tokenization_spaces=False)
+
+    def next_logits(self, prompt: str, starts: Sequence[str]) -> NDArray:
+        batch = self._batch(prompt, starts)
+        positions = (batch["attention_mask"].cumsum(1) - 1).clamp(min=0)
+        output = self.model(**batch, position_ids=positions, logits_to_keep=1)
+        return output.logits[:, -1].float().numpy()
+
+    def complete(
+        self,
+        prompt: str,
+        starts: Sequence[str],
+        max_tokens: int,
+        choose: Callable[[NDArray], int] | None = None,
+        until: str | None = None,
+        scored: bool = False,
+    ) -> list[Completion]:
+        completions = []
+        for start in range(0, len(starts), self.rows):
+            batch = self._batch(prompt, starts[start : start + self.rows])
+            found = self.model.generate(
+                **batch,
+                max_new_tokens=max_tokens,
+                eos_token_id=self.end,
+                pad_token_id=self.tokenizer.pad_token_id,
+                return_dict_in_generate=True,
+                output_scores=scored,
+            )
+            written = found.sequences[:, batch["input_ids"].shape[1] :]
+            totals = torch.zeros(len(written))
+            if scored:
+                best = [scores.log_softmax(-1).amax(-1) for scores in found.scores]
+                totals = (torch.stack(best, 1) * _up_to(written, [self.end])).sum(1)
+            for row, total in zip(written.tolist(), totals.tolist(), strict=True):
+                text = self.tokenizer.decode(
+                    row, skip_special_tokens=True, clean_up_tokenization_spaces=False
+                )
+                completions.append(Completion(text, self.end in row, total))
+        return completions
+
+    def _batch(self, prompt: str, starts: Sequence[str]) -> Any:
+        texts = [self.tokenizer.eos_token + prompt + start for start in starts]
+        return self.tokenizer(texts, padding=True, return_tensors="pt")
+
+
+class PlainRanker(PairClassifier):
+    """Our batches of like length, through transformers' own layers."""
+
+    def __init__(self, folder: Path, dtype: torch.dtype) -> None:
+        kind = transformers.AutoModelForTokenClassification
+        self.model, self.tokenizer = load(kind, folder, dtype)
+
+
+def _up_to(tokens: torch.Tensor, ends: list[int]) -> torch.Tensor:
+    """True up to and at a row's first end token."""
+    is_end = torch.isin(tokens, torch.tensor(ends)).long()
+    return is_end.cumsum(1) - is_end == 0

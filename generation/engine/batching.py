@@ -1,0 +1,60 @@
+"""Turning examples of unequal length into batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import torch
+
+from generation.engine.runtime import device
+
+Batch = dict[str, Any]
+IGNORED = -100  # a label that has no loss
+MOST_PADDING = 0.15  # as a share of the real tokens, once a batch is half full
+Value = TypeVar("Value")
+
+
+def collate(examples: Sequence[Batch]) -> Batch:
+    """Pad every list on the right, and add the attention mask."""
+    rows = [{**one, "attention_mask": [1] * len(one["input_ids"])} for one in examples]
+    batch = {}
+    for key in rows[0]:
+        values = [row[key] for row in rows]
+        if isinstance(values[0], list):
+            width, fill = max(map(len, values)), IGNORED if key == "labels" else 0
+            values = [value + [fill] * (width - len(value)) for value in values]
+        batch[key] = torch.tensor(values)
+    return batch
+
+
+def encode(tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: int) -> list[Batch]:
+    if not texts:
+        return []
+    encoded = tokenizer(list(texts), truncation=True, max_length=max_tokens)
+    return [dict(zip(encoded, row, strict=True)) for row in zip(*encoded.values(), strict=True)]
+
+
+@torch.inference_mode()
+def run_by_length(
+    examples: Sequence[Batch], run: Callable[[Batch], Iterable[Value]]
+) -> list[Value]:
+    """What `run` gives for each example, from batches of like length on the device."""
+    found: dict[int, Value] = {}
+    for group in _groups([len(example["input_ids"]) for example in examples]):
+        batch = collate([examples[index] for index in group])
+        values = run({key: value.to(device()) for key, value in batch.items()})
+        found.update(zip(group, values, strict=True))
+    return [found[index] for index in range(len(examples))]
+
+
+def _groups(lengths: list[int]) -> Iterator[list[int]]:
+    group: list[int] = []
+    real, most = 0, 512 if device().type == "cpu" else 8192  # a CPU's batch should fit its cache
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padded = len(group) * lengths[index]
+        if padded > most or padded > max(most / 2, real * (1 + MOST_PADDING)):
+            yield group
+            group, real = [], 0
+        group.append(index)
+        real += lengths[index]
+    if group:
+        yield group

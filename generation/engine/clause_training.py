@@ -1,0 +1,68 @@
+"""Teaching a causal language model to follow a prompt with a target."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import AutoModelForCausalLM
+
+from generation.engine.batching import IGNORED, Batch
+from generation.engine.clauses import MAX_PROMPT
+from generation.engine.finetune import autocast, finetune, lighten, training_attention
+from generation.engine.runtime import load_model, load_tokenizer, trains_in_bf16
+from generation.systems.interface import Workspace
+from generation.systems.schedule import Schedule
+
+MAX_TARGET = 256
+
+
+class ClauseLearner:
+    def __init__(self, name: str, dropout: bool, freeze_embeddings: bool) -> None:
+        self.tokenizer = load_tokenizer(name)
+        model = load_model(AutoModelForCausalLM, name, attn_implementation=training_attention())
+        self.model = model
+        lighten(model, dropout, freeze_embeddings)
+        self.weight = model.get_output_embeddings().weight
+        self.frozen = None if self.weight.requires_grad else _centre(self.weight)
+
+    def learn(
+        self,
+        train: Sequence[tuple[str, str]],
+        dev: Sequence[tuple[str, str]],
+        schedule: Schedule,
+        workspace: Workspace,
+        stage: str,
+    ) -> float | None:
+        """Train on prompts and their targets, and return the dev loss."""
+        examples, held = ([self._example(*lesson) for lesson in part] for part in (train, dev))
+        return finetune(self.model, examples, held, self._loss, schedule, workspace, stage)
+
+    def save(self, folder: Path, notes: Mapping[str, str]) -> None:
+        self.model.config.notes = dict(notes)
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def _example(self, prompt: str, target: str) -> Batch:
+        end = self.tokenizer.eos_token_id
+        given, wanted = self.tokenizer([prompt, target], add_special_tokens=False)["input_ids"]
+        given, wanted = given[-MAX_PROMPT:], wanted[:MAX_TARGET]
+        return {
+            "input_ids": [end, *given, *wanted],
+            "labels": [*[IGNORED] * len(given), *wanted, end],
+        }
+
+    def _loss(self, model: Any, batch: Batch) -> torch.Tensor:
+        scored = batch["labels"] != IGNORED
+        with autocast():
+            # Padding is on the right, where causal attention hides it without a mask.
+            hidden = self.model.base_model(batch["input_ids"], use_cache=False).last_hidden_state
+        centred = _centre(self.weight) if self.frozen is None else self.frozen
+        logits = nn.functional.linear(hidden[scored].to(centred.dtype), centred)
+        return nn.functional.cross_entropy(logits.float(), batch["labels"][scored])
+
+
+def _centre(weight: torch.Tensor) -> torch.Tensor:
+    """See `causal.CentredHead`. The part that all logits share does not change the loss."""
+    return (weight - weight.mean(0)).to(torch.bfloat16 if trains_in_bf16() else torch.float32)

@@ -1,0 +1,83 @@
+"""A causal model as DiP's `Writer` or `Infiller`: many rows continue one prompt."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from numpy.typing import NDArray
+
+from generation.engine.causal import Causal, CausalDecoder
+from generation.engine.search import search
+from generation.systems.dip.protocols import Completion
+
+# Leaves room for a control code and a clause among GPT-2's 1,024 positions.
+MAX_PROMPT = 512
+
+
+class ClauseWriter:
+    def __init__(self, folder: str | Path) -> None:
+        causal = Causal(folder)
+        self.decoder = CausalDecoder(causal, room=0)
+        self.tokenizer, self.head, self.tree = causal.tokenizer, causal.head, self.decoder.tree
+        self.notes: dict[str, str] = getattr(causal.model.config, "notes", {})
+        self.end: int = self.tokenizer.eos_token_id
+
+    def piece(self, token: int) -> str:
+        return self._decode([token])
+
+    @torch.inference_mode()
+    def next_logits(self, prompt: str, starts: Sequence[str]) -> NDArray:
+        return self.head(self._begin(prompt, starts)).cpu().numpy()
+
+    @torch.inference_mode()
+    def complete(
+        self,
+        prompt: str,
+        starts: Sequence[str],
+        max_tokens: int,
+        choose: Callable[[NDArray], int] | None = None,
+        until: str | None = None,
+        scored: bool = False,
+    ) -> list[Completion]:
+        """Continue each start, dropping a row from the batch as soon as it is done."""
+        if not starts:
+            return []
+        stops = {self.end, *(self._encode([until])[0][-1:] if until else [])}
+        written: list[list[int]] = [[] for _ in starts]
+        totals, rows = torch.zeros(len(starts)), list(range(len(starts)))
+        hidden = self._begin(prompt, starts)
+        for length in range(1, max_tokens + 1):
+            logits = self.head(hidden).cpu()
+            # numpy's argmax is several times faster than torch's.
+            tokens = [int(choose(row) if choose else row.argmax()) for row in logits.numpy()]
+            if scored:
+                totals[rows] += logits.log_softmax(-1)[range(len(rows)), tokens]
+            for row, token in zip(rows, tokens, strict=True):
+                written[row].append(token)
+            going = [index for index, token in enumerate(tokens) if token not in stops]
+            if not going or length == max_tokens:
+                break
+            rows = [rows[index] for index in going]
+            hidden = self.tree.extend(going, [tokens[index] for index in going])
+        return [self._completion(*row) for row in zip(written, totals.tolist(), strict=True)]
+
+    @torch.inference_mode()
+    def beams(self, prompt: str, count: int, max_tokens: int) -> list[Completion]:
+        """The first `count` hypotheses to end in a beam search, best first by log P over length."""
+        first = self.head(self._begin(prompt, [""])).log_softmax(-1)
+        (found,) = search(self.decoder, first, width=count, max_tokens=max_tokens, patient=False)
+        return [self._completion(list(hypothesis.tokens)) for hypothesis in found]
+
+    def _begin(self, prompt: str, starts: Sequence[str]) -> torch.Tensor:
+        given, *ends = self._encode([prompt, *starts])
+        return self.tree.fan_out([[self.end, *given[-MAX_PROMPT:], *end] for end in ends])
+
+    def _completion(self, tokens: list[int], log_probability: float = 0.0) -> Completion:
+        ended = tokens[-1] == self.end
+        return Completion(self._decode(tokens[:-1] if ended else tokens), ended, log_probability)
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        return self.tokenizer(texts, add_special_tokens=False)["input_ids"]
+
+    def _decode(self, tokens: list[int]) -> str:
+        return self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)

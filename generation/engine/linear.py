@@ -1,0 +1,124 @@
+"""Linear layers for x86 CPUs, with their weights laid out once for oneDNN's kernels.
+
+Only the products change precision. Attention, norms and the residual stream stay in fp32.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import torch
+from torch import nn
+from transformers.pytorch_utils import Conv1D
+
+LEAST_OUTPUTS = 16  # a classifier's last layer is not worth packing
+USUAL_ROWS = 64
+GELU_SCALE = 2 * math.sqrt(2 / math.pi)
+SIGN = torch.tensor(128, dtype=torch.uint8)
+# Any ordinary text shows which of a layer's inputs run large.
+SAMPLE = (
+    "How to make a pot of tea? Step 1: Fill the kettle, and bring the water to a boil. Step 2: "
+    "Warm the pot.\nAfter the storm closed the harbour on Monday, officials said that 40 boats "
+    "were damaged, so Maria decided to sell hers and move to the city."
+)
+
+
+@torch.no_grad()
+def pack_layers(model: Any, tokenizer: Any, precision: str) -> None:
+    """Replace the linear layers of an fp32 model, each as the sample text passes through it."""
+
+    def replace(path: str, layer: Any, given: tuple[torch.Tensor], _: torch.Tensor) -> None:
+        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+        if len(weight) < LEAST_OUTPUTS:
+            return
+        if precision == "int8":
+            packed: nn.Module = Int8Linear(weight, layer.bias, given[0].flatten(0, -2))
+        else:
+            dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+            packed = FloatLinear(weight, layer.bias, dtype)
+        model.set_submodule(path, packed)
+
+    hooks = [
+        layer.register_forward_hook(partial(replace, path))
+        for path, layer in model.named_modules()
+        if isinstance(layer, nn.Linear | Conv1D)
+    ]
+    positions = getattr(model.config, "max_position_embeddings", None)
+    tokens = torch.tensor([tokenizer.encode(SAMPLE)[:positions]])
+    model(tokens, **{"decoder_input_ids": tokens} if model.config.is_encoder_decoder else {})
+    for hook in hooks:
+        hook.remove()
+    for path, module in list(model.named_modules()):
+        if isinstance(module, nn.GELU) and module.approximate == "tanh":
+            model.set_submodule(path, SigmoidGelu())
+
+
+class SigmoidGelu(nn.Module):
+    """GPT-2's activation, with tanh written as the sigmoid that a CPU computes faster."""
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        inner = inputs.square().mul_(0.044715 * GELU_SCALE).add_(GELU_SCALE).mul_(inputs)
+        return inner.sigmoid_().mul_(inputs)
+
+
+class FloatLinear(nn.Module):
+    weight = None  # T5 looks for one
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.dtype, self.offset = dtype, None if bias is None else bias.to(dtype, copy=True)
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(
+            weight.to(dtype).contiguous(), USUAL_ROWS
+        )
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(
+            inputs.to(self.dtype), self.packed, self.offset, "none", [], ""
+        ).float()
+
+
+class Int8Linear(nn.Module):
+    """Each row of weights and each row of inputs has its own scale, so rows do not interact.
+
+    A few input channels are hundreds of times the rest, and would leave them no levels. So, as in
+    SmoothQuant, part of each channel's size moves into the weights, and its usual value into the
+    bias. Without that, DistilGPT2 picks another next token four times in ten.
+    """
+
+    weight = None
+
+    def __init__(
+        self, weight: torch.Tensor, bias: torch.Tensor | None, sample: torch.Tensor
+    ) -> None:
+        super().__init__()
+        centre = sample.median(0).values
+        sizes = (sample - centre).abs()
+        peaks = (sizes / _largest(sizes)).amax(0)
+        peaks = peaks.clamp(min=peaks.mean() + 1e-6)
+        self.gain = ((weight.norm(dim=0) + 1e-6) / peaks).sqrt()
+        self.shift = -centre * self.gain
+        self.offset = weight @ centre + (0 if bias is None else bias)
+        # Without VNNI, the CPU adds pairs of products in 16 bits, which full weights overflow.
+        capabilities = torch.cpu.get_capabilities()
+        levels = 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
+        smoothed = weight / self.gain
+        steps = _largest(smoothed.abs()) / levels
+        whole = smoothed.div_(steps).round_().to(torch.int8).contiguous()
+        self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
+        self.steps, self.zeros = steps[:, 0], torch.zeros(len(weight), dtype=torch.long)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        smoothed = torch.addcmul(self.shift, inputs, self.gain)
+        step = _largest(smoothed.abs()).mul_(1 / 127)
+        # The fast kernel takes unsigned bytes, but torch converts to signed ones five times faster.
+        signed = smoothed.div_(step).round_().to(torch.int8)
+        whole = signed.view(torch.uint8).bitwise_xor_(SIGN)
+        products = torch.ops.onednn.qlinear_pointwise(
+            whole, 1.0, 128, self.packed, self.steps, self.zeros, None,
+            1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
+        return torch.addcmul(self.offset, products, step, out=products)
+
+
+def _largest(sizes: torch.Tensor) -> torch.Tensor:
+    return sizes.amax(-1, keepdim=True).clamp_(min=1e-12)

@@ -1,0 +1,44 @@
+import pytest
+import torch
+
+from evalplatform.errors import UserError
+from generation.engine import runtime
+from generation.engine.clauses import ClauseWriter
+from generation.engine.linear import Int8Linear
+
+PROMPT = " When the rain stopped, the farmer"
+STARTS = [" went", " walked to the", " and his wife", " said that he would", " was", " took a"]
+
+
+def predictions():
+    logits = ClauseWriter("distilbert/distilgpt2").next_logits(PROMPT, STARTS)
+    return torch.tensor(logits).log_softmax(-1)
+
+
+def use(monkeypatch, precision):
+    monkeypatch.setenv("EVALPLATFORM_PRECISION", precision)
+    try:
+        runtime.precision()
+    except UserError as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize(("precision", "most"), [("bf16", 0.002), ("int8", 0.05)])
+def test_lower_precision_stays_near_fp32_despite_gpt2s_outliers(monkeypatch, precision, most):
+    exact = predictions()
+    use(monkeypatch, precision)
+    assert 0 < (exact.exp() * (exact - predictions())).sum(-1).mean() < most
+
+
+@pytest.mark.parametrize("vnni", [True, False])
+def test_an_int8_row_does_not_depend_on_its_batch(monkeypatch, vnni):
+    use(monkeypatch, "int8")
+    if not vnni:
+        monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(48, 64), torch.randn(48), torch.randn(9, 64)
+    inputs[1], inputs[2] = 0, 1000 * inputs[2]
+    layer = Int8Linear(weight, bias, torch.randn(30, 64))
+    exact = inputs @ weight.T + bias
+    assert ((layer(inputs) - exact).norm(dim=1) < 0.03 * exact.norm(dim=1)).all()
+    assert torch.equal(layer(inputs)[:1], layer(inputs[:1]))
