@@ -4,7 +4,7 @@ import argparse
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,9 +79,3 @@ def timed(work: Callable[[], Value]) -> tuple[float, Value]:
     start = time.process_time()
     result = work()
     return time.process_time() - start, result
-
-
-def print_row(cells: Sequence[object], header: bool = False) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-    if header:
-        print("|---" * len(cells) + "|")

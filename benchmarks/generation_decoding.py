@@ -13,7 +13,8 @@ from typing import Any
 
 import ctranslate2
 
-from benchmarks.generation_cases import DEV, PRECISIONS, at, print_row, timed
+from benchmarks.generation_cases import DEV, PRECISIONS, at, timed
+from benchmarks.stages import print_row
 from evalplatform.files import File
 from generation.engine.clauses import ClauseWriter
 from generation.engine.runtime import load_tokenizer

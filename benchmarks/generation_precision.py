@@ -5,7 +5,8 @@ OMP_NUM_THREADS=1 python -m benchmarks.generation_precision DATA WORK
 
 import psutil
 
-from benchmarks.generation_cases import PRECISIONS, Case, parser, print_row, timed, trained
+from benchmarks.generation_cases import PRECISIONS, Case, parser, timed, trained
+from benchmarks.stages import print_row
 from generation.engine.runtime import free_memory
 from generation.metrics.measures import Sample
 from generation.metrics.summary import summarise

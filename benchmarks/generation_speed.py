@@ -21,11 +21,11 @@ from benchmarks.generation_cases import (
     Case,
     at,
     parser,
-    print_row,
     settings,
     timed,
     trained,
 )
+from benchmarks.stages import print_row
 from generation.engine.runtime import free_memory
 from generation.systems.dip import pipeline
 from generation.systems.subevent_writer.checkpoints import describe, description

@@ -14,12 +14,12 @@ import tempfile
 import time
 from contextlib import ExitStack
 from itertools import cycle, islice, product
-from pathlib import Path
 
 import django
 import psutil
 
-MANAGE = Path(__file__).parents[1] / "manage.py"
+from benchmarks.stages import MANAGE
+
 SETTINGS = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 24}
 VERBS = ("clean", "paint", "repair", "pack", "choose", "sell")
 THINGS = ("a bicycle", "an old wooden chair", "a tent", "a kitchen table", "a kite")

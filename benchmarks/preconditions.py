@@ -1,6 +1,6 @@
 """Train DiP and its baselines, and print the tables of docs/dip.md.
 
-    python benchmarks/preconditions.py DATA WORK
+    python -m benchmarks.preconditions DATA WORK
 
 DATA holds enabling.{train,dev,test}.tsv.gz, temporal.{train,dev}.tsv.gz and
 relations.{train,dev,test}.jsonl.gz. A stage whose result is already in WORK is skipped.
@@ -8,14 +8,12 @@ relations.{train,dev,test}.jsonl.gz. A stage whose result is already in WORK is 
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[1]
+from benchmarks.stages import print_table, run_once
+
 PARTS = {
     "re-ranker": "dip",
     "event-sampler": "dip",
@@ -39,15 +37,7 @@ class Benchmark:
         self.data, self.work, self.recipe = data, work, recipe
 
     def stage(self, result: str, *command: object, home: str = "home") -> Path:
-        """Run a command, and keep what it prints only if it succeeds."""
-        path = self.work / result
-        if not path.exists():
-            printed = subprocess.check_output(
-                [sys.executable, str(ROOT / "manage.py"), *map(str, command)],
-                env={**os.environ, "EVALPLATFORM_HOME": str(self.work / home), "DATABASE_URL": ""},
-            )
-            path.write_bytes(printed)
-        return path
+        return run_once(self.work / result, self.work / home, *command)
 
     def train(self, part: str, *changes: str, home: str = "home") -> dict[str, Any]:
         path = self.stage(
@@ -149,11 +139,6 @@ def listed(figures: dict[str, float]) -> str:
     return ", ".join(f"{label} {value:.2f}" for label, value in figures.items())
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]]
-    print(*lines, "", sep="\n", flush=True)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -163,8 +148,6 @@ if __name__ == "__main__":
     parser.add_argument("--fewer", type=int, default=30, help="targets for the variants of DiP")
     parser.add_argument("--tables", nargs="*", choices=TABLES, default=list(TABLES))
     given = parser.parse_args()
-    given.work.mkdir(parents=True, exist_ok=True)
-    sys.path.insert(0, str(ROOT))
     benchmark = Benchmark(given.data, given.work.resolve(), given.recipe)
     benchmark.train_all()
     for name in given.tables:

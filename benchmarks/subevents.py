@@ -1,19 +1,19 @@
 """Train SubeventWriter and its baselines, run them on the test sets, and print Markdown tables.
 
+    python -m benchmarks.subevents DATA WORK
+
 DATA holds wikihow.{train,dev,test}.jsonl.gz and descript.test.jsonl.gz. Everything made is kept
 in WORK, and a stage that is done is not run again.
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-MANAGE = Path(__file__).parents[1] / "manage.py"
+from benchmarks.stages import print_table, run_once
+
 PARTS = {
     "step-generator": "subevent-writer",
     "controller": "subevent-writer",
@@ -54,18 +54,7 @@ class Run:
     limit: int | None = None
 
     def command(self, result: str, *arguments: object) -> Path:
-        path = self.folder / result
-        if not path.exists():
-            print(f"Making {path}", file=sys.stderr)
-            self.folder.mkdir(parents=True, exist_ok=True)
-            done = subprocess.run(
-                [sys.executable, str(MANAGE), *map(str, arguments)],
-                env={**os.environ, "EVALPLATFORM_HOME": str(self.folder / "home")},
-                stdout=subprocess.PIPE,
-                check=True,
-            )
-            path.write_bytes(done.stdout)
-        return path
+        return run_once(self.folder / result, self.folder / "home", *arguments)
 
     def train(self, part: str, *more: object) -> dict[str, Any]:
         path = self.command(
@@ -99,7 +88,7 @@ def compare(run: Run, test: str) -> None:
         print(f"- {part}: {trained['seconds'] / 60:.1f} min, {figures}, {trained['tuned']}")
     scores = run.score(test, *(run.generate(test, system) for system in SYSTEMS))
     print(f"\n{scores['BLEU-1']['systems']['nearest']['items']} inputs\n")
-    table(["system", *COLUMNS.values()], [[name, *cells(scores, name)] for name in SYSTEMS])
+    print_table(["system", *COLUMNS.values()], [[name, *cells(scores, name)] for name in SYSTEMS])
     for pair in scores["BLEU-1"]["pairs"]:
         print(f"BLEU-1, {pair['a']} less {pair['b']}: {interval(pair)}")
 
@@ -118,7 +107,7 @@ def few_shot(full: Run) -> None:
         scores = run.score("few-shot", outputs, "--set", "bertscore=false")
         rows.append([str(size or "all"), interval(scores["BLEU-1"]["systems"]["subevent-writer"])])
     print(f"\n## Few-shot, {full.recipe}\n")
-    table(["training sequences", "BLEU-1"], rows)
+    print_table(["training sequences", "BLEU-1"], rows)
 
 
 def cells(scores: dict[str, Any], system: str) -> list[str]:
@@ -128,12 +117,6 @@ def cells(scores: dict[str, Any], system: str) -> list[str]:
 
 def interval(found: dict[str, float]) -> str:
     return f"{found['value']:.1f} ({found['low']:.1f} to {found['high']:.1f})"
-
-
-def table(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|")
-    print()
 
 
 def main() -> None:

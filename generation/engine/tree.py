@@ -99,6 +99,7 @@ class Tree:
     def fan_out(self, prompts: Sequence[list[int]]) -> torch.Tensor:
         """Like `start`, for many prompts that differ only at the end. Their order must stay."""
         shared = _common_length(*(prompt[:-1] for prompt in prompts))
+        self._lanes = []  # so that not even rounding depends on an earlier input
         self.start([prompts[0][:shared]])
         ((lane, slots),) = self._rows
         lanes = [lane.copy() for _ in range(0, len(prompts), LANE_ROWS)]
