@@ -31,7 +31,7 @@ def explaining(failure: str) -> Iterator[None]:
     except Error as error:
         raise UserError(f"{failure}: {str(error).partition(chr(10))[0]}") from None
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
+        where = "" if str(error.filename or "") in failure else f" ({error.filename})"
         raise UserError(f"{failure}: {error.strerror or error}{where}.") from None
 
 

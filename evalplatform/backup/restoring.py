@@ -1,6 +1,7 @@
 """Restoring a backup. All of it is unpacked and checked before any stored data changes."""
 
 import filecmp
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ from evalplatform.database import (
     upgrade,
 )
 from evalplatform.errors import UserError
-from evalplatform.home import KEY_FILE, make_home, server_lock
+from evalplatform.home import HOME, KEY_FILE, make_home, server_lock
 from evalplatform.models import User
 
 # What an installation comes to hold merely by running.
@@ -39,11 +40,9 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
                 "This installation holds data already. Add --replace to replace all of it, after "
                 "a copy is made, or restore into another data folder or database."
             )
-        settings.CHECKPOINTS.mkdir(parents=True, exist_ok=True)
-        # Each on the disk where its files belong, so that they arrive by a rename.
         with (
-            TemporaryDirectory(prefix=".restore-", dir=make_home()) as scratch,
-            TemporaryDirectory(prefix=".restore-", dir=settings.CHECKPOINTS) as staging,
+            _scratch(HOME, "database") as scratch,
+            _scratch(settings.CHECKPOINTS, "files") as staging,
         ):
             database, key = Path(scratch, archive.DATABASE), Path(scratch, archive.KEY)
             backup.unpack(archive.DATABASE, database)
@@ -67,6 +66,14 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
             key.chmod(0o600)
             key.replace(KEY_FILE)
     return rows, len(backup.checkpoints)
+
+
+def _scratch(folder: Path, purpose: str) -> TemporaryDirectory[str]:
+    """On the disk where its files belong, so that they arrive by a rename."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for left_by_a_crash in folder.glob(f".restore-{purpose}-*"):
+        shutil.rmtree(left_by_a_crash)
+    return TemporaryDirectory(prefix=f".restore-{purpose}-", dir=folder)
 
 
 @contextmanager

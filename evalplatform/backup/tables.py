@@ -67,17 +67,19 @@ def _copy(model: Model, source: str, target: BaseDatabaseWrapper) -> int:
     stored = model._base_manager.using(source).order_by("pk")
     holds_files = any(isinstance(field, models.BinaryField) for field in fields)
     # Not through instances, whose saving would give auto_now_add fields a new time.
+    columns = stored.values_list(*(field.attname for field in fields))
+    values: Any = columns.iterator(1 if holds_files else 200)
     rows = (
         [field.get_db_prep_save(value, target) for field, value in zip(fields, row, strict=True)]
-        for row in stored.values_list(*(f.attname for f in fields)).iterator(
-            1 if holds_files else 200
-        )
+        for row in values
     )
     try:
         _insert(target, model._meta.db_table, [str(field.column) for field in fields], rows)
     except DataError as error:  # SQLite takes any length and any character
         problem = str(error).partition("\n")[0]
         raise UserError(f"A row of {model._meta.db_table} does not fit: {problem}") from None
+    finally:
+        values.close()
     return stored.count()
 
 

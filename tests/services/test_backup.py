@@ -20,7 +20,7 @@ from evalplatform.errors import UserError
 from evalplatform.home import database_from_url
 from tests.people import fill, outputs_file, step_records
 from tests.releases.facts import RELEASES, ask, lay_out
-from tests.servers import MANAGE, Site, wait_for
+from tests.servers import Site, wait_for
 
 BACKUP = RELEASES[-1] / "backup.zip"
 STATE = "[rows(), files(), str(settings.SECRET_KEY)]"
@@ -32,13 +32,18 @@ def refusal(site, *arguments):
     return done.stderr
 
 
+def connected(site):
+    url = site.environment.get("DATABASE_URL")
+    return closing(
+        psycopg.connect(url) if url else sqlite3.connect(site.folder / "home/db.sqlite3")
+    )
+
+
 def stored(site):
-    if url := site.environment.get("DATABASE_URL"):
-        database, tables = psycopg.connect(url), "relname FROM pg_stat_user_tables"
-    else:
-        database = sqlite3.connect(site.folder / "home" / "db.sqlite3")
-        tables = "name FROM sqlite_master WHERE type = 'table'"
-    with closing(database):
+    with connected(site) as database:
+        tables = "relname FROM pg_stat_user_tables"
+        if isinstance(database, sqlite3.Connection):
+            tables = "name FROM sqlite_master WHERE type = 'table'"
         names = [name for (name,) in database.execute(f"SELECT {tables}")]
         return {name: [*database.execute(f"SELECT * FROM {name} ORDER BY 1")] for name in names}
 
@@ -122,6 +127,9 @@ def test_data_is_replaced_only_when_asked_and_never_by_half(any_site, tmp_path):
     # Having been started once is not data.
     site.start("start", "--no-worker").printed("Sign in as the (first) admin")
     site.stop()
+    with connected(site) as idle_worker:
+        idle_worker.execute("SELECT * FROM evalplatform_user").fetchall()
+        assert "Another process is using" in refusal(site, "restore", BACKUP)
     assert "as it was" not in site.run("restore", BACKUP).stderr
     restored = stored(site)
     assert "Add --replace" in refusal(site, "restore", BACKUP)
@@ -142,14 +150,13 @@ def test_data_is_replaced_only_when_asked_and_never_by_half(any_site, tmp_path):
         assert ("A draft", "open") in kept.execute("SELECT name, state FROM annotation_study")
 
 
-def test_restore_refuses_while_a_worker_has_the_database_open(any_site):
-    code = "from evalplatform.database import *; prepare_database(); print(flush=True); input()"
-    command = [*MANAGE, "shell", "-v", "0", "-c", code]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=any_site.environment, **pipes) as other:
-        other.stdout.readline()
-        assert "Another process is using" in refusal(any_site, "restore", BACKUP)
-        other.communicate(b"\n")
+def test_a_text_that_postgresql_cannot_hold_is_refused_and_not_cut(tmp_path, postgres):
+    with database_in(BACKUP, tmp_path) as database:
+        database.executescript("UPDATE annotation_skip SET reason = 'a' || char(0) || 'b'")
+    path = repacked(tmp_path / "nul.zip", {DATABASE: (tmp_path / DATABASE).read_bytes()})
+    lab = Site(tmp_path, DATABASE_URL=postgres.new_database())
+    assert "A row of annotation_skip does not fit" in refusal(lab, "restore", path)
+    assert stored(lab)["annotation_study"] == []
 
 
 @pytest.mark.sqlite
