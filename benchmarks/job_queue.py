@@ -84,7 +84,7 @@ def upload(count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postgresql", default="", metavar="URL")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 50_000])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(

@@ -16,7 +16,12 @@ def insert(model: type[Model], columns: Sequence[str], rows: Iterable[tuple]) ->
     others get their turn while the next rows are being made.
     """
     names, values = ", ".join(f'"{name}"' for name in columns), ", ".join(["%s"] * len(columns))
-    statement, rest = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({values})", iter(rows)
+    table, rest = f"{model._meta.db_table} ({names})", iter(rows)
     while some := list(islice(rest, ROWS_AT_A_TIME)):
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(statement, some)
+            if connection.vendor == "sqlite":
+                cursor.executemany(f"INSERT INTO {table} VALUES ({values})", some)
+                continue
+            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in some:
+                    copy.write_row(row)

@@ -55,15 +55,15 @@ _kept: dict[str, Loaded] = {}
 def load(system: System, folders: Mapping[str, Path], settings: Settings) -> Loaded:
     """A worker takes one run's chunks in a row, so it keeps the last system that it loaded."""
     key = repr((system.name, folders, settings))
-    if key not in _kept:
+    if (found := _kept.get(key)) is None:
         unload()
         try:
-            _kept[key] = Loaded(system.load(folders, settings), devices.precision())
+            found = _kept[key] = Loaded(system.load(folders, settings), devices.precision())
         except Exception as error:
             if not isinstance(error, UserError):
                 logger.exception("Could not load %s", system.name)
             raise Unable(describe(error)) from None
-    return _kept[key]
+    return found
 
 
 def unload() -> None:

@@ -18,6 +18,7 @@ from generation.lease import Lease, LeaseLost, Outcome, Unable
 from generation.models import Chunk, Job, Queue, Worker
 
 WATCH_SECONDS = queues.LEASE.total_seconds() / 15
+UNLOAD_AFTER_SECONDS = 600
 PERFORM = {
     Job.Kind.TRAINING.value: trainings.perform,
     Job.Kind.BATCH.value: batches.perform,
@@ -35,7 +36,8 @@ stopping = threading.Event()
 class _Now:
     """What the working thread is at, for the watching one."""
 
-    draining = False
+    draining: bool = False
+    drained: float = 0  # when
     chunk: Chunk | None = None
 
 
@@ -73,7 +75,7 @@ def drain(me: Worker) -> None:
         while devices.has_models() and not stopping.is_set() and work(me):
             pass
     finally:
-        _now.draining = False
+        _now.drained, _now.draining = time.monotonic(), False
 
 
 def work(me: Worker) -> bool:
@@ -149,6 +151,8 @@ def watch(me: Worker, until: threading.Event) -> None:
     """Beside the work: show that we are alive, sweep, and make up for lost messages."""
     in_touch = True
     while True:
+        if not _now.draining and time.monotonic() - _now.drained > UNLOAD_AFTER_SECONDS:
+            loaded.unload()
         try:
             queues.report_alive(me)
             # Just after an outage every lease looks lost, so the workers get time to renew.

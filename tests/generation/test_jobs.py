@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import time
 from datetime import timedelta
 
@@ -524,3 +525,18 @@ def test_a_real_training_resumes_from_the_last_attempts_state(tmp_path, monkeypa
     assert (status(training).state, min(filter(None, seen[2]))) == ("done", 5 / 8)
     folder = latest_checkpoint("step-generator").folder
     assert list(folder.parent.iterdir()) == [folder]
+
+
+def test_a_worker_keeps_its_system_loaded_until_it_has_been_idle_for_long(
+    script, messages, monkeypatch
+):
+    loads, once = [], threading.Event()
+    script.while_loading = lambda: loads.append(1)
+    once.set()
+    train()
+    for idle_limit, expected in [(600, 1), (0, 1), (0, 2)]:
+        generate()
+        drain()
+        assert len(loads) == expected
+        monkeypatch.setattr(worker, "UNLOAD_AFTER_SECONDS", idle_limit)
+        worker.watch(ME, until=once)

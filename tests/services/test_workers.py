@@ -302,6 +302,19 @@ def test_a_bad_input_is_reported_and_a_full_gpu_gets_fewer_at_a_time(lab):
 
 
 @on_sqlite
+def test_generate_works_beside_a_worker_and_warns_of_its_precision(lab):
+    lab.workers({})
+    inputs, outputs = lab.folder / "inputs.txt", lab.folder / "outputs.jsonl"
+    inputs.write_text("How to fly?\nHow to swim?")
+    options = ["--inputs", inputs, "--output", outputs, "--queue", "cpu"]
+    command = lab.spawn(
+        "generate", "echo", *options, PRETEND_GPU="1", EVALPLATFORM_PRECISION="fp32"
+    )
+    assert (command.wait(60), outputs.read_text().count("\n")) == (0, 2)
+    assert command.said().startswith("Warning: workers took part, and made outputs in exact.")
+
+
+@on_sqlite
 def test_ctrl_c_hands_a_workers_chunk_back_and_cancels_a_commands_job(lab):
     [worker] = lab.workers({})
     lab.close_gate("3")

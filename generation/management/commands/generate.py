@@ -1,3 +1,4 @@
+import os
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -8,6 +9,7 @@ from evalplatform.errors import UserError
 from evalplatform.files import File
 from generation import terminal
 from generation.batches import queue_batch
+from generation.models import Batch, Output
 from generation.outputs import export_lines
 from generation.systems import catalog
 
@@ -46,4 +48,19 @@ class Command(DatabaseCommand):
                     f.writelines(lines)
             else:
                 sys.stdout.writelines(lines)
+        warn_of_precision(batch)
         terminal.require_done(status)
+
+
+def warn_of_precision(batch: Batch) -> None:
+    """Workers that took part have their own devices and settings."""
+    used = set(
+        Output.objects.filter(run__batch=batch).values_list("precision", flat=True).distinct()
+    )
+    asked = os.environ.get("EVALPLATFORM_PRECISION")
+    if len(used) > 1 or (asked and used - {asked}):
+        print(
+            f"Warning: workers took part, and made outputs in {' and '.join(sorted(used))}. "
+            "For one precision, give every worker the same EVALPLATFORM_PRECISION.",
+            file=sys.stderr,
+        )
