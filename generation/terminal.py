@@ -52,12 +52,15 @@ def progress_line(job: Job, now: Status) -> str:
     return ", ".join(filter(None, [f"{job}: {now.percent}%", now.stage, now.time_left]))
 
 
-def join_workers() -> Worker:
-    """This process as a worker. Without the models extra, it can only wait for others."""
-    me = worker.identify()
-    if me.problem and queues.obstacle_to_all():
+def require_models() -> None:
+    """Without the models extra, a command can only wait for other workers."""
+    if not devices.has_models() and queues.obstacle_to_all():
         raise UserError(f"Generation needs torch and transformers. {devices.INSTALL}")
-    return me
+
+
+def join_workers() -> Worker:
+    require_models()
+    return worker.identify()
 
 
 def run_to_end(job: Job, me: Worker) -> Status:

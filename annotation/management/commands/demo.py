@@ -6,10 +6,11 @@ from typing import Any
 from annotation.demo import EXAMPLES, add_simulated, remove_examples
 from evalplatform.errors import UserError
 from evalplatform.management.commands import start
+from generation import devices
 from generation.jobs import State
 from generation.models import Batch
 from generation.status import with_status
-from generation.terminal import LOG_EVERY_SECONDS, progress_line
+from generation.terminal import LOG_EVERY_SECONDS, progress_line, require_models
 
 
 class Command(start.Command):
@@ -24,8 +25,10 @@ class Command(start.Command):
         if options["remove"]:
             remove_examples()
             self.stdout.write("The examples are removed.")
-        else:
-            super().handle(**options)
+            return
+        if options["exit"]:
+            require_models()
+        super().handle(**options)
 
     def begin(self, url: str) -> list[str]:
         add_simulated()
@@ -35,6 +38,8 @@ class Command(start.Command):
         self.pending = {example.queue(): example for example in EXAMPLES}
         self.reported: set[str] = set()
         self.logged = time.monotonic()
+        if not devices.has_models():
+            return [*lines, f"Training and generating wait for a worker. {devices.INSTALL}"]
         return [*lines, "Meanwhile, both systems are being trained and run. Sign in to watch."]
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:

@@ -153,7 +153,7 @@ def _add_source(parser: ArgumentParser) -> None:
 
 
 def _source(options: dict[str, Any]) -> dict[str, Any]:
-    batches = Batch.objects.in_bulk(options["batches"])
+    batches = Batch.objects.filter(partial=False).in_bulk(options["batches"])
     if unknown := set(options["batches"]) - batches.keys():
         raise UserError(f"There is no batch {min(unknown)}.")
     return {"batches": [*batches.values()], "files": [*map(File.open, options["outputs"])]}
