@@ -15,7 +15,6 @@ from evalplatform.files import File
 from generation.systems import catalog
 from generation.systems.interface import Generate, Input, Result
 
-PRECISIONS = ("fp32", "bf16", "int8")
 DEV = {"subevents": "wikihow.dev.jsonl.gz", "preconditions": "enabling.dev.tsv.gz"}
 Value = TypeVar("Value")
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import ctranslate2
 
-from benchmarks.generation_cases import DEV, PRECISIONS, at, timed
+from benchmarks.generation_cases import DEV, at, timed
 from benchmarks.stages import print_row
 from evalplatform.files import File
 from generation.engine.clauses import ClauseWriter
-from generation.engine.runtime import load_tokenizer
+from generation.engine.runtime import PRECISIONS, load_tokenizer
 from generation.engine.search import search
 from generation.engine.seq2seq import Seq2SeqDecoder, Wording
 from generation.systems.dip.data import clause_data

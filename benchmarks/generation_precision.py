@@ -5,9 +5,9 @@ OMP_NUM_THREADS=1 python -m benchmarks.generation_precision DATA WORK
 
 import psutil
 
-from benchmarks.generation_cases import PRECISIONS, Case, parser, timed, trained
+from benchmarks.generation_cases import Case, parser, timed, trained
 from benchmarks.stages import print_row
-from generation.engine.runtime import free_memory
+from generation.engine.runtime import PRECISIONS, free_memory
 from generation.metrics.measures import Sample
 from generation.metrics.summary import summarise
 from generation.metrics.tables import as_text
@@ -16,7 +16,7 @@ from generation.systems import catalog
 CASES = {
     "dip": ("dip", "quick", 40),
     "rps": ("rps", "quick", 40),
-    "writer-quick": ("subevent-writer", "quick", 96),
+    "writer-quick": ("subevent-writer", "quick", 200),
     "writer-prompted": ("subevent-writer", "prompted", 32),
 }
 

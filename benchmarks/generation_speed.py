@@ -17,7 +17,6 @@ import transformers
 
 from benchmarks import generation_plain as plain
 from benchmarks.generation_cases import (
-    PRECISIONS,
     Case,
     at,
     parser,
@@ -26,7 +25,7 @@ from benchmarks.generation_cases import (
     trained,
 )
 from benchmarks.stages import print_row
-from generation.engine.runtime import free_memory
+from generation.engine.runtime import PRECISIONS, free_memory
 from generation.systems.dip import pipeline
 from generation.systems.subevent_writer.checkpoints import describe, description
 from generation.systems.subevent_writer.controller import load_judge
@@ -138,7 +137,7 @@ def compare(title: str, case: Case, forced: bool = False) -> None:
         f"{seconds / len(found):.2f} ({sum(map(list.__eq__, found, expected))}/{len(found)})"
         for seconds, found in runs
     ]
-    gains = [f"{seconds / runs[-1][0]:.1f}×" for seconds, _ in runs[1:3]]
+    gains = [f"{runs[1][0] / seconds:.1f}×" for seconds, _ in runs[3:]]
     print_row([title, *cells, *gains])
 
 
@@ -147,10 +146,10 @@ def main() -> None:
     names = ["writer-quick", "writer-paper", "dip-quick", "dip-paper"]
     options.add_argument("--cases", nargs="+", choices=names, default=names)
     options.add_argument("--processes", type=int, default=16)
-    options.add_argument("--sentences", type=int, default=3)
+    options.add_argument("--sentences", type=int, default=2)
     given = options.parse_args()
     baselines = ["one at a time", "batched", "batched, bf16"]
-    gains = ["int8 against batched", "against batched, bf16"]
+    gains = [f"{name} against batched" for name in PRECISIONS]
     print_row(["", *baselines, *(f"ours, {name}" for name in PRECISIONS), *gains], header=True)
     writer = trained(given, "subevent-writer", "quick", given.processes)
     dip = trained(given, "dip", "quick", given.sentences)

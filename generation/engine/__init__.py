@@ -4,3 +4,6 @@ import os
 
 # Huge pages for torch's large buffers, which it would otherwise fault in afresh at every step.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# oneDNN keeps a kernel for each shape that it meets. Its two caches of 1,024 fill 700 MiB.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "256")

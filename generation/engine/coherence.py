@@ -26,7 +26,8 @@ def coherence_loss(
 
 class Coherence:
     def __init__(self, folder: Path, max_tokens: int) -> None:
-        self.model, self.tokenizer = load_for_inference(AutoModelForSequenceClassification, folder)
+        kind = AutoModelForSequenceClassification
+        self.model, self.tokenizer = load_for_inference(kind, folder, on_cpu="fp32")
         self.tokenizer.truncation_side, self.max_tokens = CUT_SIDE, max_tokens
 
     def score(self, texts: Sequence[str]) -> list[float]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 import transformers
@@ -13,6 +14,9 @@ from transformers.activations import NewGELUActivation
 
 from evalplatform.errors import UserError
 from generation.engine.linear import pack_layers
+
+PRECISIONS = ("fp32", "bf16", "int8")
+_precisions = WeakKeyDictionary[Any, str]()
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -33,9 +37,15 @@ def free_memory() -> None:
 
 
 def precision() -> str:
-    """Of generation: EVALPLATFORM_PRECISION, or else the fastest that the hardware has."""
+    """The lowest among the models in memory. A worker holds those of one system."""
+    gc.collect()
+    return max(_precisions.values(), key=PRECISIONS.index, default="fp32")
+
+
+def choose_precision(on_cpu: str = "int8") -> str:
+    """EVALPLATFORM_PRECISION, or else `on_cpu` on an x86 CPU and bf16 on a GPU that has it."""
     offered = ["fp32", *["bf16"] * _has_bf16(), *["int8"] * _has_onednn()]
-    chosen = os.environ.get("EVALPLATFORM_PRECISION") or offered[-1]
+    chosen = os.environ.get("EVALPLATFORM_PRECISION") or (on_cpu if _has_onednn() else offered[-1])
     if chosen not in offered:
         raise UserError(
             f"EVALPLATFORM_PRECISION is “{chosen}”, but this machine has {', '.join(offered)}."
@@ -45,7 +55,7 @@ def precision() -> str:
 
 def trains_in_bf16() -> bool:
     """Mixed precision: the weights stay fp32."""
-    return _has_bf16() and precision() != "fp32"
+    return _has_bf16() and choose_precision() != "fp32"
 
 
 def _has_bf16() -> bool:
@@ -81,16 +91,18 @@ def load_for_inference(
     name: str | Path,
     *,
     exact: bool = False,
+    on_cpu: str = "int8",
     adapt: Callable[[Any], None] = lambda model: None,
     **config: Any,
 ) -> tuple[Any, Any]:
-    """A model at `precision()`, or if `exact` in fp32, and its tokenizer."""
-    chosen, tokenizer = "fp32" if exact else precision(), load_tokenizer(name)
+    """A model at `choose_precision(on_cpu)`, or if `exact` in fp32, and its tokenizer."""
+    chosen, tokenizer = "fp32" if exact else choose_precision(on_cpu), load_tokenizer(name)
     whole_bf16 = chosen == "bf16" and not _has_onednn()
     model = load_model(kind, name, torch.bfloat16 if whole_bf16 else torch.float32, **config)
     adapt(model)
     if _has_onednn():
         pack_layers(model, tokenizer, chosen)
+    _precisions[model.base_model] = chosen
     return model, tokenizer
 
 

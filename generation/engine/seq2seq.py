@@ -89,7 +89,10 @@ class Seq2SeqDecoder:
         self.wording = Wording(name, source_tokens, masked)
         self.end_tokens = {self.wording.tokenizer.eos_token_id, self.wording.closing}
         kind = AutoModelForSeq2SeqLM
-        self.model, _ = load_for_inference(kind, name, attn_implementation="by_source")
+        # Measured in int8 or bf16, a fine-tuned BART repeats a few more steps.
+        self.model, _ = load_for_inference(
+            kind, name, on_cpu="fp32", attn_implementation="by_source"
+        )
 
     def text(self, tokens: Sequence[int]) -> str:
         return str(self.wording.tokenizer.decode(tokens, skip_special_tokens=True))

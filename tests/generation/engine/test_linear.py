@@ -18,7 +18,7 @@ def predictions():
 def use(monkeypatch, precision):
     monkeypatch.setenv("EVALPLATFORM_PRECISION", precision)
     try:
-        runtime.precision()
+        runtime.choose_precision()
     except UserError as error:
         pytest.skip(str(error))
 

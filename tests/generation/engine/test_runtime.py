@@ -1,5 +1,6 @@
 import json
 import shutil
+from weakref import WeakKeyDictionary
 
 import pytest
 import torch
@@ -10,6 +11,7 @@ from transformers import AutoModel
 from evalplatform.errors import UserError
 from generation.engine import batching, runtime, seq2seq
 from generation.engine.causal import Causal, CausalDecoder
+from generation.engine.clauses import ClauseWriter
 from generation.engine.seq2seq import Seq2SeqDecoder
 
 
@@ -37,12 +39,21 @@ def test_a_models_own_code_is_not_run(tmp_path):
 def test_precision_follows_the_cpu_and_can_be_turned_off(monkeypatch, capabilities, default):
     monkeypatch.setattr(runtime, "device", lambda: torch.device("cpu"))
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    assert (runtime.precision(), runtime.trains_in_bf16()) == ("fp32", False)
+    assert (runtime.choose_precision(), runtime.trains_in_bf16()) == ("fp32", False)
     monkeypatch.delenv("EVALPLATFORM_PRECISION")
-    assert runtime.precision() == default
+    assert runtime.choose_precision() == default
     monkeypatch.setenv("EVALPLATFORM_PRECISION", "fp23")
     with pytest.raises(UserError, match="this machine has fp32"):
-        runtime.precision()
+        runtime.choose_precision()
+
+
+def test_the_precision_on_record_is_the_lowest_of_the_models_in_memory(tiny, monkeypatch):
+    monkeypatch.setattr(runtime, "_precisions", WeakKeyDictionary())
+    monkeypatch.delenv("EVALPLATFORM_PRECISION")
+    kept = [Seq2SeqDecoder(tiny("t5"), 32), ClauseWriter(tiny("gpt2"))]
+    assert runtime.precision() == runtime.choose_precision()
+    kept.pop()
+    assert runtime.precision() == runtime.choose_precision(on_cpu="fp32")
 
 
 class OneDevice(TorchFunctionMode):

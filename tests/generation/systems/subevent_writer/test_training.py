@@ -79,6 +79,7 @@ def test_a_fine_tuned_generator_writes_what_it_was_taught_and_stops(tmp_path, ti
     assert (tmp_path / "step-generator" / "model.safetensors").is_file()
 
 
+@pytest.mark.parametrize("tiny", ["bart"], indirect=True)  # its vocabulary has no spare rows
 def test_all_at_once_learns_its_separator(tmp_path, tiny):
     options = {**tiny, "epochs": 150, "separator": "token"}
     train(tmp_path, "sequence-generator", Corpus([TWO]), **options)
