@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from annotation.blinding import Answers, Screen, build_screen
+from annotation.blinding import Answers, Screen, build_screen, tidy_typing
 from annotation.models import Response, Ruling, Slot, Study, Task
 from annotation.results import current_responses
 from evalplatform.errors import UserError
 from evalplatform.models import User
+from evalplatform.tokens import digest
 
 Place = tuple[str, str]  # unit, question
 
@@ -22,16 +23,25 @@ class Dispute:
     task: Task
     votes: dict[Place, Counter[int]]
 
+    @property
+    def key(self) -> str:
+        """It changes with the votes, so that a ruling settles only those that were seen."""
+        votes = sorted((place, sorted(counts.items())) for place, counts in self.votes.items())
+        return f"{self.task.key}-{digest(repr(votes))[:8]}"
 
-def disputes(study: Study, start: int = 0) -> Iterator[Dispute]:
-    """Of tasks that have all their raters, or of any once the study is closed."""
-    responses = current_responses(study).filter(rater__excluded_for="", task__gte=start)
+
+def disputes(study: Study, **tasks: object) -> Iterator[Dispute]:
+    """Of tasks that have all their raters, or of any once the study is closed.
+
+    `tasks` narrows them, as in `task__gt=7`.
+    """
+    responses = current_responses(study).filter(rater__excluded_for="", **tasks)
     if study.state != Study.State.CLOSED:
         responses = responses.filter(
             ~Exists(Slot.objects.filter(task=OuterRef("task"), is_done=False))
         )
     rulings: dict[int, dict[Place, int]] = defaultdict(dict)
-    for ruling in Ruling.objects.filter(task__study=study, task__gte=start, is_void=False):
+    for ruling in Ruling.objects.filter(task__study=study, is_void=False, **tasks):
         rulings[ruling.task_id][ruling.unit, ruling.question] = ruling.value
     ordered = responses.select_related("task").order_by("task").iterator(500)
     for task, group in groupby(ordered, lambda response: response.task):
@@ -39,12 +49,16 @@ def disputes(study: Study, start: int = 0) -> Iterator[Dispute]:
             yield Dispute(task, votes)
 
 
+def task_of(study: Study, key: str) -> Task | None:
+    return study.tasks.filter(key=tidy_typing(key).partition("-")[0]).first()
+
+
 def dispute_on(study: Study, key: str) -> Dispute:
-    task = study.tasks.filter(key=key).first()
-    dispute = next(disputes(study, task.pk), None) if task else None
-    if dispute is None or dispute.task != task:
-        raise UserError("Nothing on that task is in dispute now.")
-    return dispute
+    task = task_of(study, key)
+    for dispute in list(disputes(study, task=task)) if task else []:
+        if dispute.key == key:
+            return dispute
+    raise UserError("That is no longer in dispute, or its votes have changed.")
 
 
 def dispute_screen(study: Study, dispute: Dispute) -> Screen:
@@ -59,7 +73,9 @@ def dispute_screen(study: Study, dispute: Dispute) -> Screen:
                 (each.label, votes[field.turned(each.value)]) for each in field.question.options
             )
             labels = (f"{label} ×{count}" for label, count in counts if count)
-            field.note, field.depends_on = f"Raters: {', '.join(labels)}", ""
+            field.note = f"Raters: {', '.join(labels)}"
+            if field.depends_on not in (each.name for each in row.fields):
+                field.depends_on = ""
     return screen
 
 
@@ -69,7 +85,7 @@ def rule(study: Study, dispute: Dispute, answers: Answers, user: User) -> None:
         Ruling(task=dispute.task, unit=unit, question=key, value=value, user=user)
         for unit, given in answers.items()
         for key, value in given.items()
-        if value != ""
+        if value not in (None, "")
     ]
     for ruling in rulings:
         if (ruling.unit, ruling.question) not in dispute.votes:
@@ -77,10 +93,10 @@ def rule(study: Study, dispute: Dispute, answers: Answers, user: User) -> None:
         if ruling.value not in questions[ruling.question].values:
             raise UserError(f"{ruling.question} has no option {ruling.value}.")
     with transaction.atomic():
-        try:
-            Ruling.objects.bulk_create(rulings)
-        except IntegrityError:
-            raise UserError("Somebody else has just settled this.") from None
+        # A correction locks its slot, so none can come between this look and the ruling.
+        list(dispute.task.slots.select_for_update())
+        dispute_on(study, dispute.key)
+        Ruling.objects.bulk_create(rulings)
         text = f"Adjudicated task t{dispute.task.pk}. Answers: {len(rulings)}."
         study.log.create(user=user, text=text)
 

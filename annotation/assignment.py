@@ -5,10 +5,10 @@ from datetime import timedelta
 from statistics import median
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import quality, queries
+from annotation import quality, queries, results
 from annotation.blinding import Answers
 from annotation.models import Rater, Response, Skip, Slot, Study, Task
 
@@ -72,6 +72,7 @@ def _offer(rater: Rater) -> Task | None:
 def submit(rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = "") -> None:
     """Store the answers, always. They are late if the study is closed or the task is full."""
     queries.lock(rater)
+    comment = "" if rater.is_erased else comment
     previous = latest_response(rater, task)
     if previous and task.kind == Task.Kind.PRACTICE:
         return  # by now they have seen the right answers
@@ -100,9 +101,19 @@ def submit(rater: Rater, task: Task, answers: Answers, order: list[int], comment
 def skip(rater: Rater, task: Task, reason: str) -> None:
     """Give the task to somebody else. One that was already rated stays rated."""
     queries.lock(rater)
-    if task.kind != Task.Kind.PRACTICE and not task.responses.filter(rater=rater, is_late=False):
+    if rater.is_erased or task.kind == Task.Kind.PRACTICE:
+        return
+    if not task.responses.filter(rater=rater, is_late=False):
         task.slots.filter(rater=rater).update(rater=None, taken=None)
         Skip.objects.get_or_create(task=task, rater=rater, defaults={"reason": reason})
+
+
+def count_late_corrections(study: Study) -> None:
+    """Those that came while it was closed. Their tasks are done, so none is offered again."""
+    late = results.current_responses(study, late=True)
+    late = late.filter(task__slots__rater=F("rater"), task__slots__is_done=True)
+    for each in late.select_related("rater", "task"):
+        submit(each.rater, each.task, each.answers, each.order, each.comment)
 
 
 def needs_consent(rater: Rater) -> bool:
@@ -126,11 +137,11 @@ def progress(rater: Rater) -> Progress:
     """What is left includes tasks that others hold, since they may walk away."""
     study, furthest = rater.study, queries.furthest(rater)
     room = 0 if rater.standing else _room(rater)
-    enough = MANY + 1 if room is None else room
+    enough = MANY + 1 if room is None else min(room, MANY + 1)
     left = queries.open_tasks_after(rater, furthest, enough)
     if left < enough:
         left = min(enough, left + queries.open_tasks_up_to(rater, furthest))
-    is_more = room is None and left > MANY
+    is_more = left > MANY
     latest = queries.latest_screens(rater, PACE_OVER)
     times = [seconds for _, seconds in latest if seconds is not None]
     practice = len(study.rubric.practice) * study.design.practice
@@ -159,7 +170,9 @@ def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
         return False, None
     if taken := queries.finish_slot(rater, task):
         return True, (timezone.now() - taken).total_seconds()
-    slot = _vacant(task.slots.filter(is_done=False)) if _room(rater) != 0 else None
+    room = _room(rater)
+    fits = room is None or room > bool(queries.held_task(rater))
+    slot = _vacant(task.slots.filter(is_done=False)) if fits else None
     if slot:
         slot.rater, slot.taken, slot.is_done = rater, timezone.now(), True
         slot.save()

@@ -25,7 +25,7 @@ SIMULATED = "Example: a finished study, with simulated ratings"
 
 
 @dataclass(frozen=True)
-class Example:
+class Demo:
     family: Family
     systems: tuple[str, str]
 
@@ -71,17 +71,21 @@ class Example:
         return _invited(self.open(self.name, batches=[batch]))
 
     def open(self, name: str, **source: Any) -> Study | None:
-        if Study.objects.filter(name=name).exists():
-            return None
-        rubric = load_rubric(self.family.name)
-        study = drafts.create_study(name, rubric, Design(raters=RATERS), **source)
-        Study.objects.filter(pk=study.pk).update(is_example=True)
-        return study
+        """The study, unless it already has its raters, or is somebody else's."""
+        if not Study.objects.filter(name=name).exists():
+            rubric = load_rubric(self.family.name)
+            with transaction.atomic():
+                study = drafts.draft_study(name, rubric, Design(raters=RATERS), **source)
+                Study.objects.filter(pk=study.pk).update(is_example=True)
+        found = Study.objects.filter(name=name, is_example=True, raters=None).first()
+        if found and found.state == Study.State.DRAFT:
+            return drafts.open_draft(found, None)
+        return found
 
 
-EXAMPLES = [
-    Example(catalog.FAMILIES["subevents"], ("subevent-writer", "all-at-once")),
-    Example(catalog.FAMILIES["preconditions"], ("dip", "rps")),
+DEMOS = [
+    Demo(catalog.FAMILIES["subevents"], ("subevent-writer", "all-at-once")),
+    Demo(catalog.FAMILIES["preconditions"], ("dip", "rps")),
 ]
 
 
@@ -89,9 +93,8 @@ def _invited(study: Study | None) -> list[str]:
     return [path for _, path in raters.invite(study, RATERS)] if study else []
 
 
-@transaction.atomic  # so that it is never there without its mark
 def add_simulated() -> None:
-    if study := EXAMPLES[0].open(SIMULATED, files=[EXAMPLES[0].recording]):
+    if study := DEMOS[0].open(SIMULATED, files=[DEMOS[0].recording]):
         simulate_ratings(study)
 
 
@@ -104,9 +107,9 @@ def remove_examples() -> None:
         for of_a_study in (Task, Rater):
             of_a_study.objects.filter(study__in=studies).delete()
         studies.delete()
-        names = [name for each in EXAMPLES for name in (each.name, each.recording.name)]
+        names = [name for each in DEMOS for name in (each.name, each.recording.name)]
         Batch.objects.filter(name__in=names, owner=None, studies=None, scorings=None).delete()
-        names = [each.training_name for each in EXAMPLES]
+        names = [each.training_name for each in DEMOS]
         trainings = Training.objects.filter(name__in=names, owner=None)
         trainings = trainings.exclude(checkpoints__runs__isnull=False)
         folders = [each.folder.parent for each in Checkpoint.objects.filter(training__in=trainings)]

@@ -6,8 +6,7 @@ from pydantic import Field, model_validator
 
 from annotation.rubrics import Rubric, Strict
 from evalplatform.errors import UserError
-
-MOST = 2**31 - 1
+from evalplatform.limits import MAX_NUMBER
 
 
 class Design(Strict):
@@ -16,11 +15,17 @@ class Design(Strict):
         3, ge=1, le=100, title="Raters for each task", description="Agreement needs two or more."
     )
     sample: int | None = Field(
-        None, ge=1, le=MOST, title="Sample of inputs", description="How many. By default, all."
+        None,
+        ge=1,
+        le=MAX_NUMBER,
+        title="Sample of inputs",
+        description="How many. By default, all.",
     )
-    seed: int = Field(0, ge=0, le=MOST, title="Seed", description="The same seed, the same sample.")
+    seed: int = Field(
+        0, ge=0, le=MAX_NUMBER, title="Seed", description="The same seed, the same sample."
+    )
     quota: int | None = Field(
-        None, ge=1, le=MOST, title="Quota", description="The most tasks that one rater gets."
+        None, ge=1, le=MAX_NUMBER, title="Quota", description="The most tasks that one rater gets."
     )
     rated_twice: int = Field(
         0, ge=0, le=100, title="Per cent rated twice", description="With one rater for each task."

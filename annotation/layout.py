@@ -147,7 +147,11 @@ def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
     if by_pair and systems + math.comb(systems, 2) > MAX_SYSTEMS:
         raise UserError(f"{systems} systems make too many pairs for the questions on a pair.")
     screens = {"single": systems * rubric.top, "pool": 1, "pair": math.comb(systems, 2)}
-    if len(outputs.inputs) * screens[rubric.screen] * design.raters > MAX_SLOTS:
+    check_screens(len(outputs.inputs) * screens[rubric.screen] * design.raters)
+
+
+def check_screens(count: int) -> None:
+    if count > MAX_SLOTS:
         raise UserError(f"This would be over {MAX_SLOTS:,} screens to rate. Take a sample.")
 
 

@@ -191,7 +191,7 @@ class Slot(models.Model):
 
 
 class Response(models.Model):
-    """One rater's answers to one screen. Never changed: a correction is the next revision."""
+    """One rater's answers to one screen. They never change: a correction is the next revision."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="responses", db_index=False)
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="responses", db_index=False)

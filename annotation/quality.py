@@ -63,10 +63,10 @@ def check_results(raters: Iterable[Rater]) -> dict[int, list[bool]]:
     """
     passed: dict[int, dict[int, bool]] = defaultdict(dict)
     met = {"rater__in": raters, "task__kind": Task.Kind.CHECK}
-    for skip in Skip.objects.filter(**met):
-        passed[skip.rater_id][skip.task_id] = False
     for response in Response.objects.filter(**met, revision=1).select_related("task"):
         passed[response.rater_id][response.task_id] = all(mark(response.task, response.answers))
+    for skip in Skip.objects.filter(**met):
+        passed[skip.rater_id][skip.task_id] = False
     return {rater: list(checks.values()) for rater, checks in passed.items()}
 
 

@@ -1,4 +1,4 @@
-"""The statements behind every rating. None of them reads through a whole study.
+"""The statements behind every rating.
 
 They are SQL because the ORM takes ten times longer to build one than the database to run it.
 Rare cases are left to the ORM, in assignment.py.
@@ -33,12 +33,14 @@ def rater_with(token_digest: str) -> Rater | None:
 
 
 def lock(rater: Rater) -> None:
-    """Two tabs of one rater take turns, and an exclusion cannot pass unseen."""
-    [(rater.is_revoked, rater.excluded_for, rater.practice_score)] = _run(
-        "SELECT is_revoked, excluded_for, practice_score FROM annotation_rater WHERE id = %s",
+    """Two tabs of one rater take turns, and an exclusion or a closing cannot pass unseen."""
+    [(rater.study.state, *own)] = _run(
+        """SELECT state, is_revoked, is_erased, excluded_for, practice_score
+           FROM annotation_rater r JOIN annotation_study s ON s.id = study_id WHERE r.id = %s""",
         rater.pk,
-        lock="FOR NO KEY UPDATE",
+        lock="FOR NO KEY UPDATE OF r",
     )
+    rater.is_revoked, rater.is_erased, rater.excluded_for, rater.practice_score = own
 
 
 def task_with(rater: Rater, key: str) -> Task | None:
@@ -91,13 +93,11 @@ def take_slot(rater: Rater, slot: int) -> None:
 
 def finish_slot(rater: Rater, task: Task) -> datetime | None:
     """When the rater took it, or None if they have no slot on this task."""
-    rows = _run(
-        """UPDATE annotation_slot SET is_done = TRUE WHERE rater_id = %s AND task_id = %s
-           RETURNING taken""",
-        rater.pk,
-        task.pk,
-    )
-    return _aware(rows[0][0]) if rows else None
+    statement = "SELECT id, taken FROM annotation_slot WHERE rater_id = %s AND task_id = %s"
+    for slot, taken in _run(statement, rater.pk, task.pk, lock="FOR UPDATE"):
+        _run("UPDATE annotation_slot SET is_done = TRUE WHERE id = %s", slot)
+        return _aware(taken)
+    return None
 
 
 def open_tasks_after(rater: Rater, task: int, at_most: int) -> int:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max
 from django.urls import reverse
 from django.utils import timezone
@@ -50,6 +50,8 @@ def own_link(study: Study, user: User) -> str:
     if rater is None:
         rater = _add(study, token, user=user)
         study.log.create(user=user, text=f"Joined as {rater}.")
+    elif rater.is_revoked:
+        raise UserError(f"You are {rater}, whose link is revoked. Replace it on their page.")
     return _give_link(rater, token)
 
 
@@ -86,6 +88,7 @@ def erase(rater: Rater, user: User | None = None) -> None:
     log.filter(text=f"Joined as {rater}.").delete()
     revoke(rater, user)
     log.create(user=user, text=f"Erased the personal details of {rater}.")
+    transaction.on_commit(_empty_sqlites_log)
 
 
 @transaction.atomic
@@ -136,3 +139,13 @@ def _give_link(rater: Rater, token: str) -> str:
 
 def _path(token: str) -> str:
     return reverse("join", args=[token])
+
+
+def _empty_sqlites_log() -> None:
+    """It holds old copies of rows. An export under way prevents this, and is not waited for."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            [(usual,)] = cursor.execute("PRAGMA busy_timeout")
+            cursor.execute("PRAGMA busy_timeout = 500")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            cursor.execute(f"PRAGMA busy_timeout = {usual}")

@@ -1,10 +1,10 @@
 """A study's ratings and comments as tables, and its report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation import rows
 from annotation.blinding import Answers
@@ -37,13 +37,15 @@ def current_responses(study: Study, late: bool = False) -> QuerySet[Response]:
 
 
 def ratings_table(
-    study: Study, late: bool = False, start: int = 0
+    study: Study, late: bool = False, only: Sequence[int] = ()
 ) -> tuple[list[str], Iterator[list[Any]]]:
     """The header, and one row for each judgement and each system that is credited with it.
 
-    `start` is the id of the first task to cover.
+    `only` narrows it to these tasks.
     """
-    columns = study.tasks.filter(pk__gte=start).values_list("columns", flat=True).iterator()
+    of_tasks = Q(task__in=only) if only else Q()
+    tasks = study.tasks.filter(pk__in=only) if only else study.tasks
+    columns = tasks.values_list("columns", flat=True).iterator()
     extra = sorted({name for each in columns for name in each})
     grades = [max(each.values) for each in study.rubric.questions if each.type == "preference"]
     sides = SIDES[: 3 if max(grades) > 1 else 2] if grades else []
@@ -77,8 +79,8 @@ def ratings_table(
         answers = {each.unit: {each.question: each.value}}
         return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
 
-    responses = current_responses(study, late).filter(task__gte=start)
-    rulings = Ruling.objects.filter(task__study=study, task__gte=start, is_void=False)
+    responses = current_responses(study, late).filter(of_tasks)
+    rulings = Ruling.objects.filter(of_tasks, task__study=study, is_void=False)
     parts = chain(
         map(of_response, responses.select_related("task", "rater").iterator(500)),
         map(of_ruling, [] if late else rulings.select_related("task").iterator(500)),
@@ -101,7 +103,9 @@ def comments(study: Study) -> Iterator[list[str]]:
     if not any(question.type == "text" for question in study.rubric.questions):
         responses = responses.exclude(comment="")
 
-    def line(by: Response | Skip, kind: str, text: str, row: rows.Row | None = None) -> list[str]:
+    def line(
+        by: Response | Skip, kind: str, text: str, row: rows.Answer | None = None
+    ) -> list[str]:
         systems = ", ".join(sorted({name for credits in by.task.credits for name, _ in credits}))
         late = "late" if getattr(by, "is_late", False) else ""
         where = [row.system, row.unit] if row else [systems, ""]
@@ -132,11 +136,11 @@ def has_ratings(study: Study) -> bool:
     return bool(study.rubric.measured().questions) and counted.exists()
 
 
-def ratings_frame(study: Study, start: int = 0) -> "pandas.DataFrame":
+def ratings_frame(study: Study, only: Sequence[int] = ()) -> "pandas.DataFrame":
     # Imported here, so that a server that only takes ratings stays small.
     import pandas
 
-    header, table = ratings_table(study, start=start)
+    header, table = ratings_table(study, only=only)
     return pandas.DataFrame(list(table), columns=header, dtype=object)
 
 

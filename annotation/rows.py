@@ -8,7 +8,7 @@ from annotation.rubrics import Question, Rubric
 from generation.metrics.measures import Text
 
 
-class Row(NamedTuple):
+class Answer(NamedTuple):
     system: str
     unit: str
     question: Question
@@ -25,7 +25,7 @@ def unblind(
     credits: Sequence[Any],
     answers: Answers,
     order: list[int],
-) -> Iterator[Row]:
+) -> Iterator[Answer]:
     """One row for each answer and each system that is credited with it."""
     for index, text in enumerate(texts):
         for step in range(len(text) + 1 if rubric.asks_of("step") else 1):
@@ -41,12 +41,12 @@ def unblind(
                 for question in rubric.questions:
                     if question.key in given:
                         answer = given[question.key]
-                        yield Row(system, unit, question, answer, f"u{index}s{step}", words)
+                        yield Answer(system, unit, question, answer, f"u{index}s{step}", words)
     for question in rubric.asks_of("pair"):
         if question.key in answers.get(PAIR, {}):
             a, b = (credits[index][0][0] for index in order)
             words = "\n".join(f"{credits[i][0][0]}: {_plain(texts[i])}" for i in order)
-            row = Row(
+            row = Answer(
                 " vs ".join(sorted([a, b])), "", question, answers[PAIR][question.key], "", words
             )
             if question.type == "preference":
@@ -61,7 +61,7 @@ def unblind(
             yield row
 
 
-def ratings(row: Row) -> Iterator[tuple[str, Any]]:
+def ratings(row: Answer) -> Iterator[tuple[str, Any]]:
     """The criteria and values of one answer: one for each tag on offer, and none for free text."""
     question, answer = row.question, row.answer
     if question.type == "tags":

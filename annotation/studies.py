@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from annotation import drafts, layout, slots
+from annotation import assignment, drafts, layout, slots
 from annotation.models import Study, Task
 from evalplatform.errors import UserError
 from evalplatform.files import File
@@ -18,7 +18,7 @@ State = Study.State
 VERBS = {"open": State.OPEN, "pause": State.PAUSED, "close": State.CLOSED}
 
 
-def find_study(name: str) -> Study:
+def study_named(name: str) -> Study:
     study = Study.objects.filter(name=name).first()
     if study is None:
         known = ", ".join(f"“{each}”" for each in Study.objects.all()[:10])
@@ -54,16 +54,29 @@ def set_state(study: Study, verb: str, user: User | None) -> Study:
             study.state = VERBS[verb]
             study.save(update_fields=["state"])
             study.log.create(user=user, text="Reopened." if verb == "open" else f"{verb.title()}d.")
+    if study.state != State.CLOSED:
+        assignment.count_late_corrections(study)
     return study
 
 
 @transaction.atomic
 def share(study: Study, username: str, user: User | None) -> None:
-    other = User.objects.filter(username=username.strip()).first()
-    if other is None:
-        raise UserError(f"Nobody has the username “{username}”.")
-    study.researchers.add(other)
+    study.researchers.add(other := _person(username))
     study.log.create(user=user, text=f"Shared with {other.username}.")
+
+
+@transaction.atomic
+def unshare(study: Study, username: str, user: User | None) -> None:
+    if (other := _person(username)) == user:
+        raise UserError("You cannot remove yourself. Somebody else on the study can.")
+    study.researchers.remove(other)
+    study.log.create(user=user, text=f"No longer shared with {other.username}.")
+
+
+def _person(username: str) -> User:
+    if found := User.objects.filter(username=username.strip()).first():
+        return found
+    raise UserError(f"Nobody has the username “{username}”.")
 
 
 def clone(study: Study, name: str, user: User | None) -> Study:
@@ -79,7 +92,7 @@ def add_inputs(
     count: int | None = None,
     user: User | None = None,
 ) -> int:
-    """From more batches or files, and from what its sample left out. Gives how many it added."""
+    """From more batches or files, or else from what its sample left out. Gives how many."""
     require_opened(study)
     require_real(study)
     if batches:
@@ -88,10 +101,12 @@ def add_inputs(
     with slots.changing_tasks(study):
         study.refresh_from_db(fields=["gaps"])
         own, stored = list(study.batches.all()), []
-        if given and (new := _unknown(given, gather(own))).inputs:
+        known = gather(own)
+        if given and (new := _unknown(given, known)).inputs:
             stored = [store_outputs(new, ", ".join(file.name for file in files), user)]
+        passed_over = set(known.inputs if files or batches else ())
         try:
-            return _add(study, [*{*own, *batches, *stored}], count, user)
+            return _add(study, [*{*own, *batches, *stored}], passed_over, count, user)
         except UserError:
             for batch in stored:
                 batch.delete()
@@ -113,7 +128,9 @@ def _unknown(given: Outputs, known: Outputs) -> Outputs:
     return given.only(item for item, each in given.inputs.items() if (each.text or item) not in old)
 
 
-def _add(study: Study, batches: list[Batch], count: int | None, user: User | None) -> int:
+def _add(
+    study: Study, batches: list[Batch], passed_over: set[str], count: int | None, user: User | None
+) -> int:
     outputs, tasks = gather(batches), study.tasks.filter(kind=Task.Kind.REAL)
     present = dict(tasks.values_list("item", "input"))
     if outputs.recipes.keys() != study.recipes.keys():
@@ -124,16 +141,17 @@ def _add(study: Study, batches: list[Batch], count: int | None, user: User | Non
     if any(outputs.inputs[item].text != text for item, text in present.items()):
         raise UserError("An older batch uses this study's item names. Upload its outputs instead.")
     taken = present.keys() | {item for items in study.gaps.values() for item in items}
-    rest = outputs.only(outputs.inputs.keys() - taken)
+    rest = outputs.only(outputs.inputs.keys() - taken - passed_over)
     if not rest.inputs:
-        raise UserError("The study already has all of these inputs.")
+        more = " To add those that it left out, give no outputs." * bool(passed_over - taken)
+        raise UserError(f"The study already has all of these inputs.{more}")
     design = study.design.model_copy(update={"sample": count})
     chosen, plans = drafts.plan(rest, study.rubric, design)
-    with transaction.atomic():
-        for system, items in layout.gaps(chosen).items():
-            study.gaps.setdefault(system, []).extend(items)
-        study.save(update_fields=["gaps"])
-        study.batches.add(*batches)
+    layout.check_screens(study.slots.count() + sum(plan.raters for plan in plans))
+    # In this order, so that after a crash the rest can be added as what was left out.
+    study.batches.add(*batches)
     slots.add_tasks(study, plans)
+    study.gaps = layout.gaps(outputs.only(taken | chosen.inputs.keys()))
+    study.save(update_fields=["gaps"])
     study.log.create(user=user, text=f"Added inputs: {len(chosen.inputs):,}.")
     return len(chosen.inputs)

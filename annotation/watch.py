@@ -9,15 +9,15 @@ from statistics import median
 from typing import Any
 
 from django.core.cache import cache
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation import adjudication, quality, results
-from annotation.models import Rater, Response, Skip, Study, Task
+from annotation.models import Rater, Response, Skip, Slot, Study, Task
 from evalplatform.errors import UserError
 
 PACE_WINDOW = timedelta(minutes=15)
-LARGE = 100  # tasks rated
+LARGE = 100  # tasks
 LATEST_TASKS = 1000
 
 
@@ -32,8 +32,28 @@ class Work:
 
 
 def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
-    counted = studies.annotate(wanted=Count("slots"), done=Count("slots", Q(slots__is_done=True)))
-    return counted.order_by("-pk")
+    def count(**which: bool) -> Subquery:
+        slots = Slot.objects.filter(study=OuterRef("pk"), **which).order_by()
+        return Subquery(slots.values(count=Func("pk", function="COUNT")))
+
+    return studies.annotate(wanted=count(), done=F("wanted") - count(is_done=False))
+
+
+def raters_short(study: Study) -> int:
+    """How many more to invite, at least: for the overlap, or for what nobody here can take."""
+    design, left = study.design, study.slots.filter(is_done=False)
+    if study.shared_link_digest or study.state == Study.State.CLOSED or not left.exists():
+        return 0
+    able = study.raters.filter(excluded_for="", is_revoked=False)
+    able = able.exclude(practice_score__lt=design.pass_mark)
+    own = {"task": OuterRef("task"), "rater": OuterRef(OuterRef("pk"))}
+    theirs = left.filter(
+        ~Exists(Slot.objects.filter(**own, is_done=True)), ~Exists(Skip.objects.filter(**own))
+    )
+    free = able.filter(Exists(theirs))
+    if design.quota:
+        free = free.alias(done=Count("slots", Q(slots__is_done=True))).filter(done__lt=design.quota)
+    return max(design.raters + bool(design.rated_twice) - able.count(), int(not free.exists()))
 
 
 def screens_lately(study: Study) -> int:
@@ -68,26 +88,28 @@ def so_far(study: Study) -> dict[str, Any]:
     key = f"so-far-{study.salt}"
     if (found := cache.get(key)) is None:
         started = time.thread_time()
-        rated = study.slots.filter(is_done=True).values_list("task", flat=True)
-        latest = [*rated.order_by("-task_id").distinct()[: LATEST_TASKS + 1]]
-        start = latest[-2] if len(latest) > LATEST_TASKS else 0
+        # Those with two ratings or more, since one rater may be far ahead of the others.
+        done = study.slots.filter(is_done=True).values("task").annotate(ratings=Count("pk"))
+        shared = done.filter(ratings__gt=1).order_by("-task_id").values_list("task", flat=True)
+        latest = list(shared[:LATEST_TASKS])
+        disputes = adjudication.disputes(study, task__in=latest)
         found = {
-            "agreement": _agreement(study, start) if results.has_ratings(study) else [],
-            "disputes": sum(len(each.votes) for each in adjudication.disputes(study, start)),
-            "of_latest_tasks": LATEST_TASKS if start else None,
+            "agreement": _agreement(study, latest) if latest and results.has_ratings(study) else [],
+            "disputes": sum(len(each.votes) for each in disputes),
+            "of_latest_tasks": LATEST_TASKS if len(latest) == LATEST_TASKS else None,
         }
         if len(latest) > LARGE:
             cache.set(key, found, 20 * (time.thread_time() - started))
     return found
 
 
-def _agreement(study: Study, start: int) -> list[dict[str, Any]]:
+def _agreement(study: Study, tasks: list[int]) -> list[dict[str, Any]]:
     from annotation.ratings.coding import code_ratings
     from annotation.ratings.options import ScaleOptions
     from annotation.reports.criteria import agreement_on
 
     try:
-        ratings = code_ratings(results.ratings_frame(study, start), study.rubric, ScaleOptions())
+        ratings = code_ratings(results.ratings_frame(study, tasks), study.rubric, ScaleOptions())
     except UserError:  # every answer so far was left blank
         return []
     figures = ((each.question, agreement_on(each)) for each in ratings.criteria)

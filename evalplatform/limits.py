@@ -15,6 +15,8 @@ MAX_CELLS = 100_000_000
 MAX_TEXT = 1_000_000  # characters of one cell, line or string
 MAX_DEPTH = 50
 MAX_INTEGER = 2**63 - 1
+MAX_NUMBER = 2**31 - 1  # of a count or a seed
+MAX_TYPED = 10_000  # characters of a rater's comment or free-text answer
 MAX_SYSTEMS = 100
 
 TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep."

@@ -6,14 +6,13 @@ from django import forms
 
 from evalplatform.files import File
 from evalplatform.forms import FilesField, as_file
+from evalplatform.limits import MAX_NUMBER
 from evalplatform.models import User
 from generation import batches, queues, trainings
 from generation.access import visible_batches
 from generation.models import Batch, Queue, Training
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Family, System
-
-MAX_NUMBER = 2**31 - 1
 
 
 class BatchesField(forms.ModelMultipleChoiceField):

@@ -11,6 +11,7 @@ from typing import Any
 from django.db import Error, connection
 
 from evalplatform.errors import UserError
+from evalplatform.limits import MAX_NUMBER
 from generation import devices, jobs, queues, worker
 from generation.models import Job, Queue, Worker
 from generation.status import Status, status
@@ -22,14 +23,14 @@ POLL_SECONDS = 0.5
 
 def whole_number(least: int) -> Callable[[str], int]:
     def number(text: str) -> int:
-        if not least <= int(text) < 2**31:
-            raise ArgumentTypeError(f"should be from {least} to {2**31 - 1}")
+        if not least <= int(text) <= MAX_NUMBER:
+            raise ArgumentTypeError(f"should be from {least} to {MAX_NUMBER}")
         return int(text)
 
     return number
 
 
-def assignment(text: str) -> tuple[str, str]:
+def name_and_value(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"“{text}” should look like NAME=VALUE")
@@ -37,7 +38,7 @@ def assignment(text: str) -> tuple[str, str]:
 
 
 def add_set(parser: ArgumentParser, metavar: str, help: str) -> None:
-    options: dict[str, Any] = {"action": "append", "default": [], "type": assignment}
+    options: dict[str, Any] = {"action": "append", "default": [], "type": name_and_value}
     parser.add_argument("--set", dest="changes", metavar=metavar, help=help, **options)
 
 

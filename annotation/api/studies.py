@@ -104,15 +104,16 @@ class Studies(Endpoints):
     serializer_class = StudySummary
 
     def get_queryset(self) -> QuerySet:
-        visible = Study.objects.filter(pk__in=visible_studies(self.request.user))
-        return watch.with_progress(visible)
+        return visible_studies(self.request.user)
 
     def summary(self, study: Study, status: int = 200) -> Response:
-        return Response(StudySummary(self.get_queryset().get(pk=study.pk)).data, status)
+        return Response(
+            StudySummary(watch.with_progress(self.get_queryset()).get(pk=study.pk)).data, status
+        )
 
     def list(self, request: Request) -> Response:
         """Your studies, newest first."""
-        return self.paged(self.get_queryset(), StudySummary)
+        return self.paged(watch.with_progress(self.get_queryset()), StudySummary)
 
     @extend_schema(request=NewStudy, responses={201: StudySummary})
     def create(self, request: Request) -> Response:
@@ -175,6 +176,14 @@ class Studies(Endpoints):
         studies.share(study, self.checked(Name)["name"], request.user)
         return self.summary(study)
 
+    @extend_schema(request=Name)
+    @action(detail=True, methods=["post"])
+    def unshare(self, request: Request, pk: str) -> Response:
+        """Take it from the researcher who has this username."""
+        study = self.get_object()
+        studies.unshare(study, self.checked(Name)["name"], request.user)
+        return self.summary(study)
+
     @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
     @action(detail=True, methods=["post", "delete"], url_path="shared-link")
     def shared_link(self, request: Request, pk: str) -> Response:
@@ -204,7 +213,7 @@ class Studies(Endpoints):
         """The first 100 tasks that wait for adjudication, without systems or raters."""
         found = [
             {
-                "task": each.task.key,
+                "task": each.key,
                 "input": each.task.input,
                 "texts": each.task.texts,
                 "questions": [

@@ -25,16 +25,16 @@ def queue(request: Request, pk: int) -> HttpResponse:
             answers = screen.read(dict(request.POST.lists()))
             if not screen.missing():
                 adjudication.rule(study, dispute, answers, request.user)
-                return redirect(f"{url}?after={dispute.task.key}")
-        except UserError:  # somebody else was quicker
+                return redirect(f"{url}?after={dispute.key}")
+        except UserError:  # somebody else was quicker, or a rater has changed their answer
             return redirect(url)
         status = 422
     else:
-        after = study.tasks.filter(key=request.GET.get("after", "")).first()
-        found = next(adjudication.disputes(study, after.pk + 1 if after else 0), None)
+        after = adjudication.task_of(study, request.GET.get("after", ""))
+        found = next(adjudication.disputes(study, task__gt=after.pk if after else 0), None)
         if found is None:
             left = after and next(adjudication.disputes(study), None)
             return page("no_disputes", context | {"left": bool(left)})
         dispute, screen = found, adjudication.dispute_screen(study, found)
-    shown = {"screen": screen, "key": dispute.task.key, "action": url}
+    shown = {"screen": screen, "key": dispute.key, "action": url}
     return page("dispute", context | shown | {"csrf_token": get_token(request)}, status)

@@ -140,7 +140,8 @@ def new(request: Request) -> HttpResponse:
 def draft_page(request: Request, study: Study) -> HttpResponse:
     action, files = request.POST.get("action"), drafts.draft_files(study)
     if action == "discard":
-        drafts.discard(study)
+        with suppress(UserError):  # somebody has just opened it
+            drafts.discard(study)
         return redirect("home")
     form = DraftForm(study, files, request.POST or None)
     context: dict[str, Any] = {"study": study, "form": form, "rubric": study.rubric}

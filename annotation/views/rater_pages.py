@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 
+from evalplatform.limits import MAX_TYPED
 from generation.templatetags import texts
 
 MARKDOWN = MarkdownIt("js-default")  # the preset that escapes raw HTML
@@ -27,6 +28,7 @@ JINJA = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+JINJA.globals["MAX_TYPED"] = MAX_TYPED
 JINJA.filters |= texts.register.filters | {"markdown": markdown, "pluralize": pluralize}
 
 

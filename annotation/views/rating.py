@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import InterfaceError, OperationalError
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.csrf import csrf_exempt
 
 from annotation import assignment, quality, queries, raters
@@ -16,6 +16,7 @@ from annotation.blinding import Screen, build_screen, tidy_typing
 from annotation.models import Rater, Study, Task
 from annotation.views.rater_pages import page
 from evalplatform.errors import UserError, describe
+from evalplatform.limits import MAX_TYPED
 
 View = Callable[..., HttpResponse]
 logger = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
 @by_link
 def screen(request: HttpRequest, rater: Rater, link: str, key: str) -> HttpResponse:
     if not (task := queries.task_with(rater, key)):
-        raise Http404
+        return page("bad_link", {}, 404)
     if assignment.needs_consent(rater):
         return HttpResponseRedirect(link)
     if request.method != "POST":
@@ -103,8 +104,12 @@ def screen(request: HttpRequest, rater: Rater, link: str, key: str) -> HttpRespo
         if closed or not assignment.latest_response(rater, task):
             return HttpResponseRedirect(f"{link}next/")
         return _screen_page(rater, link, task)
+    form = dict(request.POST.lists())
+    if any(len(tidy_typing(each)) > MAX_TYPED for sent in form.values() for each in sent):
+        problem = f"Not saved: a text is longer than {MAX_TYPED:,} characters."
+        return HttpResponse(problem, "text/plain", 413)
     shown, comment = _screen(rater, task), tidy_typing(request.POST.get("comment", ""))
-    answers = shown.read(dict(request.POST.lists()))
+    answers = shown.read(form)
     if "skip" in request.POST:
         if not comment:
             for _, field in shown.fields():

@@ -1,7 +1,11 @@
 """What researchers see of studies: the list, a study's live page, its comments and its log."""
 
+from datetime import timedelta
+
 from django import forms
 from django.contrib import messages
+from django.db.models import Q
+from django.db.models.functions import Now
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -31,7 +35,8 @@ def find_study(request: Request, pk: int) -> Study:
 
 def home(request: Request) -> HttpResponse:
     page = page_of(request, watch.with_progress(visible_studies(request.user)))
-    unfinished = Chunk.objects.exclude(state__in=[jobs.State.DONE, jobs.State.CANCELLED])
+    failed_lately = Q(state=jobs.State.FAILED, job__created__gt=Now() - timedelta(days=1))
+    unfinished = Chunk.objects.filter(Q(state__in=jobs.ACTIVE) | failed_lately)
     under_way = Job.objects.filter(pk__in=unfinished.values("job"))[:8]
     listed = with_status(under_way) if request.user.is_admin else []
     context = {"page": page, "jobs": listed, "live": any(now.active for _, now in listed)}
@@ -73,8 +78,10 @@ def _act(request: Request, study: Study) -> HttpResponse:
         return redirect(raters.own_link(study, user))
     if action == "clone":
         return redirect(studies.clone(study, tidy_typing(given.get("name", "")), user))
-    if action == "unshare":
+    if action == "revoke-shared":
         raters.revoke_shared_link(study, user)
+    elif action == "unshare":
+        studies.unshare(study, tidy_typing(given.get("username", "")), user)
     elif action == "share":
         studies.share(study, tidy_typing(given.get("username", "")), user)
     elif action in studies.VERBS:
@@ -86,8 +93,7 @@ def study_page(
     request: Request, study: Study, links: list[tuple[Rater, str]] | None = None, shared: str = ""
 ) -> HttpResponse:
     study = watch.with_progress(Study.objects.filter(pk=study.pk)).get()
-    page, design = page_of(request, study.raters.all(), 50), study.design
-    able = study.raters.filter(excluded_for="", is_revoked=False).count()
+    page = page_of(request, study.raters.all(), 50)
     context = {
         "study": study,
         "live": study.state == Study.State.OPEN,
@@ -96,8 +102,7 @@ def study_page(
         "late": results.current_responses(study, late=True).count(),
         "pace": watch.screens_lately(study),
         "so_far": watch.so_far(study),
-        "short": not study.shared_link_digest
-        and max(0, design.raters + bool(design.rated_twice) - able),
+        "short": watch.raters_short(study),
         "page": page,
         "work": watch.work_of(page),
         "links": [(rater, absolute_url(request, path)) for rater, path in links or []],

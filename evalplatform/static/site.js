@@ -33,6 +33,7 @@ async function show(response) {
 }
 
 async function follow(url) {
+  const started = performance.now();
   try {
     const response = document.hidden ? null : await fetch(url);
     if (response?.redirected) return;
@@ -40,7 +41,8 @@ async function follow(url) {
   } catch {
     // The server may be restarting.
   }
-  setTimeout(follow, 2000, url);
+  // A page that is slow to make is asked for less often, so that raters come first.
+  setTimeout(follow, Math.max(2000, Math.min(30_000, 20 * (performance.now() - started))), url);
 }
 
 const live = document.querySelector("[data-live]");

@@ -17,7 +17,8 @@ TEAM = OWNER | {"teammate"}
 STAFF = TEAM | {"outsider"}
 ANYONE = STAFF | {"stranger", "rater", "rater of another study"}
 OF_A_STUDY = (
-    "detail preview clone inputs share shared-link progress log disputes rulings rubric report"
+    "detail preview clone inputs share unshare shared-link progress log disputes rulings "
+    "rubric report"
 )
 
 
@@ -109,20 +110,26 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         people[who] = Client(headers={"Authorization": f"Bearer {own.split('/')[2]}"})
         people[who].get(f"{own}next/")
 
-    def admits(client, url):
-        """By the first method that the route takes. A 400 means that only the body was refused."""
-        for send in (client.get, client.post, client.patch):
-            with transaction.atomic():
-                response = send(url)
-                transaction.set_rollback(True)
-            if response.status_code != 405:
-                break
-        return response.status_code <= 400 and "sign-in" not in response.get("Location", "")
+    def status(client, method, url):
+        with transaction.atomic():
+            response = getattr(client, method)(url)
+            transaction.set_rollback(True)
+        assert response.status_code < 500, (method, url)
+        return 401 if "sign-in" in response.get("Location", "") else response.status_code
 
+    narrower = {("api-batch-list", "post"): ADMIN}
     for name, (allowed, *arguments) in routes.items():
         url = reverse(name, args=arguments)
-        assert {who for who, client in people.items() if admits(client, url)} == allowed, name
-    assert not admits(people["rater of another study"], f"{elsewhere}{key}/")
+        # Pages treat any other method as one of these two.
+        methods = ["get", "post", *["patch", "delete"] * name.startswith("api-")]
+        taken = [method for method in methods if status(admin, method, url) != 405]
+        assert taken, name
+        for method in taken:
+            # A 400 or 422 means that only the body was refused.
+            found = {who: status(client, method, url) for who, client in people.items()}
+            admitted = {who for who, code in found.items() if code <= 400 or code == 422}
+            assert admitted == narrower.get((name, method), allowed), (name, method)
+    assert status(people["rater of another study"], "post", f"{elsewhere}{key}/") == 404
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,9 @@ import pytest
 from django.test import Client
 
 from annotation import adjudication, raters
+from annotation.models import Ruling
 from annotation.results import study_report
+from evalplatform.errors import UserError
 from tests.people import (
     clause_records,
     fill,
@@ -22,7 +24,7 @@ pytestmark = pytest.mark.django_db
 def settle(admin, study, choose):
     page = admin.get(f"/studies/{study.pk}/disputes/")
     action, answers = fill(page.text, choose)
-    admin.post(action, answers | {"task": re.search(r'name="task" value="(\w+)"', page.text)[1]})
+    admin.post(action, answers | {"task": re.search(r'name="task" value="([\w-]+)"', page.text)[1]})
     return page.text, answers
 
 
@@ -81,3 +83,36 @@ def test_a_ruling_lapses_when_the_votes_that_it_settled_change(admin, change):
     else:
         Client().post(screen[0], dict.fromkeys(screen[1], 2))
     assert study_report(study).criteria["precondition"].systems["a"].mean == 2
+
+
+def two_raters_disagree(change):
+    study = make_study(step_records(1, ["alpha"]), raters=2)
+    screens = [take(link) for link in links(study, 2)]
+    Client().post(*screens[0])
+    Client().post(screens[1][0], screens[1][1] | change)
+    return study, screens
+
+
+def test_a_ruling_on_votes_that_have_since_changed_is_not_stored(admin):
+    study, screens = two_raters_disagree({"a1-1-conciseness": 0})
+
+    def correct_meanwhile(*_):
+        Client().post(screens[0][0], screens[0][1] | {"a1-2-conciseness": 0})
+        return 1
+
+    seen = next(adjudication.disputes(study))
+    settle(admin, study, correct_meanwhile)
+    with pytest.raises(UserError, match="votes have changed"):
+        adjudication.rule(study, seen, {"0.1": {"conciseness": 1}}, admin.user)
+    assert not Ruling.objects.exists()
+
+
+def test_a_question_that_the_ruling_rules_out_needs_no_answer(admin):
+    study = make_study(step_records(1, ["alpha"]), raters=4)
+    changes = [{}, {"a1-1-orderliness": 0}, {"a1-1-relevance": 0}, {"a1-1-relevance": 0}]
+    for link, change in zip(links(study, 4), changes, strict=True):
+        action, answers = take(link)
+        Client().post(action, answers | change)
+    settle(admin, study, lambda _, question: 0 if question == "relevance" else "")
+    assert [*Ruling.objects.values_list("question", "value")] == [("relevance", 0)]
+    assert not list(adjudication.disputes(study))

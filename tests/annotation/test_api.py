@@ -36,7 +36,7 @@ def test_a_study_is_designed_run_and_finished_through_the_api(owner):
     report = json.loads(owner.get(f"{url}report/").getvalue())
     assert report["criteria"]["preference"]["systems"][winner]["mean"] == 1
 
-    assert owner.post(f"{url}inputs/", {"files": outputs(3)}).json()["wanted"] == 6
+    assert owner.post(f"{url}inputs/", {"files": outputs(3)}).json()["wanted"] == 4
     owner.post(f"{url}raters/1/exclude/", {"reason": "Always ties"})
     assert [each["standing"] for each in owner.get(f"{url}raters/").json()["results"]] == [
         "excluded",

@@ -7,7 +7,8 @@ from django.db.models import F
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from annotation import raters, studies
+from annotation import assignment, raters, studies
+from annotation.access import rater_for
 from annotation.assignment import HOLD, MANY
 from annotation.results import current_responses
 from tests.people import links, make_study, rate_all, rows, step_records, take
@@ -204,7 +205,7 @@ def test_the_tasks_left_are_counted_only_up_to_a_point():
 @pytest.mark.parametrize("inputs", [2, 40])
 def test_a_cycle_takes_a_fixed_number_of_queries(inputs, django_assert_num_queries):
     screen = take(links(make_study(step_records(inputs)), 1)[0])
-    with django_assert_num_queries(24):
+    with django_assert_num_queries(25):
         Client().post(*screen, follow=True)
 
 
@@ -221,3 +222,46 @@ def test_no_statement_of_a_cycle_reads_a_whole_table_or_sorts():
     assert [each for each in plans if re.search("SCAN annotation|FOR ORDER BY", each)] == []
     # The raters' index would lead through the free slots of every other study.
     assert any(each.startswith("SEARCH slot USING INDEX open_slots") for each in plans), plans
+
+
+def test_a_correction_that_came_while_the_study_was_closed_counts_once_it_reopens(one_slot):
+    action, answers = take(links(one_slot, 1)[0])
+    Client().post(action, answers)
+    studies.set_state(one_slot, "close", None)
+    Client().post(action, answers | {"a1-1-conciseness": 0})
+    assert rows(one_slot)[1]["value"] == 1
+    studies.set_state(one_slot, "open", None)
+    assert (rows(one_slot)[1]["value"], counted(one_slot, late=True)) == (0, [])
+
+
+def test_an_old_tab_cannot_pass_the_quota_beside_the_task_in_hand():
+    study = make_study(step_records(1), raters=1, quota=1)
+    [link] = links(study, 1)
+    skipped = take(link)
+    Client().post(skipped[0], {"skip": 1, "comment": "No"})
+    in_hand = take(link)
+    Client().post(*skipped)
+    Client().post(*in_hand)
+    assert study.slots.filter(is_done=True).count() == len(counted(study)) == 1
+
+
+def test_a_closing_or_an_erasure_during_a_request_is_seen(one_slot):
+    [link] = links(one_slot, 1)
+    rater = rater_for(link.split("/")[2])
+    task = assignment.next_task(rater)
+    studies.set_state(one_slot, "close", None)
+    assignment.submit(rater, task, {}, [0])
+    raters.erase(one_slot.raters.get())
+    assignment.submit(rater, task, {"changed": {}}, [0], "My name")
+    assert [*task.responses.values_list("is_late", "comment")] == [(True, "")] * 2
+
+
+@pytest.mark.parametrize("design", [{"quota": 1}, {}])
+def test_the_study_asks_for_another_rater_when_none_can_take_what_is_left(design, admin):
+    study = make_study(step_records(1), raters=1, **design)
+    [link] = links(study, 1)
+    assert "Invite at least" not in admin.get(study.get_absolute_url()).text
+    Client().post(*take(link))
+    if screen := take(link):
+        Client().post(screen[0], {"skip": 1, "comment": "No"})
+    assert "Invite at least 1 more rater" in admin.get(study.get_absolute_url()).text

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 def add_examples():
     demo.add_simulated()
-    for example in demo.EXAMPLES:
+    for example in demo.DEMOS:
         example.open_recorded()
         example.queue()
 
@@ -25,7 +25,7 @@ def add_examples():
 def test_the_home_page_leads_to_a_screen_of_each_protocol_on_recorded_outputs(admin):
     add_examples()
     assert admin.get("/").text.count('value="rate"') == 2
-    for example in demo.EXAMPLES:
+    for example in demo.DEMOS:
         study = Study.objects.get(name=example.recorded_name)
         assert all("recorded" in recipe for recipe in study.recipes.values())
         link = admin.post(study.get_absolute_url(), {"action": "rate"}).url
@@ -72,7 +72,7 @@ def test_the_demo_makes_no_copies_and_one_step_removes_it_and_nothing_else(admin
     counts = Study.objects.count(), Job.objects.count(), Response.objects.count()
     add_examples()
     assert (Study.objects.count(), Job.objects.count(), Response.objects.count()) == counts
-    recorded = Study.objects.get(name=demo.EXAMPLES[0].recorded_name)
+    recorded = Study.objects.get(name=demo.DEMOS[0].recorded_name)
     clone = studies.clone(recorded, "Mine", None)
     assert "Try the examples" not in admin.post("/examples/remove/", follow=True).text
     assert set(Study.objects.all()) == {own, clone}
@@ -82,5 +82,5 @@ def test_the_demo_makes_no_copies_and_one_step_removes_it_and_nothing_else(admin
 
 
 def recorded_tasks():
-    lines = demo.EXAMPLES[0].recording.text.splitlines()
+    lines = demo.DEMOS[0].recording.text.splitlines()
     return len({line.partition('"output"')[2] for line in lines})

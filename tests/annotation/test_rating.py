@@ -203,7 +203,13 @@ def test_a_rubric_of_ones_own_can_ask_about_steps_and_the_whole():
 def test_a_raters_pages_are_never_cached_and_never_named_as_a_referrer():
     study = make_study(step_records(1))
     [link] = links(study, 1)
-    for url in (link, f"{link}next/", raters.renew_shared_link(study)):
+    for url in (link, f"{link}next/", f"{link}wrong/", raters.renew_shared_link(study)):
         headers = Client().get(url).headers
         assert (headers["Referrer-Policy"], headers["Cache-Control"]) == ("no-referrer", "no-store")
         assert headers["Content-Security-Policy"].startswith("default-src 'self';")
+
+
+def test_a_comment_has_a_limit():
+    action, answers = take(links(make_study(step_records(1)), 1)[0])
+    sent = [Client().post(action, answers | {"comment": "x" * n}) for n in (10_001, 10_000)]
+    assert ([each.status_code for each in sent], Response.objects.count()) == ([413, 302], 1)

@@ -1,7 +1,9 @@
 import re
+from pathlib import Path
 
 import pytest
 from django.apps import apps
+from django.db import connection
 from django.test import Client
 
 from annotation import raters, studies, watch
@@ -147,3 +149,17 @@ def everything_stored():
     return str(
         [list(model.objects.values()) for model in apps.get_app_config("annotation").get_models()]
     )
+
+
+@pytest.mark.sqlite
+@pytest.mark.django_db(transaction=True)
+def test_what_is_erased_is_gone_from_the_databases_files():
+    def on_disk():
+        database = Path(connection.settings_dict["NAME"])
+        return any(b"quagga" in each.read_bytes() for each in database.parent.glob("test.sqlite3*"))
+
+    study = make_study(text_records(1), "pairwise")
+    Client().post(raters.renew_shared_link(study), {"participant": "quagga77"})
+    assert on_disk()
+    raters.erase(study.raters.get())
+    assert not on_disk()

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from annotation import drafts, studies
+from annotation import drafts, slots, studies
 from annotation.design import Design
 from annotation.models import Study
 from annotation.results import study_report
@@ -165,7 +165,10 @@ def test_inputs_are_added_from_the_rest_of_the_sample_and_from_a_longer_file():
     [link] = links(study, 1)
     assert rate_all(link) == 2
     assert studies.add_inputs(study, count=2) == 2
-    assert studies.add_inputs(study, files=[outputs_file(text_records(6))]) == 3
+    assert studies.add_inputs(study, files=[outputs_file(text_records(6))]) == 2
+    with pytest.raises(UserError, match="give no outputs"):
+        studies.add_inputs(study, files=[outputs_file(text_records(6))])
+    assert studies.add_inputs(study) == 1
     assert (rate_all(link), items(study)) == (10, set("012345"))
     with pytest.raises(UserError, match="already has all"):
         studies.add_inputs(study)
@@ -209,6 +212,7 @@ def test_an_opening_that_was_cut_short_leaves_a_draft_that_opens_whole(monkeypat
     assert (opened.tasks.count(), opened.slots.count()) == (6, 18)
 
 
+@pytest.mark.sqlite
 def test_a_crash_while_tasks_are_added_leaves_whole_inputs_and_the_rest_can_follow(monkeypatch):
     study, rows, insert = make_study(step_records(40), sample=1), [], bulk.insert
 
@@ -238,3 +242,22 @@ def test_a_study_whose_report_would_have_too_many_pairs_is_refused_before_it_is_
     study = make_study(text_records(1, names[:13]), rubric, raters=1)
     rate_all(links(study, 1)[0])
     assert len(study_report(study).criteria["same"].systems) == 78
+
+
+def test_a_crash_while_inputs_are_added_loses_none_that_a_system_has_no_output_for(monkeypatch):
+    study = make_study(step_records(1))
+    with monkeypatch.context() as crash:
+        crash.setattr(slots, "add_tasks", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            studies.add_inputs(study, files=[outputs_file(step_records(3)[:-1])])
+    # PostgreSQL has undone it all, and SQLite has kept the outputs as left out.
+    kept = study.batches.count() > 1
+    studies.add_inputs(study, files=[] if kept else [outputs_file(step_records(3)[:-1])])
+    assert (study.tasks.count(), Study.objects.get().gaps) == (5, {"beta": ["item2"]})
+
+
+def test_a_study_can_be_taken_from_a_researcher_again(owner, outsider):
+    url = make_study(step_records(1), owner=owner.user).get_absolute_url()
+    for action, status in {"share": 200, "unshare": 404}.items():
+        owner.post(url, {"action": action, "username": "otto"})
+        assert outsider.get(url).status_code == status

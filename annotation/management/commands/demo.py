@@ -3,8 +3,10 @@ import time
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation.demo import EXAMPLES, add_simulated, remove_examples
-from evalplatform.errors import UserError
+from django.db import Error, connection
+
+from annotation.demo import DEMOS, add_simulated, remove_examples
+from evalplatform.errors import UserError, describe
 from evalplatform.management.commands import start
 from generation import devices
 from generation.jobs import State
@@ -33,9 +35,9 @@ class Command(start.Command):
     def begin(self, url: str) -> list[str]:
         add_simulated()
         lines = []
-        for example in EXAMPLES:
+        for example in DEMOS:
             lines += _announced(example.recorded_name, url, example.open_recorded())
-        self.pending = {example.queue(): example for example in EXAMPLES}
+        self.pending = {example.queue(): example for example in DEMOS}
         self.reported: set[str] = set()
         self.logged = time.monotonic()
         if not devices.has_models():
@@ -43,6 +45,23 @@ class Command(start.Command):
         return [*lines, "Meanwhile, both systems are being trained and run. Sign in to watch."]
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
+        try:
+            return self.follow(url, options) or not options["exit"]
+        except (UserError, Error) as error:
+            if options["exit"]:
+                raise
+            # Raters may be at work, so the server goes on.
+            self.report(describe(error))
+            connection.close()
+            return True
+
+    def report(self, problem: str) -> None:
+        if problem not in self.reported:
+            self.reported.add(problem)
+            print(problem, file=sys.stderr)
+
+    def follow(self, url: str, options: dict[str, Any]) -> bool:
+        """Open the studies whose batches are done. False once there are no more."""
         # An admin may have removed the examples.
         statuses = with_status(Batch.objects.filter(pk__in=[each.pk for each in self.pending]))
         for batch, status in statuses:
@@ -54,16 +73,14 @@ class Command(start.Command):
                 problem = " ".join(status.errors) or f"“{batch}” was cancelled."
                 if options["exit"]:
                     raise UserError(problem)
-                if problem not in self.reported:
-                    self.reported.add(problem)
-                    print(f"{problem} Retry at {url}{batch.get_absolute_url()}", file=sys.stderr)
+                self.report(f"{problem} Retry at {url}{batch.get_absolute_url()}")
         if time.monotonic() - self.logged > LOG_EVERY_SECONDS:
             self.logged = time.monotonic()
             awaited = [job for _, status in statuses for job in status.awaits]
             for job, status in with_status(awaited) + statuses:
                 if status.state == State.RUNNING:
                     print(progress_line(job, status), file=sys.stderr)
-        return bool(statuses) or not options["exit"]
+        return bool(statuses)
 
 
 def _announced(name: str, url: str, paths: list[str]) -> list[str]:

@@ -14,12 +14,12 @@ from annotation.reports.formats import FORMATS
 from annotation.results import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
 from evalplatform.database import DatabaseCommand
-from evalplatform.errors import UserError, validate
+from evalplatform.errors import UserError, listed, validate
 from evalplatform.files import File
 from generation.models import Batch
 from generation.outputs_layouts import Reading
 from generation.status import duration
-from generation.terminal import assignment, whole_number
+from generation.terminal import name_and_value, whole_number
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
@@ -40,8 +40,8 @@ class Command(DatabaseCommand):
         _add_source(create)
         create.add_argument("--inputs", metavar="FILE", help="for text files aligned by line")
         create.add_argument(
-            "--column", type=assignment, action="append", default=[], metavar="ROLE=NAME",
-            help="the column for item, input, system or output",
+            "--column", type=name_and_value, action="append", default=[],
+            metavar="ROLE=NAME", help="the column for item, input, system or output",
         )  # fmt: skip
         create.add_argument(
             "--system-columns", metavar="NAME", help="one for each system", **SEVERAL
@@ -75,10 +75,10 @@ class Command(DatabaseCommand):
         if action == "create":
             self.create(name, options)
         elif action in studies.VERBS:
-            study = studies.set_state(studies.find_study(name), action, None)
+            study = studies.set_state(studies.study_named(name), action, None)
             self.stdout.write(f"“{study}” is {study.state}.")
         else:
-            getattr(self, action)(studies.find_study(name), options)
+            getattr(self, action)(studies.study_named(name), options)
 
     def create(self, name: str, options: dict[str, Any]) -> None:
         rubric, source = load_rubric(options["rubric"]), _source(options)
@@ -127,7 +127,7 @@ class Command(DatabaseCommand):
 
     def add(self, study: Study, options: dict[str, Any]) -> None:
         added = studies.add_inputs(study, count=options["count"], **_source(options))
-        _warn_of(studies.find_study(study.name).gaps)
+        _warn_of(studies.study_named(study.name).gaps)
         self.stdout.write(f"Inputs added: {added:,}.")
 
     def invite(self, study: Study, options: dict[str, Any]) -> None:
@@ -174,5 +174,4 @@ def _design(start: Design, options: dict[str, Any]) -> Design:
 
 def _warn_of(gaps: dict[str, list[str]]) -> None:
     for system, items in gaps.items():
-        listed = ", ".join(items[:10]) + ", …" * (len(items) > 10)
-        print(f"Warning: {system} has no output for these items: {listed}", file=sys.stderr)
+        print(f"Warning: {system} has no output for these items: {listed(items)}", file=sys.stderr)
