@@ -15,7 +15,7 @@ from annotation.simulation import simulate_ratings
 from evalplatform.files import File
 from generation import jobs
 from generation.batches import queue_batch
-from generation.models import Batch, Checkpoint, Training
+from generation.models import Batch, Checkpoint, Job, Training
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Family
 from generation.trainings import queue_training
@@ -98,8 +98,8 @@ def add_simulated() -> None:
         simulate_ratings(study)
 
 
-def remove_examples() -> None:
-    """With their ratings. A batch or a training stays if anything else was made from it."""
+def remove_examples() -> str:
+    """With their ratings. Says what stays, since something else was made from it."""
     with transaction.atomic():
         studies = Study.objects.filter(is_example=True)
         for of_a_task in (Ruling, Skip, Response, Slot):
@@ -109,10 +109,13 @@ def remove_examples() -> None:
         studies.delete()
         names = [name for each in DEMOS for name in (each.name, each.recording.name)]
         Batch.objects.filter(name__in=names, owner=None, studies=None, scorings=None).delete()
-        names = [each.training_name for each in DEMOS]
-        trainings = Training.objects.filter(name__in=names, owner=None)
+        training_names = [each.training_name for each in DEMOS]
+        trainings = Training.objects.filter(name__in=training_names, owner=None)
         trainings = trainings.exclude(checkpoints__runs__isnull=False)
         folders = [each.folder.parent for each in Checkpoint.objects.filter(training__in=trainings)]
         trainings.delete()
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
+    kept = Job.objects.filter(name__in=names + training_names, owner=None)
+    rest = "; ".join(f"“{job}”" for job in kept)
+    return "The examples are removed." + f" Kept, as your own work uses them: {rest}." * bool(rest)

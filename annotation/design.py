@@ -53,7 +53,9 @@ class Design(Strict):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.rated_twice and self.raters > 1:
-            raise ValueError("a share can be rated twice only with one rater for each task")
+            raise ValueError(
+                "a share can be rated twice only with one rater for each task (--raters 1)"
+            )
         if self.pass_mark and not self.practice:
             raise ValueError("a pass mark needs the practice tasks")
         return self

@@ -50,7 +50,9 @@ def draft_study(
                 reading=reading.model_dump(),
             )
         except IntegrityError:
-            raise UserError(f"There is already a study named “{name}”.") from None
+            raise UserError(
+                f"There is already a study named “{name}”, yours or somebody else's."
+            ) from None
         study.batches.set(batches)
         study.researchers.set([owner] if owner else [])
         for file in files:

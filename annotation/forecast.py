@@ -82,6 +82,10 @@ def _detectable(question: Question, inputs: int, raters: float, systems: int) ->
         spread, width, unit = math.sqrt(2) * TWO_OPTION_SPREAD, 100, "percentage points"
     else:
         low, high = min(question.values), max(question.values)
-        spread, width, unit = math.sqrt(2) * SPREAD, high - low, f"on the scale of {low} to {high}"
+        spread, width, unit = (
+            math.sqrt(2) * SPREAD,
+            high - low,
+            f"points, on the scale of {low} to {high}",
+        )
     share = float(factor) * error * spread
     return Detectable(question.title, width * share if share < 0.99 else None, unit)

@@ -13,20 +13,22 @@ from django.utils import timezone
 
 from annotation.models import Rater, Response, Study, Task
 
+RATER = [
+    "id", "study_id", "number", "user_id", "is_revoked", "is_erased",
+    "consented", "practice_score", "excluded_for",
+]  # fmt: skip
 TASK = 'annotation_task.id, kind, "key", input, texts'
 
 
 def rater_with(token_digest: str) -> Rater | None:
     """With its study, of which only what rating needs is loaded."""
     for *rater, state, salt in _run(
-        """SELECT r.id, study_id, number, is_revoked, is_erased, consented, practice_score,
-               excluded_for, state, salt
+        f"""SELECT r.{", ".join(RATER)}, state, salt
            FROM annotation_rater r JOIN annotation_study s ON s.id = study_id
            WHERE token_digest = %s AND NOT is_revoked""",
         token_digest,
     ):
-        names = "id study_id number is_revoked is_erased consented practice_score excluded_for"
-        found = Rater.from_db("default", names.split(), rater)
+        found = Rater.from_db("default", RATER, rater)
         found.study = Study.from_db("default", ["id", "state", "salt"], [rater[1], state, salt])
         return found
     return None

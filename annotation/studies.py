@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotation import assignment, drafts, layout, slots
 from annotation.models import Study, Task
-from evalplatform.errors import UserError
+from evalplatform.errors import UserError, listed
 from evalplatform.files import File
 from evalplatform.models import User
 from generation.models import Batch
@@ -21,7 +21,7 @@ VERBS = {"open": State.OPEN, "pause": State.PAUSED, "close": State.CLOSED}
 def study_named(name: str) -> Study:
     study = Study.objects.filter(name=name).first()
     if study is None:
-        known = ", ".join(f"“{each}”" for each in Study.objects.all()[:10])
+        known = listed([f"“{each}”" for each in Study.objects.values_list("name", flat=True)])
         raise UserError(f"There is no study “{name}”." + (f" There are: {known}." if known else ""))
     return study
 

@@ -16,6 +16,7 @@ from evalplatform.errors import UserError
 
 HOME = Path(os.environ.get("EVALPLATFORM_HOME") or user_data_path("evalplatform"))
 HOME = HOME.expanduser().resolve()
+ADDRESS_FILE = HOME / "address"  # where the server last was, for links made by command
 KEY_FILE = HOME / "secret-key"
 ENGINES = {
     "django.db.backends.postgresql": "evalplatform.postgresql",

@@ -17,7 +17,7 @@ from evalplatform.models import User
 from evalplatform.pages import Request, absolute_url, admin_only, page_of
 
 
-class WelcomeForm(SetPasswordForm):
+class NewPassword(SetPasswordForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["new_password1"].help_text = "At least 8 characters."
@@ -25,9 +25,13 @@ class WelcomeForm(SetPasswordForm):
         self.fields["new_password2"].help_text = ""
 
 
+class ChangedPassword(NewPassword, PasswordChangeForm):
+    pass
+
+
 class Welcome(PasswordResetConfirmView):
     template_name = "accounts/welcome.html"
-    form_class = WelcomeForm
+    form_class = NewPassword
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
     success_url = reverse_lazy("home")
@@ -42,7 +46,7 @@ class PersonForm(forms.ModelForm):
 @never_cache
 def account(request: Request) -> HttpResponse:
     action = request.POST.get("action")
-    form = PasswordChangeForm(request.user, request.POST if action == "password" else None)
+    form = ChangedPassword(request.user, request.POST if action == "password" else None)
     form.fields["old_password"].widget.attrs.pop("autofocus")
     if form.is_valid():
         update_session_auth_hash(request, form.save())

@@ -10,7 +10,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.csrf import csrf_exempt
 
-from annotation import assignment, quality, queries, raters
+from annotation import assignment, quality, queries, raters, results
 from annotation.access import rater_for, study_for
 from annotation.blinding import Screen, build_screen, tidy_typing
 from annotation.models import Rater, Study, Task
@@ -89,8 +89,12 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
         and not rater.standing
     ):
         return HttpResponseRedirect(link)
-    code = rater.study.design.completion_code
-    return _page(rater, link, "end", unqualified=rater.is_unqualified, code=code)
+    context = {
+        "unqualified": rater.is_unqualified,
+        "code": rater.study.design.completion_code,
+        "late": results.current_responses(rater.study, late=True).filter(rater=rater).count(),
+    }
+    return _page(rater, link, "end", 200, **context)
 
 
 @by_link
@@ -164,6 +168,7 @@ def _page(rater: Rater, link: str, name: str, status: int = 200, **context: Any)
         "rubric": rater.study.rubric,
         "state": rater.study.state,
         "rater_number": rater.number,
+        "has_account": bool(rater.user_id),
         "progress": progress,
         "previous": not rater.standing and previous,
     }

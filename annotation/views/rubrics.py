@@ -61,7 +61,7 @@ class QuestionForm(forms.Form):
     optional = forms.BooleanField(required=False)
     better = forms.ChoiceField(
         label="Better is",
-        choices={"": "Higher, or fewer tags", "higher": "Higher", "lower": "Lower"},
+        choices={"": "As usual for the type", "higher": "Higher", "lower": "Lower"},
         required=False,
     )
     majority = forms.BooleanField(label="Decided by majority", required=False)

@@ -48,8 +48,7 @@ def home(request: Request) -> HttpResponse:
 @admin_only
 def remove_examples(request: Request) -> HttpResponse:
     if request.method == "POST":
-        demo.remove_examples()
-        messages.success(request, "The examples are removed.")
+        messages.success(request, demo.remove_examples())
     return redirect("home")
 
 

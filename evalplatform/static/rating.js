@@ -111,6 +111,11 @@ document.addEventListener("keydown", (event) => {
     if (guide.togglePopover()) guide.focus();
   } else if (!form() || target.closest("#guide, .long")) {
     return;
+  } else if (key === "/" && form().querySelector(".remark")) {
+    form().querySelector(".remark").open = true;
+    form().elements.comment.focus();
+  } else if (key === "<") {
+    document.getElementById("previous")?.click();
   } else if (key === "ArrowUp" || (key === "Backspace" && target.type !== "number")) {
     move(current, -1);
   } else if (key === "ArrowDown") {

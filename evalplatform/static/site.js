@@ -11,9 +11,10 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
-for (const form of document.querySelectorAll("form[data-confirm]")) {
-  form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault());
-}
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
 
 // Or a reload would send the form again, and make more links.
 if (document.querySelector(".secret")) history.replaceState(null, "", location.href);

@@ -90,7 +90,7 @@ def test_a_closed_study_keeps_what_arrives_out_of_its_report_until_it_reopens(on
     [link] = links(one_slot, 1)
     screen = take(link)
     studies.set_state(one_slot, "close", None)
-    assert "This study is closed" in Client().post(*screen, follow=True).text
+    assert re.search("(?s)is closed.*not counted", Client().post(*screen, follow=True).text)
     assert (counted(one_slot), counted(one_slot, late=True)) == ([], ["r1"])
     studies.set_state(one_slot, "open", None)
     assert "All done" in Client().get(f"{link}next/").text

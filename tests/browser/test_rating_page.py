@@ -72,6 +72,17 @@ def test_answers_survive_a_failed_submit_and_a_reload(person, link):
     assert chosen(page) == ""
 
 
+def test_a_comment_a_skip_and_a_correction_need_no_mouse(person, link):
+    page = person()
+    page.goto(link())
+    press(page, *"yyyyyy", "Enter")
+    expect(page.get_by_text("1 of 6 done")).to_be_visible()
+    press(page, "/", *"odd", "Tab", "Enter")
+    expect(page.get_by_text("1 of 5 done")).to_be_visible()
+    press(page, "<")
+    expect(page.get_by_text("You have rated this screen")).to_be_visible()
+
+
 def test_the_instructions_open_by_key_and_rating_goes_on_where_it_was(person, link, look):
     page = person(color_scheme="dark")
     page.goto(link())

@@ -25,8 +25,7 @@ class Command(start.Command):
 
     def handle(self, **options: Any) -> None:
         if options["remove"]:
-            remove_examples()
-            self.stdout.write("The examples are removed.")
+            self.stdout.write(remove_examples())
             return
         if options["exit"]:
             require_models()
@@ -42,7 +41,9 @@ class Command(start.Command):
         self.logged = time.monotonic()
         if not devices.has_models():
             return [*lines, f"Training and generating wait for a worker. {devices.INSTALL}"]
-        return [*lines, "Meanwhile, both systems are being trained and run. Sign in to watch."]
+        if any(status.active for _, status in with_status(self.pending)):
+            lines.append("Meanwhile, both systems are being trained and run. Sign in to watch.")
+        return lines
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
         try:
@@ -68,7 +69,9 @@ class Command(start.Command):
             if status.state == State.DONE:
                 example = self.pending.pop(batch)
                 lines = _announced(example.name, url, example.open_generated(batch))
-                print(*lines, sep="\n", flush=True)
+                ready = [] if self.pending else [f"The demo is ready, at {url}/"]
+                for line in lines + ready:
+                    print(line, flush=True)
             elif not status.active:
                 problem = " ".join(status.errors) or f"“{batch}” was cancelled."
                 if options["exit"]:
@@ -84,4 +87,8 @@ class Command(start.Command):
 
 
 def _announced(name: str, url: str, paths: list[str]) -> list[str]:
-    return [f"The study “{name}” is open.", *(f"  A rater's link: {url}{path}" for path in paths)]
+    return (
+        [f"The study “{name}” is open.", *(f"  A rater's link: {url}{path}" for path in paths)]
+        if paths
+        else []
+    )

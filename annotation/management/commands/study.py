@@ -4,18 +4,19 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation import drafts, raters, studies
+from annotation import drafts, raters, studies, watch
 from annotation.design import Design
 from annotation.forecast import forecast
 from annotation.layout import gaps
 from annotation.models import Study
 from annotation.ratings.typed import split
-from annotation.reports.formats import FORMATS
 from annotation.results import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
+from annotation.terminal import add_report_arguments, write_report
 from evalplatform.database import DatabaseCommand
 from evalplatform.errors import UserError, listed, validate
 from evalplatform.files import File
+from evalplatform.home import ADDRESS_FILE
 from generation.models import Batch
 from generation.outputs_layouts import Reading
 from generation.status import duration
@@ -60,19 +61,20 @@ class Command(DatabaseCommand):
         invite = action("invite", "print personal links, one a line")
         invite.add_argument("--count", type=int, default=1)
         invite.add_argument("--shared", action="store_true", help="one link for all, for Prolific")
-        default_url = settings.PUBLIC_URL or "http://127.0.0.1:8000"
-        invite.add_argument("--url", default=default_url, help=f"default: {default_url}")
+        invite.add_argument("--url", help="default: the address at which it was last served")
         export = action("export", "write the ratings to standard output")
         for table, text in {"late": "the late ratings", "comments": "what raters wrote"}.items():
             export.add_argument(
                 f"--{table}", dest="table", action="store_const", const=table, help=text
             )
-        report = action("report", "write the report to standard output")
-        report.add_argument("--format", choices=FORMATS, default="text")
-        report.add_argument("--resample", choices=["input", "rating"], default="input")
+        add_report_arguments(action("report", "write the report"))
+        actions.add_parser("list", help="list the studies")
 
-    def handle(self, *, action: str, name: str, **options: Any) -> None:
-        if action == "create":
+    def handle(self, *, action: str, name: str = "", **options: Any) -> None:
+        if action == "list":
+            for each in watch.with_progress(Study.objects.all()):
+                self.stdout.write(f"{each}\t{each.state}\t{each.done} of {each.wanted} rated")
+        elif action == "create":
             self.create(name, options)
         elif action in studies.VERBS:
             study = studies.set_state(studies.study_named(name), action, None)
@@ -135,16 +137,18 @@ class Command(DatabaseCommand):
             paths = [raters.renew_shared_link(study) + raters.PROLIFIC_QUERY]
         else:
             paths = [path for _, path in raters.invite(study, options["count"])]
+        last = ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else "http://127.0.0.1:8000"
         for path in paths:
-            self.stdout.write(options["url"].rstrip("/") + path)
+            self.stdout.write((options["url"] or settings.PUBLIC_URL or last).rstrip("/") + path)
+        if study.state != Study.State.OPEN:
+            print(f"Warning: “{study}” is {study.state}, so it hands out no work.", file=sys.stderr)
 
     def export(self, study: Study, options: dict[str, Any]) -> None:
         lines = export_lines(study, options["table"] or "ratings")
         sys.stdout.buffer.writelines(line.encode() for line in lines)
 
     def report(self, study: Study, options: dict[str, Any]) -> None:
-        report = study_report(study, options["resample"])
-        sys.stdout.buffer.write(FORMATS[options["format"]].render(report))
+        write_report(lambda: study_report(study, options["resample"] or "input"), options)
 
 
 def _add_source(parser: ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalplatform.accounts import first_admin_path
 from evalplatform.database import DatabaseCommand
-from evalplatform.home import HOME, server_lock
+from evalplatform.home import ADDRESS_FILE, HOME, server_lock
 from evalplatform.server import EmbeddedWorker, serving
 
 
@@ -23,19 +23,19 @@ class Command(DatabaseCommand):
             worker = None if no_worker else EmbeddedWorker()
             if worker:
                 stack.callback(worker.stop)
-            lines = self.begin(url)
+            ADDRESS_FILE.write_text(url)
+            for line in self.begin(url):
+                print(line)
             print(f"EvalPlatform is at {url}/ and keeps its data in {HOME}", flush=True)
             if path := first_admin_path():
                 print(f"Sign in as the first admin (works once): {url}{path}", flush=True)
-            for line in lines:
-                print(line, flush=True)
             while self.tick(url, options):
                 if worker:
                     worker.keep_alive()
                 time.sleep(1)
 
     def begin(self, url: str) -> list[str]:
-        """Called once the pages are served. Gives more lines to greet with."""
+        """Called once the pages are served. Gives lines to print before the address."""
         return []
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
