@@ -76,6 +76,7 @@ def serving(host: str, port: int) -> Iterator[str]:
         asyncore_use_poll=True,
         max_request_body_size=MAX_UNPACKED + 2**20,
         ident="",
+        send_bytes=2**16,  # a page goes out in one piece, which saves a third of a rating's CPU
         url_scheme="https" if settings.BEHIND_TLS else "http",
         **(proxies if settings.PROXIES else {}),
     )
