@@ -4,10 +4,14 @@ import io
 import os
 import sys
 
+import django
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
+from evalplatform.database import prepare_database
 from evalplatform.errors import UserError
 
+BORROWED = {"migrate", "changepassword", "axes_reset"}  # libraries' commands that use the database
 HELP = """usage: evalplatform COMMAND [--help]
 
   demo            start, with example systems and studies
@@ -34,9 +38,14 @@ def main() -> None:
         print(HELP)
         return
     try:
+        if sys.argv[1] in BORROWED:
+            django.setup()
+            prepare_database()
         execute_from_command_line(["evalplatform", *sys.argv[1:]])
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except OperationalError as error:
+        sys.exit(f"Error: The database failed: {str(error).partition(chr(10))[0]}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as from `| head`

@@ -58,3 +58,9 @@ def test_analyze_needs_no_data_folder(site):
     ].values()
     assert criterion["agreement"]["krippendorff_alpha"]["value"] == pytest.approx(4 / 9)
     assert not (site.folder / "home").exists()
+
+
+def test_a_command_of_djangos_own_makes_the_database_too(site):
+    done = site.run("changepassword", "nobody", check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "does not exist" in done.stderr
