@@ -11,7 +11,7 @@ from django.db import OperationalError
 from evalplatform.database import prepare_database
 from evalplatform.errors import UserError
 
-BORROWED = {"migrate", "changepassword", "axes_reset"}  # libraries' commands that use the database
+BORROWED = {"changepassword", "axes_reset"}  # libraries' commands that use the database
 HELP = """usage: evalplatform COMMAND [--help]
 
   demo            start, with example systems and studies

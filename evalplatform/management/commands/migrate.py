@@ -3,10 +3,15 @@ from typing import Any
 from django.core.management.commands import migrate
 
 from evalplatform.database import copy_before_migrating
+from evalplatform.home import make_home
 
 
 class Command(migrate.Command):
     """Django's, which no user needs to run, with the copy that every other command takes."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        make_home()
+        return super().execute(*args, **options)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not (options["plan"] or options["check_unapplied"]):
