@@ -16,6 +16,18 @@ from evalplatform.notations import json_objects
 from evalplatform.sheets import OpenQuoteError, Rows, sheets
 
 HEADER_WITHIN = 30
+# Column names that outputs files and ratings files have in common.
+ROW_NUMBERS = "# no."
+SOURCE_NAMES = " ".join(
+    f"{kind}_{text}"
+    for kind in ("input", "source", "original")
+    for text in ("text", "sentence", "document", "article")
+)
+OUTPUT_NAMES = " ".join(
+    f"{kind}_{text}"
+    for kind in ("output", "generated", "predicted", "system", "model")
+    for text in ("text", "output", "summary", "translation", "response", "answer", "sentence")
+)
 
 Row = TypeVar("Row")
 
@@ -45,8 +57,17 @@ class Table:
             if (name := prefix + column_name(title)) in self.columns:
                 return name
         raise ColumnsError(
-            f"{self.name} has no column {quoted(title)}. It has: {listed(self.columns, 20)}."
+            f"{self.name} has no column {quoted(title)}. It has: {self.listed(self.columns)}."
         )
+
+    def is_unique(self, name: str) -> bool:
+        return len(set(map(str, self.columns[name]))) == len(self.lines)
+
+    def title(self, name: str) -> str:
+        return self.titles.get(name, name)
+
+    def listed(self, names: Iterable[str]) -> str:
+        return listed([*map(self.title, names)], 20)
 
 
 class NoHeaderError(UserError):
@@ -92,8 +113,13 @@ def read_tables(file: File, known: Collection[str] = (), limit: int | None = Non
         headers = [(*found, rows) for rows in readings if (found := _header(rows(), known))]
         if headers:
             _, line, titles, rows = max(headers, key=lambda header: header[0])
+            body = rows()
+            if sheet and sum(map(bool, titles)) == 1 and column_name("".join(titles)) not in known:
+                # Notes beside the data, whose rows need not be of one width.
+                titles = ["".join(titles)]
+                body = ((number, [" ".join(filter(None, cells))]) for number, cells in body)
             names = _names(titles, {})
-            tables.append(as_table(file, sheet, islice(_records(file, line, names, rows()), limit)))
+            tables.append(as_table(file, sheet, islice(_records(file, line, names, body), limit)))
             tables[-1].titles.update(zip(names, titles, strict=True))
     if not any(table.lines for table in tables):
         raise NoHeaderError(f"{file.name} needs a header row and at least one row under it.")

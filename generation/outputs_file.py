@@ -41,7 +41,10 @@ class Outputs:
                 "input column, or beside text files a file named inputs.txt."
             )
         if others := sorted({name for input in self.inputs.values() for name in input.columns}):
-            remarks.append(f"Kept with the inputs, and not rated: {', '.join(others)}.")
+            remarks.append(
+                f"Not rated, but kept with the inputs and exported with the ratings: "
+                f"{', '.join(others)}. Remove from the file any column that is private."
+            )
         return remarks
 
     def only(self, items: Iterable[str]) -> "Outputs":
@@ -55,7 +58,7 @@ def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outpu
     samples: dict[tuple[str, str], tuple[Sample, str]] = {}
     items: dict[str, str] = {}  # for files without an item column
     systems: dict[str, str] = {}  # the first spelling of each
-    for place, source, values in rows(files, reading or Reading()):
+    for place, source, values in rows(files, reading or Reading(), outputs.notes):
         try:
             input = _add_input(outputs, values, items)
             spelling, output = _name(values["system"], "system"), _output(values["output"])

@@ -5,23 +5,44 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
-from evalplatform.errors import UserError, listed
+from evalplatform.errors import UserError, quoted
 from evalplatform.files import File
-from evalplatform.tables import ColumnsError, Table, column_name, is_json, is_named_csv, read_tables
+from evalplatform.tables import (
+    OUTPUT_NAMES,
+    ROW_NUMBERS,
+    SOURCE_NAMES,
+    ColumnsError,
+    Table,
+    column_name,
+    is_json,
+    is_named_csv,
+    read_tables,
+)
 from generation.systems.interface import Settings
 
 Role = Literal["item", "input", "system", "output"]
 # Earlier names win. A "text" is the input beside another output, and otherwise the output.
 NAMES: dict[Role, str] = {
-    "item": "item item_id id input_id example_id doc_id",
+    "item": f"item item_id id input_id example_id doc_id {ROW_NUMBERS}",
     "system": "system system_name system_id model model_name model_id",
-    "output": "output prediction decoded hypothesis generation summary translation response",
-    "input": "input source src prompt question article document sentence title text",
+    "output": "output prediction decoded hypothesis generation summary translation response "
+    + OUTPUT_NAMES,
+    "input": f"input source src prompt question article document sentence {SOURCE_NAMES} "
+    "title text",
 }
-REFERENCES = ("references", "reference", "ref", "target", "gold")
+REFERENCES = (
+    *("references", "reference", "ref", "target", "gold"),
+    *(
+        f"{kind}_{text}"
+        for kind in ("reference", "gold", "target")
+        for text in ("text", "summary", "translation", "answer")
+    ),
+)
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 INPUT_FILES = ("input", "inputs", "source", "sources", "src", "prompts")
 KNOWN = set(" ".join(NAMES.values()).split())
+FIGURE = re.compile(r"[-−+]?\d[\d.,]*(e-?\d+)? ?%?")
+FOOTER = re.compile(r"(?i)\b(avg|average|mean|median|total|sum|count|min|max|std|stdev|sd)\b")
 
 
 class Reading(Settings):
@@ -38,15 +59,16 @@ class Row(NamedTuple):
     values: dict[str, Any]  # by role, and any other columns by name
 
 
-def rows(files: Sequence[File], reading: Reading) -> Iterator[Row]:
+def rows(files: Sequence[File], reading: Reading, notes: list[str]) -> Iterator[Row]:
+    """What is left out is said in `notes`."""
     texts = [file for file in files if not is_table(file)]
     if texts and len(texts) < len(files):
         raise UserError(f"{texts[0].name} is plain text. Give either text files or tables.")
     if texts:
         yield from _aligned(texts, reading)
     for number, file in enumerate([] if texts else files, 1):
-        for table in open_tables(file, reading):
-            yield from _tabled(table, reading, f"{table.name} (file {number})")
+        for table in open_tables(file, reading, notes):
+            yield from _tabled(table, reading, f"{table.name} (file {number})", notes)
 
 
 def is_table(file: File) -> bool:
@@ -57,9 +79,29 @@ def is_table(file: File) -> bool:
     return any(len(KNOWN.intersection(map(column_name, cells))) > 1 for cells in heads)
 
 
-def open_tables(file: File, reading: Reading, limit: int | None = None) -> list[Table]:
+def open_tables(file: File, reading: Reading, notes: list[str] | None = None) -> list[Table]:
+    """The sheets, less those that plainly hold no outputs."""
     named = [*reading.columns.values(), *reading.system_columns]
-    return read_tables(file, KNOWN | {column_name(name) for name in named if name}, limit)
+    known = KNOWN | {column_name(name) for name in named if name}
+    tables = read_tables(file, known)
+    best = max(tables, key=lambda t: (len(known & t.columns.keys()), len(t.columns), len(t.lines)))
+    # A list of the systems, or of their scores, has a system column too.
+    telling = (known | best.columns.keys()) - {*NOTES, *NAMES["system"].split()}
+    kept = []
+    for table in tables:
+        if table is best or telling & table.columns.keys() or _is_like(table, best):
+            kept.append(table)
+        elif notes is not None:
+            notes.append(f"{table.name} holds no outputs, and is left out.")
+    return kept
+
+
+def _is_like(table: Table, data: Table) -> bool:
+    """Whether it has the shape of outputs, whatever its columns are called."""
+    if len(table.columns) == 1:  # with a header or without
+        return len(data.lines) - len(table.lines) in (0, 1)
+    prose = any(_varies(cells, r"\s") for cells in table.columns.values())
+    return prose and 2 * len(table.lines) >= len(data.lines)
 
 
 def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
@@ -71,6 +113,10 @@ def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
         settled = role in reading.columns or (wide and role in ("system", "output"))
         if not settled and (found := [name for name in names.split() if name in free]):
             roles[role] = found[0]
+    if "item" not in reading.columns and roles.get("item") in ROW_NUMBERS.split():
+        long = "system" in roles or ("input" in roles and not table.is_unique(roles["input"]))
+        if long and table.is_unique(roles["item"]):  # it counts outputs, not inputs
+            del roles["item"]
     if wide or "output" in reading.columns:
         return roles, wide
     others = [name for name in table.columns if name not in (*roles.values(), *REFERENCES, *NOTES)]
@@ -98,18 +144,53 @@ def _varies(cells: list[Any], pattern: str) -> bool:
     return 2 * len({text for text in texts if re.search(pattern, text)}) > len(texts)
 
 
-def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Row]:
+def _body(table: Table, input: str | None, outputs: list[str], notes: list[str]) -> list[int]:
+    """The lines above any footer: last rows that have figures under columns of prose."""
+
+    def figures(index: int) -> bool:
+        cells = [cell for name in outputs if (cell := table.columns[name][index])]
+        return bool(cells) and all(map(FIGURE.fullmatch, cells))
+
+    end = len(table.lines)
+    while table.titles and end and figures(end - 1):  # JSON has neither titles nor footers
+        end -= 1
+    if end == len(table.lines):
+        return table.lines
+    above = [cell for name in outputs for cell in table.columns[name][:end] if cell]
+    if 2 * sum(" " in cell or "\n" in cell for cell in above) <= len(above):
+        return table.lines
+    kept, others = end, [cells for name, cells in table.columns.items() if name not in outputs]
+    for index in range(end, len(table.lines)):
+        text = table.columns[input][index] if input else ""
+        place = f"{table.name}, line {table.lines[index]}"
+        label = next((cells[index] for cells in others if FOOTER.search(cells[index])), "")
+        is_input = len(text.split()) > 3 or text.endswith("?")
+        if label and not is_input:
+            notes.append(f"{place} ({quoted(label)}) sums up the rows above, and is left out.")
+        elif kept == index and (is_input or any(map(figures, range(end)))):
+            kept += 1
+        else:
+            raise UserError(
+                f"{place} has figures under columns of prose. Delete it if it sums them up, or "
+                "move it up if these are outputs."
+            )
+    return table.lines[:kept]
+
+
+def _tabled(table: Table, reading: Reading, source: str, notes: list[str]) -> Iterator[Row]:
     roles, wide = match(table, reading)
     if not wide and "output" not in roles:
         raise ColumnsError(
-            f"{table.name} has the columns {listed(table.columns, 20)}. Say which holds the "
+            f"{table.name} has the columns {table.listed(table.columns)}. Say which holds the "
             "outputs (--column output=NAME), or which are systems (--system-columns)."
         )
     if "system" in roles and not wide and not {"item", "input"} & roles.keys():
         raise ColumnsError(f"{table.name} needs an item or an input column to line systems up.")
     others = [name for name in table.columns if name not in (*roles.values(), *wide, *NAMES)]
     reference = next((name for name in REFERENCES if name in others), None)
-    for index, line in enumerate(table.lines):
+    for index, line in enumerate(
+        _body(table, roles.get("input"), wide or [roles["output"]], notes)
+    ):
         values = {"system": table.sheet or _stem(table.file), "input": ""}
         values |= {name: table.columns[name][index] for name in others}
         values |= {role: table.columns[name][index] for role, name in roles.items()}
@@ -121,7 +202,7 @@ def _tabled(table: Table, reading: Reading, source: str) -> Iterator[Row]:
         if not wide:
             yield Row(place, source, values)
         for name in wide:
-            own = {"system": table.titles.get(name, name), "output": table.columns[name][index]}
+            own = {"system": table.title(name), "output": table.columns[name][index]}
             yield Row(place, source, values | own)
 
 

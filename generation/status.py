@@ -9,8 +9,8 @@ from django.db.models import Count, F, Max, Min, Q, Sum
 from django.db.models.functions import Now
 
 from generation import queues
-from generation.jobs import STOPPED, State
-from generation.models import Chunk, Job, Refusal
+from generation.jobs import ACTIVE, STOPPED, State
+from generation.models import Chunk, Job, Queue, Refusal
 
 MAX_ERRORS = 5
 
@@ -25,6 +25,7 @@ class Status:
     errors: list[str] = field(default_factory=list)
     awaits: list[Job] = field(default_factory=list)
     obstacle: str = ""  # why no worker takes it, and what to do
+    ahead: int = 0  # unfinished jobs that the same workers take first
 
     @property
     def active(self) -> bool:
@@ -37,6 +38,10 @@ class Status:
     @property
     def percent(self) -> int:
         return int(round(100 * self.done, 6))
+
+    @property
+    def place(self) -> str:
+        return f"{self.ahead:,} job{'s' * (self.ahead > 1)} ahead" if self.ahead else ""
 
     @property
     def time_left(self) -> str:
@@ -105,7 +110,18 @@ def with_status(jobs: Iterable[Any]) -> list[tuple[Any, Status]]:
             causes = [obstacles.get(each.pk, "") for each in [*result.awaits, job]]
             result.obstacle = next(filter(None, causes), "")
         statuses.append((job, result))
+    _count_ahead([(job, now) for job, now in statuses if now.state == State.WAITING])
     return statuses
+
+
+def _count_ahead(waiting: list[tuple[Job, Status]]) -> None:
+    if not waiting:
+        return
+    chunks = Chunk.objects.filter(state__in=ACTIVE).exclude(needs__state__in=STOPPED)
+    queued = list(chunks.order_by().values_list("job", "job__queue").distinct())
+    for job, now in waiting:
+        older = (queue for pk, queue in queued if pk < job.pk and not now.obstacle)
+        now.ahead = sum(queue == job.queue or Queue.ANY in (queue, job.queue) for queue in older)
 
 
 def _obstacles(jobs: list[Job], groups: dict[int, list[Any]]) -> dict[int, str]:

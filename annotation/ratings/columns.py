@@ -5,13 +5,21 @@ from dataclasses import dataclass
 
 from annotation.ratings.nested import flatten
 from annotation.ratings.options import Options, Role
+from evalplatform.errors import UserError, listed
 from evalplatform.files import File
-from evalplatform.tables import Table, column_name, read_tables
+from evalplatform.tables import (
+    OUTPUT_NAMES,
+    ROW_NUMBERS,
+    SOURCE_NAMES,
+    Table,
+    column_name,
+    read_tables,
+)
 
 # Earlier names win.
 NAMES: dict[Role, str] = {
     "item": "item item_id itemid input_id doc_id document_id example_id sample_id segment_id "
-    "seg_id sentence_id source_id question_id prompt_id task_id id",
+    f"seg_id sentence_id source_id question_id prompt_id task_id id {ROW_NUMBERS}",
     "system": "system system_id system_name model model_id model_name model_type method",
     "unit": "unit",
     "rater": "rater rater_id raterid annotator annotator_id workerid worker_id worker judge "
@@ -24,11 +32,13 @@ NAMES: dict[Role, str] = {
     "shown": "shown",
     "screen": "screen",
     "seconds": "seconds worktimeinseconds lead_time",
-    "input": "input source prompt dialogue article context",
-    "text": "text output summary decoded hypothesis translation generation candidate response",
+    "input": f"input source prompt dialogue article context {SOURCE_NAMES}",
+    "text": "text output summary decoded hypothesis translation generation candidate response "
+    + OUTPUT_NAMES,
     "simulated": "simulated",
 }
 ROLES = list(NAMES)
+REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 PREVIEW_ROWS = 8
 
 
@@ -54,21 +64,47 @@ def preview(file: File) -> Preview:
 def open_tables(
     file: File, options: Options, notes: list[str], limit: int | None = None
 ) -> list[Table]:
-    """The sheets that look like the one with the most known columns."""
+    """The sheets that have the columns of the one most like ratings."""
     named = [*options.columns.values(), *options.rater_columns, *options.criterion_columns]
     known = {*" ".join(NAMES.values()).split(), *map(column_name, filter(None, named))}
     tables = read_tables(file, known, limit)
     notes += file.notes
-    best = max(tables, key=lambda table: len(known.intersection(table.columns)))
+
+    def merit(table: Table) -> tuple[int, bool, int]:
+        asked = sum(column_name(name) in table.columns for name in named)
+        return asked, len(tables) > 1 and _is_rated(table), len(known.intersection(table.columns))
+
+    best = max(tables, key=merit)
     kept = []
     for table in tables:
-        if table.columns.keys() == best.columns.keys():
+        differing = sorted((table.columns.keys() ^ best.columns.keys()) - REMARKS)
+        if not differing:
             kept.append(flatten(file, table, notes))
+        elif limit is None and _is_like(table, best):
+            titles = [table.titles.get(name) or best.title(name) for name in differing]
+            raise UserError(
+                f"{table.name} looks like ratings, but differs from the sheet “{best.sheet}” in "
+                f"the columns {listed(titles)}. Give both the same columns, or remove one."
+            )
         else:
             notes.append(
                 f"{table.name} has other columns: its {len(table.lines):,} rows are not read."
             )
     return kept
+
+
+def _is_rated(table: Table) -> bool:
+    """Not so a list of the inputs, or of the systems' means."""
+    roles = match_roles(table, Options())
+    free = (cells for name, cells in table.columns.items() if name not in roles.values())
+    numbers = (2 * sum(str(cell)[:1].isdigit() for cell in cells) > len(cells) for cells in free)
+    about_inputs = bool(roles.keys() & {"item", "input", "text"})
+    return about_inputs and bool(roles.keys() & {"value", "rater"} or any(numbers))
+
+
+def _is_like(table: Table, best: Table) -> bool:
+    shared = len(table.columns.keys() & best.columns.keys())
+    return shared == len(best.columns) or (2 * shared >= len(best.columns) and _is_rated(table))
 
 
 def match_roles(table: Table, options: Options) -> dict[Role, str]:
@@ -81,6 +117,12 @@ def match_roles(table: Table, options: Options) -> dict[Role, str]:
     for role, names in NAMES.items():
         if role not in options.columns and (name := _first(names, free - set(roles.values()))):
             roles[role] = name
+    if roles.get("item") in ROW_NUMBERS.split():
+        # Raters may have had the rows in different orders, so a text names an input more safely.
+        named = "input" in roles or ("text" in roles and "system" not in roles)
+        long = roles.keys() & {"system", "rater", "criterion"}
+        if named or (long and table.is_unique(roles["item"])):
+            del roles["item"]
     return roles | chosen
 
 

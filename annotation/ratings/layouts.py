@@ -25,7 +25,7 @@ CRITERION_COLUMN = re.compile(
 )
 NOT_RATINGS = re.compile(
     r"(.*[._])?(id|index|row|no|time|timestamp|date|duration|length|age|comments?|notes?|feedback"
-    r"|mean|average|total|sum|median|majority|gold)"
+    r"|mean|average|total|sum|median|majority|gold|#|no\.)"
 )
 FEW_LABELS = 10
 
@@ -68,7 +68,7 @@ def long_form(table: Table, options: Options, alone: bool, notes: list[str]) -> 
     if base.size * len(wide) > MAX_CELLS:
         raise UserError(f"With a row for each rating, {table.name} has over {MAX_CELLS:,} cells.")
     parts = [
-        base.assign(**{spread: name.removeprefix("answer."), "_column": name}).assign(
+        base.assign(**{spread: name.removeprefix("answer."), "_column": table.title(name)}).assign(
             value=cells[name]
         )
         for name in wide
@@ -129,7 +129,7 @@ def _layout(
     wide = _rating_columns(cells, roles, free)
     if not wide:
         raise UserError(
-            f"{table.name} has no column of ratings among: {listed(table.columns)}. "
+            f"{table.name} has no column of ratings among: {table.listed(table.columns)}. "
             "Name one (--column value=NAME)."
         )
     if "criterion" in roles:
@@ -138,13 +138,13 @@ def _layout(
         if "rater" not in roles:
             return "rater", wide
         raise UserError(
-            f"{table.name}: which of {listed(wide)} holds the ratings (--column value=NAME)?"
+            f"{table.name}: which of {table.listed(wide)} holds the ratings (--column value=NAME)?"
         )
     named_criteria = all(map(CRITERION_COLUMN.search, wide)) and not by_rater
     if "rater" in roles or named_criteria or not alone or len(wide) == 1:
         return "criterion", wide
     raise UserError(
-        f"{table.name} has no rater column: are {listed(wide)} raters or criteria? "
+        f"{table.name} has no rater column: are {table.listed(wide)} raters or criteria? "
         "Say which (--rater-columns, --criterion-columns), or name the rater's column "
         "(--column rater=NAME)."
     )
@@ -190,5 +190,5 @@ def _items(
         return as_text(range(1, len(cells) + 1))
     raise UserError(
         f"{table.name} has no column that says which input was rated, among: "
-        f"{listed(table.columns)}. Name one (--column item=NAME)."
+        f"{table.listed(table.columns)}. Name one (--column item=NAME)."
     )

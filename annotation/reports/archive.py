@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from annotation.reports.formats import FORMATS
-from annotation.reports.latex import labelled_tables
+from annotation.reports.latex import labelled_tables, methods
 from annotation.reports.report import Report, Settings
 from annotation.reports.wording import simulation_notice
 from evalplatform.errors import UserError, validate
@@ -41,6 +41,7 @@ def render(report: Report) -> bytes:
             ("README.txt", f"{simulation_notice(report)}\n\n{README}".lstrip().encode()),
             (SETTINGS, json.dumps(settings, ensure_ascii=False, indent=1).encode()),
             *((name, FORMATS[kind].render(report)) for name, kind in CONTENTS.items()),
+            ("methods.tex", methods(report).encode()),
             *(
                 (f"tables/{name}.tex", f"{text}\n".encode())
                 for name, text in labelled_tables(report)

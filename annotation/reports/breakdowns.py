@@ -29,10 +29,14 @@ def groupings(ratings: Ratings) -> dict[str, Grouping]:
         codes, texts = ratings.codes(name), ratings.table[name].cat.categories.tolist()
         if (codes != codes[first][item]).any():
             continue
-        numbers = np.array([number(text) for text in texts], float)
-        if np.isfinite(numbers).sum() == len(set(texts) - {""}):
-            found[name] = _by_number(numbers[codes[first]], MAX_GROUPS)
-        elif len(texts) <= min(MAX_GROUPS, len(first) / 2):
+        filled = np.array([text != "" for text in texts])[codes[first]].sum()
+        if 2 * filled < len(first):
+            continue
+        numbers, kinds = np.array([number(text) for text in texts], float), len(set(texts) - {""})
+        if np.isfinite(numbers).sum() == kinds:
+            if not _is_running(numbers[codes[first]]):
+                found[name] = _by_number(numbers[codes[first]], MAX_GROUPS)
+        elif len(texts) <= MAX_GROUPS and 2 * kinds <= filled:
             found[name] = Grouping([text or "(blank)" for text in texts], codes[first])
     return {name: grouping for name, grouping in found.items() if len(grouping.names) > 1}
 
@@ -64,6 +68,13 @@ def _lengths(ratings: Ratings) -> list[tuple[str, Grouping]]:
     texts = table["text"].cat.categories.str.replace(r"</?(pre|event)>", " ", regex=True)
     words = np.array([len(text.split()) for text in texts])[ratings.codes("text")[units]]
     return [("output length in words", by_item(units[words > 0], words[words > 0]))]
+
+
+def _is_running(values: Array) -> bool:
+    """Whole numbers that never repeat and leave few gaps, as those of rows do."""
+    known = values[np.isfinite(values)]
+    once = len(np.unique(known)) == len(known)
+    return bool(once and (known % 1 == 0).all() and np.ptp(known) < 2 * len(known))
 
 
 def _by_number(values: Array, most: int) -> Grouping:

@@ -30,7 +30,7 @@ STYLE: Any = {
 }  # fmt: skip
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 WIDTH, ROW, BELOW, LETTER = 3.3, 0.22, 0.45, 0.068  # inches, for one column of a paper
-LONGEST_NAME = 22
+LONGEST_NAME, LONGEST_LINE = 22, 42
 
 
 @dataclass(frozen=True)
@@ -88,16 +88,15 @@ def _charts(outcome: Outcome) -> Iterator[Chart]:
 
 def _wins(outcome: Outcome, pairs: list[Pair]) -> Figure:
     if len(pairs) > 1:
-        rows = [
-            (f"{_short(p.a, 11)} v. {_short(p.b, 11)}", p.wins, p.ties, p.losses) for p in pairs
-        ]
+        rows = [(f"{_short(p.a)}\nv. {_short(p.b)}", p.wins, p.ties, p.losses) for p in pairs]
         parts = ["First wins", "Tie", "Second wins"]
     else:
         pair = pairs[0]
         rows, parts = [("All", pair.wins, pair.ties, pair.losses)], [pair.a, "Tie", pair.b]
         for unit in ("words", "steps"):
             for name, found in outcome.breakdowns.get(f"output length in {unit}", {}).items():
-                rows += [(f"{name} {unit}", r.wins, r.ties, r.losses) for r in found]
+                length = f"{name} {unit[:-1] if name == '1' else unit}"
+                rows += [(length, r.wins, r.ties, r.losses) for r in found]
     table = np.array([row[1:] for row in rows])
     return _bars([row[0] for row in rows], parts, table, "Share of inputs", counts=True)
 
@@ -127,7 +126,8 @@ def _short(name: str, most: int = LONGEST_NAME) -> str:
 
 def _rows(names: list[str], above: float = 0.1, below: float = BELOW) -> tuple[Figure, Axes]:
     """One row a name. Margins are worked out here, as Matplotlib's own layout draws twice."""
-    left, rows = 0.15 + LETTER * max(map(len, names)), ROW * max(len(names), 3)
+    lines = "\n".join(names).split("\n")
+    left, rows = 0.15 + LETTER * max(map(len, lines)), ROW * max(len(names), 0.8 * len(lines), 3)
     height = above + rows + below
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((left / WIDTH, below / height, 1 - (left + 0.25) / WIDTH, rows / height))
@@ -151,16 +151,18 @@ def _means(outcome: Outcome) -> Figure:
         axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     axes.grid(axis="x", color="0.9")
     direction = "" if outcome.higher_is_better else ", lower is better"
-    axes.set_xlabel(f"{_short(outcome.title, 16)} ({outcome.measure}{direction})", loc="right")
+    measure = f" ({outcome.measure}{direction})"
+    axes.set_xlabel(
+        _short(outcome.title, max(16, LONGEST_LINE - len(measure))) + measure, loc="right"
+    )
     return figure
 
 
 def _bars(
     names: list[str], parts: list[str], table: Array, label: str, counts: bool = False
 ) -> Figure:
-    parts = [_short(part, 16) for part in parts]
-    widths = sorted((0.28 + LETTER * len(part) for part in parts), reverse=True)
-    columns = int((np.cumsum(widths) <= WIDTH).sum())
+    parts = [_short(part, LONGEST_LINE if len(parts) <= 7 else 16) for part in parts]
+    columns = _legend_columns(parts)
     figure, axes = _rows(names, 0.15 + 0.18 * -(-len(parts) // columns))
     shares = table / table.sum(1, keepdims=True)
     starts, bars = shares.cumsum(1) - shares, []
@@ -186,9 +188,11 @@ def _bars(
     axes.set_xlim(0, 1)
     axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
     axes.set_xlabel(label)
+    # Matplotlib fills a legend by columns, and people read it by rows.
+    order = sorted(range(len(parts)), key=lambda index: index % columns)
     figure.legend(
-        bars,
-        parts,
+        [bars[index] for index in order],
+        [parts[index] for index in order],
         loc="upper right",
         ncols=columns,
         columnspacing=0.8,
@@ -196,6 +200,13 @@ def _bars(
         handletextpad=0.4,
     )
     return figure
+
+
+def _legend_columns(parts: list[str]) -> int:
+    """For the fewest rows that fit, filled evenly."""
+    widths = [0.28 + LETTER * len(part) for part in parts]
+    counts = (-(-len(parts) // rows) for rows in range(1, len(parts) + 1))
+    return next(n for n in counts if sum(max(widths[at::n]) for at in range(n)) <= WIDTH)
 
 
 def _matrix(outcome: Outcome) -> Figure:

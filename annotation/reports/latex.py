@@ -35,12 +35,18 @@ PREAMBLE = r"""\documentclass{article}
 
 def render(report: Report) -> str:
     parts = [PREAMBLE, f"% {escape(report.signature)}", rf"\section*{{{escape(report.title)}}}"]
-    parts.append(escape(paragraph(report)))
+    parts.append(methods(report).rstrip())
     for count, (_, table) in enumerate(labelled_tables(report), 1):
         parts.append(table)
         if count % 10 == 0:  # LaTeX holds only so many tables that wait for a page
             parts.append(r"\clearpage")
     return "\n\n".join([*parts, "\\end{document}\n"])
+
+
+def methods(report: Report) -> str:
+    """The paragraph alone, to \\input. It needs no package."""
+    # The signature is one long word, so it may break after each bar.
+    return escape(paragraph(report)).replace(r"\textbar{}", r"\textbar\allowbreak{}") + "\n"
 
 
 def labelled_tables(report: Report) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,7 @@
 """A methods paragraph that says what this report did, and nothing that it did not."""
 
+import re
+
 from annotation.reports.report import CriterionReport, Report
 from annotation.reports.wording import counted, joined, simulation_notice, written
 from annotation.stats.resampling import RESAMPLES
@@ -18,6 +20,30 @@ MEASURES = {
     "majority share": "the share of its units for which the majority answered yes, a tie counting "
     "half",
     "win share": "the share of its comparisons that it won, a tie counting half",
+}
+# The facts that a study gives, as “label: text”. The first pattern that fits is taken.
+FACTS = {
+    r"Recipe of (.+?): (.+)": r"The recipe of \1 was \2.",
+    r"Screens rated: (\S+) of \1": r"Every screen was rated (\1 in all).",
+    r"Screens rated: (\S+ of \S+)": r"Raters completed \1 screens.",
+    r"Raters for each task: 1(, .+|)": r"Each task was assigned to one rater\1.",
+    r"Raters for each task: (\d+)(, .+|)": r"Each task was assigned to \1 raters\2.",
+    r"Sample: (drawn .+)": r"The inputs were \1.",
+    r"Collection: (in .+)": r"Ratings were collected \1.",
+    r"Presentation: in random order, without the systems' names": "Tasks came in one random "
+    "order, the same for every rater, without the systems' names.",
+    r"Presentation: (in .+)": r"Tasks came \1.",
+    r"Training: (practice tasks .+)": r"Raters first did \1.",
+    r"Quality checks: up to 1 attention checks a rater, at random places": "Each rater met up to "
+    "one attention check, at a random place.",
+    r"Quality checks: (up to .+) a rater(.*)": r"Each rater met \1\2.",
+    r"Raters excluded: 1": "One rater was excluded.",
+    r"Raters excluded: (\d+)": r"We excluded \1 raters.",
+    r"Answers without a majority .+ settled: 1": "An adjudicator settled one answer that had no "
+    "majority.",
+    r"Answers without a majority .+ settled: (\d+)": r"An adjudicator settled \1 answers that had "
+    "no majority.",
+    r"Inputs that (.+) gave no output for: (\d+)": r"\1 gave no output for \2 of the inputs.",
 }
 
 
@@ -41,7 +67,7 @@ def paragraph(report: Report) -> str:
         f"on the outputs of {counted(counts.systems, 'system')} ({joined(systems, 20)}) for "
         f"{counted(counts.items, 'input')}.",
         f"{scope} {joined(judged, 20)}.",
-        *(f"{label}: {text.rstrip('.')}." for label, text in report.about.items()),
+        *(_sentence(f"{label}: {text.rstrip('.')}") for label, text in report.about.items()),
         aggregation(report),
         inference(report),
         agreement(report),
@@ -111,6 +137,13 @@ def agreement(report: Report) -> str:
             f"and Fleiss's κ{form} was {written(pooled.fleiss_kappa.value, 'coefficient')}."
         )
     return sentence
+
+
+def _sentence(fact: str) -> str:
+    for pattern, sentence in FACTS.items():
+        if found := re.fullmatch(pattern, fact):
+            return found.expand(sentence)
+    return f"{fact}."
 
 
 def _cases(by_title: dict[str, str]) -> dict[str, str]:

@@ -8,11 +8,12 @@ from generation.access import visible_batches
 from generation.forms import BatchForm
 from generation.models import Output
 from generation.outputs import CONTENT_TYPE, export_lines
+from generation.systems import catalog
 from generation.views.jobs import job_context, list_context, queue_page
 
 
 def index(request: Request) -> HttpResponse:
-    context = list_context(request, visible_batches(request.user))
+    context = list_context(request, visible_batches(request.user).select_related("owner"))
     return render(request, "generation/batches.html", context)
 
 
@@ -46,7 +47,10 @@ def output(request: Request, pk: int) -> HttpResponse:
     context = {
         "output": found,
         "batch": found.run.batch,
-        "checkpoints": found.run.checkpoints.select_related("training"),
+        "checkpoints": [
+            (catalog.PARTS[checkpoint.part].title, checkpoint.training)
+            for checkpoint in found.run.checkpoints.select_related("training")
+        ],
         "trace_template": f"generation/traces/{found.run.batch.family}.html",
     }
     return render(request, "generation/output.html", context)

@@ -30,6 +30,10 @@ def detail(request: Request, pk: int) -> HttpResponse:
             "title": catalog.PARTS[checkpoint.part].title,
             "options": training.recipe["parts"][checkpoint.part],
             "checkpoint": checkpoint,
+            "figures": {
+                name: f"{value:,.3f}".rstrip("0").rstrip(".")
+                for name, value in checkpoint.figures.items()
+            },
             "curves": curves(checkpoint.chunk.curve),
         }
         for checkpoint in training.checkpoints.select_related("chunk")

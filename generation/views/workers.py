@@ -8,6 +8,7 @@ from evalplatform.pages import Request, admin_only, page_of
 from generation import jobs, queues
 from generation.models import Chunk, Job
 from generation.status import with_status
+from generation.systems import catalog
 
 MAX_JOBS = 25
 
@@ -17,9 +18,14 @@ def index(request: Request) -> HttpResponse:
     page = page_of(request, queues.known_workers())
     active = Chunk.objects.filter(state__in=jobs.ACTIVE).values("job")
     oldest = with_status(Job.objects.filter(pk__in=active).order_by("pk")[:MAX_JOBS])
+    workers = queues.with_work(page)
+    for worker in workers:
+        if chunk := worker.chunk:
+            part = catalog.PARTS.get(chunk.work)
+            worker.work = part.title if part else chunk.work
     context = {
         "page": page,
-        "workers": queues.with_work(page),
+        "workers": workers,
         "jobs": [(job, now) for job, now in oldest if now.active],
         "shared": not settings.DATABASES["default"]["ENGINE"].endswith("sqlite3"),
         "live": True,

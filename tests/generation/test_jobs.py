@@ -453,11 +453,11 @@ def test_every_list_is_paginated_in_a_fixed_number_of_queries(
             jobs.claim(other)
         generate()
         queue_scoring([ended])
-    pages = {"/trainings/": 8, "/batches/": 9, "/metrics/": 10, "/workers/": 11}
+    pages = {"/trainings/": 9, "/batches/": 10, "/metrics/": 11, "/workers/": 12}
     for url, queries in (pages | {ended.get_absolute_url(): 10}).items():
         with django_assert_num_queries(queries):
             assert "Page 1 of 2" in admin.get(url).text
-    for name, queries in {"trainings": 8, "batches": 9, "scorings": 8, "workers": 5}.items():
+    for name, queries in {"trainings": 9, "batches": 10, "scorings": 9, "workers": 5}.items():
         with django_assert_num_queries(queries):
             listed = admin.get(f"/api/{name}/").json()
         assert (listed["count"] >= 26, listed["next"]) == (True, None)
@@ -540,3 +540,26 @@ def test_a_worker_keeps_its_system_loaded_until_it_has_been_idle_for_long(
         assert len(loads) == expected
         monkeypatch.setattr(worker, "UNLOAD_AFTER_SECONDS", idle_limit)
         worker.watch(ME, until=once)
+
+
+def test_a_waiting_job_counts_those_that_its_workers_take_first(script, messages):
+    running("cpu")
+    train()
+    generate(queue="gpu")
+    jobs.CONTROLS["cancel"](generate())
+    last = generate(queue="cpu")
+    assert status(last).place == "1 job ahead"
+    assert status(generate()).place == "3 jobs ahead"
+    drain()
+    assert status(last).place == ""
+
+
+def test_pages_give_parts_their_titles_and_figures_no_idle_zeros(script, admin, messages):
+    training = train()
+    drain()
+    training.checkpoints.update(figures={"precision": 62.5, "pairs": 100, "loss": 0.12345})
+    page = admin.get(training.get_absolute_url()).text
+    assert all(f"<dd>{figure}</dd>" in page for figure in ("62.5", "100", "0.123"))
+    train("other")
+    jobs.claim(running("busy"))
+    assert '<div class="help">Memory</div>' in admin.get("/workers/").text

@@ -85,3 +85,13 @@ def test_a_filled_sentence_reads_as_typed():
         Span("left", "event"),
         Span("."),
     ]
+
+
+@pytest.mark.django_db
+def test_an_upload_is_listed_with_its_owner_and_no_progress(client, django_user_model):
+    owner = django_user_model.objects.create(username="dana")
+    batch = store_outputs(read_outputs([outputs_file(step_records())]), "upload", owner)
+    client.force_login(owner)
+    page = client.get("/batches/").text
+    assert f"Batch {batch.pk}, by dana" in page
+    assert "<progress" not in page

@@ -124,3 +124,77 @@ def test_a_system_is_the_same_in_another_letter_case():
     assert [system for _, _, system, _ in found] == ["Ours", "Ours"]
     with pytest.raises(UserError, match="has an output for item “1”"):
         read({"t.csv": "item,system,output\n1,a,x\n1,A,y\n"})
+
+
+def workbook(**sheets):
+    book, stream = Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("reading", [{}, {"system_columns": ["GPT-4", "Ours"]}])
+@pytest.mark.parametrize(
+    "notes",
+    [
+        [["Read me"], ["Made in May"], ["Seed", 3], ["Ask before sharing"]],
+        [["System", "BLEU"], ["GPT-4", 31.5], ["Ours", 30.2]],
+    ],
+)
+def test_a_sheet_of_notes_is_left_out_with_a_remark(notes, reading):
+    data = workbook(README=notes, Data=WIDE)
+    assert read({"a.xlsx": data}, **reading) == EXPECTED
+    remark = read_outputs([File("a.xlsx", data)], Reading(**reading)).remarks[0]
+    assert remark == "a.xlsx, sheet “README” holds no outputs, and is left out."
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [["Source", "Third"], ["First input", "x y"]],
+        [["Quelle", "Dritte"], ["First input", "x y"], ["Second input", "z w"]],
+        [["x y"], ["z w"]],
+    ],
+)
+def test_a_sheet_that_looks_like_outputs_must_fit(other):
+    with pytest.raises(ColumnsError, match="sheet “More” has the columns"):
+        read({"a.xlsx": workbook(Data=WIDE, More=other)})
+
+
+PROSE = "#,Source text,GPT-4,Ours\n"
+PROSE += "1,First input,one two,three four\n2,Second input,five six,seven eight\n"
+
+
+def test_a_footer_is_left_out_if_it_is_labelled_and_otherwise_refused():
+    text = PROSE + "\n,avg length,11.2,12.5\n"
+    assert read({"t.csv": text}) == EXPECTED
+    assert read({"t.csv": text + "Total,,22,25\n"}, system_columns=["GPT-4", "Ours"]) == EXPECTED
+    assert "line 5 (“avg length”) sums up" in read_outputs([File("t.csv", text.encode())]).notes[0]
+    with pytest.raises(UserError, match="line 4 has figures under columns of prose"):
+        read({"t.csv": PROSE + ",Länge,11.2,12.5\n"}, system_columns=["GPT-4", "Ours"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PROSE + "3,total,42,41\n4,Last input,a b,c d\n",
+        PROSE + "3,Last input,a b,c d\n4,What is the mean of 41 and 43,42,41\n",
+        "input,GPT-4,Ours\n1+1,2,2\n2+2,4,5\n3+3,6,6\nsum 4 4,8,9\n",
+    ],
+)
+def test_outputs_may_be_numbers(text):
+    assert len(read({"t.csv": text}, system_columns=["GPT-4", "Ours"])) == 8
+
+
+def test_a_number_names_the_item_unless_it_counts_outputs():
+    assert read({"t.csv": PROSE.replace("\n2,", "\n7,")})[-1][0] == "7"
+    rows = "".join(f"{n},{x},{s},{o[0]}\n" for n, (_, x, s, o) in enumerate(EXPECTED, 1))
+    assert read({"t.csv": "No.,Source text,Model,Generated summary\n" + rows}) == EXPECTED
+
+
+def test_columns_are_quoted_as_they_were_written():
+    with pytest.raises(ColumnsError, match="It has: #, Source text, GPT-4, Ours"):
+        read({"t.csv": PROSE}, system_columns=["Theirs"])

@@ -332,6 +332,7 @@ def test_ctrl_c_hands_a_workers_chunk_back_and_cancels_a_commands_job(lab):
     assert (command.wait(30), command.said()) == (130, "")
     assert lab.get("batches/").json()["results"][0]["state"] == "cancelled"
     assert "Traceback" not in worker.said()
+    assert "shutdown" not in worker.said()
 
 
 @on_servers

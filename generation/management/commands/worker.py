@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 import sys
 import threading
 import warnings
@@ -8,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from celery.exceptions import SecurityWarning
-from celery.signals import worker_shutting_down
+from celery.signals import worker_ready, worker_shutting_down
 from filelock import FileLock
 
 from evalplatform.celery import app
@@ -61,6 +62,8 @@ def consume(me: Worker, watcher: threading.Thread) -> None:
     # About running as root, which is for the person who starts us to decide.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
+    # Celery's own handler warns of lost tasks, and none is lost.
+    worker_ready.connect(lambda **_: signal.signal(signal.SIGINT, interrupt), weak=False)
     # The solo pool, because CUDA cannot start again in a forked child.
     celery = app.Worker(
         pool="solo",
@@ -75,6 +78,11 @@ def consume(me: Worker, watcher: threading.Thread) -> None:
     celery.start()
     if not worker.stopping.is_set():
         crashed.set()  # Celery has said why
+
+
+def interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends it at once
+    worker.stopping.set()
 
 
 def stop_with_server() -> None:

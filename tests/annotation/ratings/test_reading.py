@@ -238,3 +238,28 @@ def test_real_nested_ratings_keep_their_panels_apart(shared_data):
     experts, crowd = report.criteria["expert_coherence"], report.criteria["turker_coherence"]
     assert experts.systems["M22"].mean == pytest.approx(sum(given) / 45)
     assert (experts.ratings, crowd.ratings) == (90, 150)
+
+
+def test_a_sheet_that_looks_like_ratings_is_read_or_refused():
+    def book(*texts):
+        made, stream = Workbook(), io.BytesIO()
+        for number, text in enumerate(texts, 1):
+            sheet = made.create_sheet(f"r{number}")
+            for row in csv.reader(io.StringIO(text)):
+                sheet.append(row)
+        made.save(stream)
+        return File("a.xlsx", stream.getvalue())
+
+    one = "item,system,fluency\n1,a,1.5\n2,a,3\n"
+    others = "system,fluency\na,2.2\n", "item,system,text\n1,a,Hi\n", "Notes\nBe fair\nBy,May\nOK\n"
+    assert read(book(one, "item,system,fluency,Comments\n1,a,2,hm\n", *others)) == RATINGS
+    with pytest.raises(UserError, match=r"“r2” looks like ratings.* fluency, Fluncy"):
+        read(book(one, "item,system,Fluncy\n1,a,2\n"))
+
+
+def test_a_row_number_names_the_input_only_where_no_text_does():
+    assert {row[0] for row in read("#,r1,r2\n7,1,2\n9,2,2\n")} == {"7", "9"}
+    head = "#,Source text,fluency\n"
+    one, two = head + "1,Hi,1\n2,Bye,5\n", head + "1,Bye,5\n2,Hi,1\n"
+    found = read(File("r1.csv", one.encode()), File("r2.csv", two.encode()))
+    assert len({(item, criterion, value) for item, _, _, criterion, value in found}) == 2

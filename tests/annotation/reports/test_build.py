@@ -312,3 +312,15 @@ def test_no_figure_on_comparisons_changes_when_systems_are_renamed(items):
 
     first, *others = map(figures, permutations("xyz"))
     assert others == [pytest.approx(first)] * 5
+
+
+def test_only_columns_that_group_inputs_break_the_wins_down(steps_table):
+    item = steps_table["item"]
+    table = steps_table.assign(
+        row=item + 1,
+        notes=item.map({0: "ask Sam", 1: "ask Sam"}),
+        remark=item.map(lambda n: f"odd {n}" if n < 11 else "odd 0" if n < 13 else ""),
+        size=item * 10,
+    )
+    breakdowns = build_report(table, SUBEVENTS).criteria["relevance"].breakdowns
+    assert set(breakdowns) == {"output length in steps", "topic", "size"}

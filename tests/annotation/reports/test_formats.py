@@ -186,3 +186,44 @@ def test_the_web_process_can_list_formats_and_preview_files_without_numpy():
     code = "".join(f"import annotation.{name}\n" for name in modules)
     code += "import sys; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_wrapped_legend_reads_in_order_with_whole_names():
+    names = ["BART_large (ours)", "GPT-4o 0-shot & CoT"]
+    labels = ["Very poor", "Poor", "Fair enough", "Good", "Very good"]
+    rows = "".join(
+        f"{i},{names[j]},{labels[(i + j) % 5]},x{i % 2 * ' y'}\n" for i in range(5) for j in (0, 1)
+    )
+    file = File("a.csv", f"item,system,value,text\n{rows}".encode())
+    read = {}
+    for _, chart in report_charts(report_files([file], Options(order=labels))):
+        figure = chart.draw()
+        figure.draw_without_rendering()
+        for legend in figure.legends:
+            places = {each.get_text(): each.get_window_extent() for each in legend.texts}
+            read[chart.name] = sorted(
+                places, key=lambda t: (-round(places[t].y0 / 8), places[t].x0)
+            )
+            assert len({round(box.y0 / 8) for box in places.values()}) == 2
+    assert read == {"labels": labels, "wins": [names[0], "Tie", names[1]]}
+    assert "1 word" in [each.get_text() for each in figure.axes[0].texts]
+
+
+def test_the_methods_give_a_studys_facts_as_sentences(steps_table):
+    about = {
+        "Screens rated": "60 of 63",
+        "Raters for each task": "1, and two for 20% of the inputs",
+        "Presentation": "in random order, without the systems' names",
+        "Raters": "students",
+    }
+    made = build_report(steps_table, about=about)
+    assert (
+        "Raters completed 60 of 63 screens. Each task was assigned to one rater, and two for 20% "
+        "of the inputs. Tasks came in one random order, the same for every rater, without the "
+        "systems' names. Raters: students."
+    ) in text(made, "methods")
+    tex = (
+        zipfile.ZipFile(io.BytesIO(FORMATS["zip"].render(made))).read("methods.tex").decode("ascii")
+    )
+    assert r"good\_1 \& 100\%" in tex
+    assert tex.startswith("We collected")
