@@ -172,7 +172,7 @@ def _about(study: Study) -> dict[str, str]:
         "Raters for each task": f"{design.raters}{twice}",
         "Sample": design.sample and f"drawn at random, with seed {design.seed}",
         "Collection": "in a web browser, with EvalPlatform",
-        "Presentation": "in random order, without the systems' names",
+        "Presentation": "in one random order, the same for every rater, without the systems' names",
         "Training": design.practice
         and f"practice tasks with explanations ({len(rubric.practice)}){mark}",
         "Quality checks": design.checks

@@ -23,7 +23,8 @@ class BatchesField(forms.ModelMultipleChoiceField):
         super().__init__(visible_batches(user), error_messages=messages, **options)
 
     def label_from_instance(self, batch: Batch) -> str:
-        return f"{batch.name} (batch {batch.pk})"
+        uploaded = f", uploaded {batch.created:%d %b %Y}" * batch.imported
+        return f"{batch.name} (batch {batch.pk}{uploaded})"
 
     def clean(self, value: Any) -> Any:
         return list(super().clean(value))

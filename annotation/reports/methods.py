@@ -30,8 +30,6 @@ FACTS = {
     r"Raters for each task: (\d+)(, .+|)": r"Each task was assigned to \1 raters\2.",
     r"Sample: (drawn .+)": r"The inputs were \1.",
     r"Collection: (in .+)": r"Ratings were collected \1.",
-    r"Presentation: in random order, without the systems' names": "Tasks came in one random "
-    "order, the same for every rater, without the systems' names.",
     r"Presentation: (in .+)": r"Tasks came \1.",
     r"Training: (practice tasks .+)": r"Raters first did \1.",
     r"Quality checks: up to 1 attention checks a rater, at random places": "Each rater met up to "

@@ -213,7 +213,7 @@ def test_the_methods_give_a_studys_facts_as_sentences(steps_table):
     about = {
         "Screens rated": "60 of 63",
         "Raters for each task": "1, and two for 20% of the inputs",
-        "Presentation": "in random order, without the systems' names",
+        "Presentation": "in one random order, the same for every rater, without the systems' names",
         "Raters": "students",
     }
     made = build_report(steps_table, about=about)
