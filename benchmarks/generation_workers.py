@@ -24,13 +24,14 @@ SETTINGS = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 24}
 VERBS = ("clean", "paint", "repair", "pack", "choose", "sell")
 THINGS = ("a bicycle", "an old wooden chair", "a tent", "a kitchen table", "a kite")
 POLL_SECONDS = 0.2
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def start_worker(stack: ExitStack) -> psutil.Process:
     from generation.queues import live_workers
 
     before = live_workers().count()
-    worker = psutil.Popen([sys.executable, str(MANAGE), "worker"], stderr=subprocess.DEVNULL)
+    worker = psutil.Popen([sys.executable, str(MANAGE), "worker"], **QUIET)
     stack.callback(worker.wait)
     stack.callback(worker.terminate)
     while live_workers().count() == before:

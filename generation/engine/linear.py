@@ -98,11 +98,8 @@ class Int8Linear(nn.Module):
         self.gain = ((weight.norm(dim=0) + 1e-6) / peaks).sqrt()
         self.shift = -centre * self.gain
         self.offset = weight @ centre + (0 if bias is None else bias)
-        # Without VNNI, the CPU adds pairs of products in 16 bits, which full weights overflow.
-        capabilities = torch.cpu.get_capabilities()
-        levels = 127 if capabilities.get("avx512_vnni") or capabilities.get("avx_vnni") else 63
         smoothed = weight / self.gain
-        steps = _largest(smoothed.abs()) / levels
+        steps = _largest(smoothed.abs()) / 127
         whole = smoothed.div_(steps).round_().to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
         self.steps, self.zeros = steps[:, 0], torch.zeros(len(weight), dtype=torch.long)

@@ -43,9 +43,10 @@ def precision() -> str:
 
 
 def choose_precision(on_cpu: str = "int8") -> str:
-    """EVALPLATFORM_PRECISION, or else `on_cpu` on an x86 CPU and bf16 on a GPU that has it."""
-    offered = ["fp32", *["bf16"] * _has_bf16(), *["int8"] * _has_onednn()]
-    chosen = os.environ.get("EVALPLATFORM_PRECISION") or (on_cpu if _has_onednn() else offered[-1])
+    """EVALPLATFORM_PRECISION, or else `on_cpu` on a CPU and bf16 on a GPU, if they have it."""
+    offered = ["fp32", *["bf16"] * _has_bf16(), *["int8"] * _has_int8()]
+    wanted = on_cpu if device().type == "cpu" else "bf16"
+    chosen = os.environ.get("EVALPLATFORM_PRECISION") or (wanted if wanted in offered else "fp32")
     if chosen not in offered:
         raise UserError(
             f"EVALPLATFORM_PRECISION is “{chosen}”, but this machine has {', '.join(offered)}."
@@ -59,13 +60,18 @@ def trains_in_bf16() -> bool:
 
 
 def _has_bf16() -> bool:
-    if device().type == "cpu":
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return device().type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    if device().type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return _on_cpu_with("avx512_bf16")
 
 
-def _has_onednn() -> bool:
-    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+def _has_int8() -> bool:
+    # Without VNNI, a CPU adds pairs of products in 16 bits, which overflow.
+    return _on_cpu_with("avx512_vnni") or _on_cpu_with("avx_vnni")
+
+
+def _on_cpu_with(feature: str) -> bool:
+    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get(feature))
 
 
 def load_config(name: str | Path) -> Any:
@@ -97,10 +103,11 @@ def load_for_inference(
 ) -> tuple[Any, Any]:
     """A model at `choose_precision(on_cpu)`, or if `exact` in fp32, and its tokenizer."""
     chosen, tokenizer = "fp32" if exact else choose_precision(on_cpu), load_tokenizer(name)
-    whole_bf16 = chosen == "bf16" and not _has_onednn()
+    packed = _on_cpu_with("avx2")
+    whole_bf16 = chosen == "bf16" and not packed
     model = load_model(kind, name, torch.bfloat16 if whole_bf16 else torch.float32, **config)
     adapt(model)
-    if _has_onednn():
+    if packed:
         pack_layers(model, tokenizer, chosen)
     _precisions[model.base_model] = chosen
     return model, tokenizer

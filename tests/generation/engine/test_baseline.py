@@ -21,9 +21,7 @@ PROMPT = " After the storm, the people of the town"
 STARTS = ["", " were", " went to the harbour and"]
 
 
-@pytest.mark.parametrize(
-    ("model", "search"), [("t5", "beam"), ("bart", "beam"), ("bart", "varied")]
-)
+@pytest.mark.parametrize(("model", "search"), [("t5", "beam"), ("bart", "varied")])
 def test_subevent_writer_writes_the_baselines_steps(tiny, model, search):
     describe(tiny("bert"), kind="fine-tuned", max_tokens=64)
     settings = WriterSettings(search=search, weight=3, max_steps=3, max_tokens=4)

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import torch
 
@@ -10,7 +12,9 @@ PROMPT = " When the rain stopped, the farmer"
 STARTS = [" went", " walked to the", " and his wife", " said that he would", " was", " took a"]
 
 
-def predictions():
+@cache
+def predictions(precision):
+    assert runtime.choose_precision() == precision
     logits = ClauseWriter("distilbert/distilgpt2").next_logits(PROMPT, STARTS)
     return torch.tensor(logits).log_softmax(-1)
 
@@ -25,16 +29,13 @@ def use(monkeypatch, precision):
 
 @pytest.mark.parametrize(("precision", "most"), [("bf16", 0.002), ("int8", 0.05)])
 def test_lower_precision_stays_near_fp32_despite_gpt2s_outliers(monkeypatch, precision, most):
-    exact = predictions()
+    exact = predictions("fp32")
     use(monkeypatch, precision)
-    assert 0 < (exact.exp() * (exact - predictions())).sum(-1).mean() < most
+    assert 0 < (exact.exp() * (exact - predictions(precision))).sum(-1).mean() < most
 
 
-@pytest.mark.parametrize("vnni", [True, False])
-def test_an_int8_row_does_not_depend_on_its_batch(monkeypatch, vnni):
+def test_an_int8_row_does_not_depend_on_its_batch(monkeypatch):
     use(monkeypatch, "int8")
-    if not vnni:
-        monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     torch.manual_seed(0)
     weight, bias, inputs = torch.randn(48, 64), torch.randn(48), torch.randn(9, 64)
     inputs[1], inputs[2] = 0, 1000 * inputs[2]

@@ -34,7 +34,7 @@ def test_a_models_own_code_is_not_run(tmp_path):
 
 @pytest.mark.parametrize(
     ("capabilities", "default"),
-    [({"avx2": True}, "int8"), ({"avx2": True, "avx512_bf16": True}, "int8"), ({}, "fp32")],
+    [({"avx2": True, "avx_vnni": True}, "int8"), ({"avx2": True}, "fp32"), ({}, "fp32")],
 )
 def test_precision_follows_the_cpu_and_can_be_turned_off(monkeypatch, capabilities, default):
     monkeypatch.setattr(runtime, "device", lambda: torch.device("cpu"))

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import torch
 from transformers import AutoModelForCausalLM
@@ -6,18 +8,23 @@ from generation.engine import tree
 from generation.engine.causal import Causal
 
 
+@cache
+def load(folder):
+    return Causal(folder).model, AutoModelForCausalLM.from_pretrained(folder).base_model
+
+
 @pytest.fixture(params=["gpt2", "llama"])
 def models(request, tiny, monkeypatch):
     """A tree that soon runs out of room, and a check of its states against transformers'."""
     monkeypatch.setattr(tree, "SPARE_SLOTS", 1)
     monkeypatch.setattr(tree, "LANE_ROWS", 2)
-    plain = AutoModelForCausalLM.from_pretrained(tiny(request.param)).base_model
+    model, plain = load(tiny(request.param))
 
     def check(found, rows):
         alone = [plain(torch.tensor([row])).last_hidden_state[0, -1] for row in rows]
         torch.testing.assert_close(found.cpu(), torch.stack(alone), atol=1e-4, rtol=0)
 
-    return tree.Tree(Causal(tiny(request.param)).model), check
+    return tree.Tree(model), check
 
 
 def test_rows_predict_as_if_alone_while_they_branch_and_drop_out(models):

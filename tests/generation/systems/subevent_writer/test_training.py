@@ -93,7 +93,7 @@ def test_a_prompted_generator_writes_a_step_a_line(prompted):
     first = result.trace["rounds"][0]["candidates"]
     assert len({row["text"].split()[0] for row in first}) == 4
     assert 0 < first[0]["coherence"] < 1
-    whole = generate(prompted[0], "all-at-once", ["How to fry an egg?"], max_steps=2)[0]
+    whole = generate(prompted[0], "all-at-once", ["How to fry an egg?"], max_steps=2, beams=2)[0]
     for steps in (result.outputs[0], whole.outputs[0]):
         assert len(steps) == 2
         assert "Step" not in "".join(steps)
