@@ -9,15 +9,13 @@ import argparse
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from benchmarks import pearmut
 from benchmarks.installation import Installation, Rater
 
 RATERS = 20
-ROUNDS = 7
-CYCLES = 12  # for each rater in a round
+ROUNDS = 100  # in each, every rater of every server does one cycle
 TASKS = 2_000
 CASES = {
     "2,000 tasks": (TASKS, 0),
@@ -27,12 +25,8 @@ CASES = {
 PEER_CASES = {"Pearmut, 2,000 tasks dealt out": True, "Pearmut, 2,000 tasks in one pool": False}
 
 
-def milliseconds_a_cycle(server: Any, raters: list[Any]) -> float:
-    before = sum(server.cpu_times()[:2])
-    for _ in range(CYCLES):
-        for rater in raters:
-            rater.cycle()
-    return 1000 * (sum(server.cpu_times()[:2]) - before) / (CYCLES * len(raters))
+def cpu_seconds(servers: dict[str, tuple[Any, list[Any]]]) -> dict[str, float]:
+    return {name: sum(process.cpu_times()[:2]) for name, (process, _) in servers.items()}
 
 
 def main() -> None:
@@ -51,9 +45,13 @@ def main() -> None:
         for name, is_dealt in PEER_CASES.items() if programs else []:
             peer = pearmut.Campaign(programs, Path(folder, name), TASKS, RATERS, is_dealt)
             servers[name] = stack.enter_context(peer.serving()), peer.raters()
-        rounds = [[milliseconds_a_cycle(*each) for each in servers.values()] for _ in range(ROUNDS)]
-    for name, times in zip(servers, zip(*rounds, strict=True), strict=True):
-        print(f"{name}: {median(times):.1f} ms ({min(times):.1f} to {max(times):.1f})")
+        before = cpu_seconds(servers)
+        for _ in range(ROUNDS):
+            for _process, raters in servers.values():
+                for rater in raters:
+                    rater.cycle()
+        for name, after in cpu_seconds(servers).items():
+            print(f"{name}: {1000 * (after - before[name]) / (ROUNDS * RATERS):.1f} ms")
 
 
 if __name__ == "__main__":

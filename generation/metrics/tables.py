@@ -24,11 +24,11 @@ def tables(scores: dict[str, Any]) -> list[Table]:
     pairs = list(dict.fromkeys((pair["a"], pair["b"]) for m in whole for pair in m["pairs"]))
 
     def figures(metric: dict[str, Any]) -> tuple[str, list[Cell]]:
-        return _label(metric), [_cell(metric["systems"].get(system)) for system in systems]
+        return _label(metric), [_cell(metric["systems"].get(system), metric) for system in systems]
 
     def differences(metric: dict[str, Any]) -> tuple[str, list[Cell]]:
         found = {(pair["a"], pair["b"]): pair for pair in metric["pairs"]}
-        return _label(metric), [_cell(found.get(pair), difference=True) for pair in pairs]
+        return _label(metric), [_cell(found.get(pair), metric, difference=True) for pair in pairs]
 
     candidates = [
         Table("Systems", "With 95% intervals.", names, [figures(metric) for metric in whole]),
@@ -66,11 +66,12 @@ def _label(metric: dict[str, Any]) -> str:
     return ", ".join(filter(None, [metric["name"], metric["group"]])) + arrow
 
 
-def _cell(figure: dict[str, Any] | None, difference: bool = False) -> Cell:
+def _cell(figure: dict[str, Any] | None, metric: dict[str, Any], difference: bool = False) -> Cell:
     if figure is None:
         return Cell()
     value, low, high = figure["value"], figure["low"], figure["high"]
-    digits = 3 if max(abs(value), abs(low or 0), abs(high or 0)) <= 1 else 2
+    # The same in all of a metric's cells.
+    digits = 3 if all(abs(each["value"]) <= 1 for each in metric["systems"].values() if each) else 2
     if low is None:
         return Cell(f"{value:.{digits}f}")
     excludes_zero = difference and not low <= 0 <= high
