@@ -63,7 +63,7 @@ class Name(serializers.Serializer):
 
 
 class Rulings(serializers.Serializer):
-    task = serializers.CharField()
+    task = serializers.CharField(help_text="From disputes. It changes when the votes do")
     answers = serializers.DictField(
         child=serializers.DictField(child=serializers.IntegerField()),
         help_text="By unit, then question",

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
-from annotation import drafts
+from annotation import adjudication, drafts
 from annotation.design import Design
 from annotation.rubrics import BUILT_IN, load_rubric
 from annotation.uploads import store_upload
@@ -45,7 +45,7 @@ def ids(admin, owner):
     return {
         "studies": study.pk,
         "draft": draft.pk,
-        "task": study.tasks.first().key,
+        "task": next(adjudication.disputes(study)).key,
         "uploads": store_upload([File("a.csv", RATINGS.encode())], admin.user).pk,
         "people": owner.user.pk,
         "batches": batch.pk,

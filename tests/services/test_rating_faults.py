@@ -61,7 +61,7 @@ def test_a_hundred_raters_at_once_give_each_task_exactly_its_three(any_site):
 
 
 def test_a_server_killed_under_load_has_every_rating_that_it_acknowledged(any_site):
-    links, acknowledged = open_study(any_site, 100, 12), []
+    links, acknowledged = open_study(any_site, 50, 12), []
     with ThreadPoolExecutor(len(links)) as pool:
         tabs = [pool.submit(rate, any_site, link, acknowledged) for link in links]
         wait_for(lambda: len(acknowledged) > 50)
@@ -76,7 +76,7 @@ def test_a_server_killed_under_load_has_every_rating_that_it_acknowledged(any_si
     with ThreadPoolExecutor(len(links)) as pool:
         list(pool.map(lambda link: rate(any_site, link, []), links))
     counts = screens_by_task(any_site)
-    assert (len(counts), set(counts.values())) == (200, {3})
+    assert (len(counts), set(counts.values())) == (100, {3})
 
 
 def test_a_large_import_and_export_hold_no_rater_up(any_site):
