@@ -72,14 +72,16 @@ class Demo:
 
     def open(self, name: str, **source: Any) -> Study | None:
         """The study, unless it already has its raters, or is somebody else's."""
+        outputs = None
         if not Study.objects.filter(name=name).exists():
-            rubric = load_rubric(self.family.name)
+            rubric, design = load_rubric(self.family.name), Design(raters=RATERS)
+            outputs = drafts.source_outputs(**source)
             with transaction.atomic():
-                study = drafts.draft_study(name, rubric, Design(raters=RATERS), **source)
+                study = drafts.draft_study(name, rubric, design, outputs=outputs, **source)
                 Study.objects.filter(pk=study.pk).update(is_example=True)
         found = Study.objects.filter(name=name, is_example=True, raters=None).first()
         if found and found.state == Study.State.DRAFT:
-            return drafts.open_draft(found, None)
+            return drafts.open_draft(found, None, outputs)
         return found
 
 

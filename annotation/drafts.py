@@ -56,7 +56,7 @@ def draft_study(
         study.batches.set(batches)
         study.researchers.set([owner] if owner else [])
         for file in files:
-            study.files.create(name=file.name[:255], data=file.data)
+            study.files.create(name=file.name, data=file.data)
     return study
 
 

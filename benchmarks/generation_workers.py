@@ -18,7 +18,7 @@ from itertools import cycle, islice, product
 import django
 import psutil
 
-from benchmarks.stages import MANAGE
+from benchmarks.installation import MANAGE
 
 SETTINGS = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 24}
 VERBS = ("clean", "paint", "repair", "pack", "choose", "sell")
@@ -31,7 +31,7 @@ def start_worker(stack: ExitStack) -> psutil.Process:
     from generation.queues import live_workers
 
     before = live_workers().count()
-    worker = psutil.Popen([sys.executable, str(MANAGE), "worker"], **QUIET)
+    worker = psutil.Popen([*MANAGE, "worker"], **QUIET)
     stack.callback(worker.wait)
     stack.callback(worker.terminate)
     while live_workers().count() == before:

@@ -1,6 +1,6 @@
 """What the queue itself costs, with a system that takes no time.
 
-python benchmarks/job_queue.py [--postgresql URL_OF_AN_EMPTY_DATABASE]
+python -m benchmarks.job_queue [--postgresql URL_OF_AN_EMPTY_DATABASE]
 """
 
 import argparse

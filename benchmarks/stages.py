@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-MANAGE = Path(__file__).parents[1] / "manage.py"
+from benchmarks.installation import MANAGE
 
 
 def run_once(result: Path, home: Path, *command: object) -> Path:
@@ -15,7 +15,7 @@ def run_once(result: Path, home: Path, *command: object) -> Path:
         print(f"Making {result}", file=sys.stderr)
         result.parent.mkdir(parents=True, exist_ok=True)
         own = {"EVALPLATFORM_HOME": str(home), "DATABASE_URL": "", "EVALPLATFORM_CHECKPOINTS": ""}
-        arguments = [sys.executable, str(MANAGE), *map(str, command)]
+        arguments = [*MANAGE, *map(str, command)]
         result.write_bytes(subprocess.check_output(arguments, env=os.environ | own))
     return result
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import Any
 
-from django.db import connection, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
 ROWS_AT_A_TIME = 500
@@ -15,13 +17,23 @@ def insert(model: type[Model], columns: Sequence[str], rows: Iterable[tuple]) ->
     Call it outside a transaction, with a generator: SQLite has one writer at a time, and the
     others get their turn while the next rows are being made.
     """
-    names, values = ", ".join(f'"{name}"' for name in columns), ", ".join(["%s"] * len(columns))
-    table, rest = f"{model._meta.db_table} ({names})", iter(rows)
+    rest = iter(rows)
     while some := list(islice(rest, ROWS_AT_A_TIME)):
-        with transaction.atomic(), connection.cursor() as cursor:
-            if connection.vendor == "sqlite":
-                cursor.executemany(f"INSERT INTO {table} VALUES ({values})", some)
-                continue
-            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
-                for row in some:
-                    copy.write_row(row)
+        with transaction.atomic():
+            write_rows(connections[DEFAULT_DB_ALIAS], model, columns, some)
+
+
+def write_rows(
+    database: BaseDatabaseWrapper, model: type[Model], columns: Sequence[str], rows: Any
+) -> None:
+    """In one statement, within the caller's transaction."""
+    quoted = database.ops.quote_name
+    into = f"{quoted(model._meta.db_table)} ({', '.join(map(quoted, columns))})"
+    with database.cursor() as cursor:
+        if database.vendor == "sqlite":
+            places = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {into} VALUES ({places})", rows)
+            return
+        with database.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)

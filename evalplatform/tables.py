@@ -17,6 +17,7 @@ from evalplatform.sheets import OpenQuoteError, Rows, sheets
 
 HEADER_WITHIN = 30
 # Column names that outputs files and ratings files have in common.
+NOTES = {"note", "notes", "comment", "comments", "remark", "remarks"}
 ROW_NUMBERS = "# no."
 SOURCE_NAMES = " ".join(
     f"{kind}_{text}"

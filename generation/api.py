@@ -15,9 +15,9 @@ from rest_framework.response import Response
 from evalplatform.api import Endpoints, FilesField
 from evalplatform.files import File
 from evalplatform.forms import as_file
+from evalplatform.limits import MAX_NUMBER
 from evalplatform.pages import download
 from generation import access, batches, jobs, queues, scorings, trainings
-from generation.forms import MAX_NUMBER
 from generation.models import Batch, Job, Queue, Training, Worker
 from generation.outputs import CONTENT_TYPE, export_lines
 from generation.status import with_status

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from evalplatform.errors import UserError, quoted
 from evalplatform.files import File
 from evalplatform.tables import (
+    NOTES,
     OUTPUT_NAMES,
     ROW_NUMBERS,
     SOURCE_NAMES,
@@ -38,7 +39,6 @@ REFERENCES = (
         for text in ("text", "summary", "translation", "answer")
     ),
 )
-NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 INPUT_FILES = ("input", "inputs", "source", "sources", "src", "prompts")
 KNOWN = set(" ".join(NAMES.values()).split())
 FIGURE = re.compile(r"[-−+]?\d[\d.,]*(e-?\d+)? ?%?")

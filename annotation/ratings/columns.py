@@ -8,6 +8,7 @@ from annotation.ratings.options import Options, Role
 from evalplatform.errors import UserError, listed
 from evalplatform.files import File
 from evalplatform.tables import (
+    NOTES,
     OUTPUT_NAMES,
     ROW_NUMBERS,
     SOURCE_NAMES,
@@ -38,7 +39,6 @@ NAMES: dict[Role, str] = {
     "simulated": "simulated",
 }
 ROLES = list(NAMES)
-REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 PREVIEW_ROWS = 8
 
 
@@ -77,7 +77,7 @@ def open_tables(
     best = max(tables, key=merit)
     kept = []
     for table in tables:
-        differing = sorted((table.columns.keys() ^ best.columns.keys()) - REMARKS)
+        differing = sorted((table.columns.keys() ^ best.columns.keys()) - NOTES)
         if not differing:
             kept.append(flatten(file, table, notes))
         elif limit is None and _is_like(table, best):

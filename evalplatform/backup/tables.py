@@ -11,6 +11,7 @@ from django.db import DataError, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 
+from evalplatform.bulk import write_rows
 from evalplatform.errors import UserError
 
 LIVE, ARCHIVED = "default", "archived"
@@ -74,23 +75,10 @@ def _copy(model: Model, source: str, target: BaseDatabaseWrapper) -> int:
         for row in values
     )
     try:
-        _insert(target, model._meta.db_table, [str(field.column) for field in fields], rows)
+        write_rows(target, model, [str(field.column) for field in fields], rows)
     except DataError as error:  # SQLite takes any length and any character
         problem = str(error).partition("\n")[0]
         raise UserError(f"A row of {model._meta.db_table} does not fit: {problem}") from None
     finally:
         values.close()
     return stored.count()
-
-
-def _insert(target: BaseDatabaseWrapper, table: str, names: list[str], rows: Any) -> None:
-    into = f"{target.ops.quote_name(table)} ({', '.join(map(target.ops.quote_name, names))})"
-    with target.cursor() as cursor:
-        if target.vendor == "sqlite":
-            cursor.executemany(
-                f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(names))})", rows
-            )
-            return
-        with target.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
