@@ -25,6 +25,13 @@ def unit_key(text: int, step: int) -> str:
     return f"{text}.{step}"
 
 
+def shown_text(rubric: Rubric, input: str, output: str | None = None) -> list[Span]:
+    """The input, or an output of it, as raters read it. Only a cloze rubric knows any markup."""
+    if rubric.cloze:
+        return spans(input, output)
+    return [Span(input if output is None else output)]
+
+
 def tidy_typing(text: object) -> str:
     return str(text).replace("\0", "").replace("\r\n", "\n").strip()
 
@@ -137,7 +144,7 @@ def build_screen(rubric: Rubric, input: str, texts: Sequence[Text], seed: str) -
         questions = [_tie_only(question) for question in questions]
     fields = _fields(questions, "pair-", reversed=order[0] == 1)
     pair = Row(PAIR, "Both texts", "", fields) if fields else None
-    return Screen(spans(input), order, groups, pair, is_twin)
+    return Screen(shown_text(rubric, input), order, groups, pair, is_twin)
 
 
 def _tie_only(question: Question) -> Question:
@@ -173,6 +180,6 @@ def _rows(rubric: Rubric, input: str, text: Text, index: int, name: int | str) -
     elif isinstance(text, list):
         whole.steps = text
     else:
-        whole.spans = spans(input, text)
+        whole.spans = shown_text(rubric, input, text)
     if whole.fields or not by_step:
         yield whole

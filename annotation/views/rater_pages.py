@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 
+from annotation.blinding import shown_text
 from evalplatform.limits import MAX_TYPED
 from generation.templatetags import texts
 
@@ -28,7 +29,7 @@ JINJA = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-JINJA.globals["MAX_TYPED"] = MAX_TYPED
+JINJA.globals |= {"MAX_TYPED": MAX_TYPED, "shown_text": shown_text}
 JINJA.filters |= texts.register.filters | {"markdown": markdown, "pluralize": pluralize}
 
 

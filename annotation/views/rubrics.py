@@ -40,6 +40,11 @@ class RubricForm(forms.Form):
     )
     screen = forms.ChoiceField(label="A screen shows", choices=SCREENS)
     top = forms.IntegerField(label="Outputs from each ranked list", min_value=1, max_value=50)
+    cloze = forms.BooleanField(
+        label="Fill each output into its input's [BLANK]",
+        required=False,
+        help_text="This also draws the event and pre tags as marks.",
+    )
     all_good = forms.BooleanField(label="Report All-Good", required=False)
 
 
