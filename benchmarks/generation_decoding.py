@@ -77,7 +77,7 @@ def their_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
 
 def our_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
     writer = ClauseWriter(name)
-    writer.end = writer.tokenizer.convert_tokens_to_ids("Ā")  # a NUL byte, which it never writes
+    writer.decoder.end_tokens = set()
     return lambda: [writer.complete(sentence, codes, CLAUSE_TOKENS) for sentence in sentences]
 
 

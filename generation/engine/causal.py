@@ -9,7 +9,7 @@ from torch import nn
 from transformers import AutoModelForCausalLM
 
 from evalplatform.errors import UserError
-from generation.engine.runtime import load_for_inference
+from generation.engine.runtime import end_tokens, load_for_inference
 from generation.engine.seq2seq import is_seq2seq
 from generation.engine.tree import Tree
 
@@ -46,13 +46,14 @@ class Causal:
         self.head = self.model.get_output_embeddings()
         self.model.set_attn_implementation("tree")
 
-    def as_request(self, text: str) -> str:
-        """The text as a user's turn, for a model that was trained to chat."""
-        if not self.tokenizer.chat_template:
-            return text
+    def encode(self, text: str, chat: bool = False) -> list[int]:
+        """A prompt's tokens. With `chat`, a model that was trained to chat gets a user's turn."""
+        if not (chat and self.tokenizer.chat_template):
+            return list(self.tokenizer.encode(text))
+        # The template writes every special token that the model expects, so none is added to it.
         turn = [{"role": "user", "content": text}]
-        return str(
-            self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+        return list(
+            self.tokenizer.apply_chat_template(turn, add_generation_prompt=True)["input_ids"]
         )
 
     def first_token(self, text: str) -> int:
@@ -62,19 +63,21 @@ class Causal:
 
 
 class CausalDecoder:
-    """`room` is how many tokens may be written after a prompt."""
+    """`room` is how many tokens may be written after a prompt. For `chat`, see `Causal.encode`."""
 
-    def __init__(self, causal: Causal, room: int) -> None:
+    def __init__(self, causal: Causal, room: int, chat: bool = False) -> None:
+        self.causal, self.chat = causal, chat
         self.head, self.tokenizer, self.tree = causal.head, causal.tokenizer, Tree(causal.model)
-        self.end_tokens = {self.tokenizer.eos_token_id}
+        self.end_tokens = end_tokens(causal.model, self.tokenizer)
         self._prompt_tokens = causal.model.config.max_position_embeddings - room
 
     def text(self, tokens: Sequence[int]) -> str:
-        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
+        words = [token for token in tokens if token not in self.end_tokens]
+        return str(self.tokenizer.decode(words, skip_special_tokens=True))
 
     @torch.inference_mode()
     def start(self, prompts: Sequence[str]) -> torch.Tensor:
-        encoded = self.tokenizer(list(prompts))["input_ids"]
+        encoded = [self.causal.encode(prompt, self.chat) for prompt in prompts]
         hidden = self.tree.start([tokens[-self._prompt_tokens :] for tokens in encoded])
         return self.head(hidden).log_softmax(-1)
 

@@ -42,7 +42,7 @@ class ClauseWriter:
         """Continue each start, dropping a row from the batch as soon as it is done."""
         if not starts:
             return []
-        stops = {self.end, *(self._encode([until])[0][-1:] if until else [])}
+        stops = {*self.decoder.end_tokens, *(self._encode([until])[0][-1:] if until else [])}
         written: list[list[int]] = [[] for _ in starts]
         totals, rows = torch.zeros(len(starts)), list(range(len(starts)))
         hidden = self._begin(prompt, starts)
@@ -73,7 +73,7 @@ class ClauseWriter:
         return self.tree.fan_out([[self.end, *given[-MAX_PROMPT:], *end] for end in ends])
 
     def _completion(self, tokens: list[int], log_probability: float = 0.0) -> Completion:
-        ended = tokens[-1] == self.end
+        ended = tokens[-1] in self.decoder.end_tokens
         return Completion(self._decode(tokens[:-1] if ended else tokens), ended, log_probability)
 
     def _encode(self, texts: list[str]) -> list[list[int]]:

@@ -113,6 +113,13 @@ def load_for_inference(
     return model, tokenizer
 
 
+def end_tokens(model: Any, tokenizer: Any) -> set[int]:
+    """Every token that ends a text. A chat model often ends its turn with one of its own."""
+    listed = model.generation_config.eos_token_id
+    tokens = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
+    return {token for token in tokens if token is not None}
+
+
 def _fetch(kind: Any, name: str | Path, **options: Any) -> Any:
     try:
         return kind.from_pretrained(name, trust_remote_code=False, **options)

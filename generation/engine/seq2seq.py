@@ -11,7 +11,13 @@ from transformers import AttentionInterface, AutoModelForSeq2SeqLM
 
 from evalplatform.errors import UserError
 from generation.engine.batching import Batch, run_by_length
-from generation.engine.runtime import device, load_config, load_for_inference, load_tokenizer
+from generation.engine.runtime import (
+    device,
+    end_tokens,
+    load_config,
+    load_for_inference,
+    load_tokenizer,
+)
 
 T5_MASK, T5_MASK_END = "<extra_id_0>", "<extra_id_1>"
 
@@ -87,15 +93,16 @@ AttentionInterface.register("by_source", _attend)
 class Seq2SeqDecoder:
     def __init__(self, name: str | Path, source_tokens: int, masked: bool = True) -> None:
         self.wording = Wording(name, source_tokens, masked)
-        self.end_tokens = {self.wording.tokenizer.eos_token_id, self.wording.closing}
         kind = AutoModelForSeq2SeqLM
         # Measured in int8 or bf16, a fine-tuned BART repeats a few more steps.
         self.model, _ = load_for_inference(
             kind, name, on_cpu="fp32", attn_implementation="by_source"
         )
+        self.end_tokens = {*end_tokens(self.model, self.wording.tokenizer), self.wording.closing}
 
     def text(self, tokens: Sequence[int]) -> str:
-        return str(self.wording.tokenizer.decode(tokens, skip_special_tokens=True))
+        words = [token for token in tokens if token not in self.end_tokens]
+        return str(self.wording.tokenizer.decode(words, skip_special_tokens=True))
 
     @torch.inference_mode()
     def start(self, prompts: Sequence[str]) -> torch.Tensor:

@@ -67,8 +67,7 @@ def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> G
     def generate(titles: Sequence[str], seed: int) -> list[Result]:
         prompts = [REQUEST.format(title) for title in titles]
         if isinstance(model, Causal):
-            decoder: Decoder = CausalDecoder(model, settings.max_tokens)
-            prompts = [model.as_request(prompt) for prompt in prompts]
+            decoder: Decoder = CausalDecoder(model, settings.max_tokens, chat=True)
         else:
             decoder = model
         first = decoder.start(prompts)
