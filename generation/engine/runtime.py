@@ -117,7 +117,8 @@ def end_tokens(model: Any, tokenizer: Any) -> set[int]:
     """Every token that ends a text. A chat model often ends its turn with one of its own."""
     listed = model.generation_config.eos_token_id
     tokens = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
-    return {token for token in tokens if token is not None}
+    # A configuration can keep its architecture's default, which a smaller vocabulary lacks.
+    return {token for token in tokens if token is not None and 0 <= token < len(tokenizer)}
 
 
 def _fetch(kind: Any, name: str | Path, **options: Any) -> Any:
