@@ -9,6 +9,7 @@ from rouge_score.tokenizers import DefaultTokenizer
 from sacrebleu.metrics import BLEU
 
 BLEU_SIGNATURE = f"case:lc|tok:13a|sacrebleu:{version('sacrebleu')}"
+PRECISION_SIGNATURE = f"case:mixed|tok:none|sacrebleu:{version('sacrebleu')}"
 ROUGE_SIGNATURE = f"f1|stem:porter|rouge-score:{version('rouge-score')}"
 
 
@@ -19,8 +20,12 @@ def bleu(output: str, references: Sequence[str], order: int) -> float:
 
 
 def clipped_precision(output: str, references: Sequence[str], order: int) -> tuple[float, float]:
-    """100 times the n-grams that some reference holds, and all the n-grams, for n = `order`."""
-    score = _bleu(order).corpus_score([output], [[reference] for reference in references])
+    """100 times the n-grams that some reference holds, and all the n-grams, for n = `order`.
+
+    As in SubeventWriter's code, words are split at spaces and keep their case and punctuation.
+    """
+    scorer = _bleu_of_words_as_written(order)
+    score = scorer.corpus_score([output], [[reference] for reference in references])
     return 100 * score.counts[-1], score.totals[-1]
 
 
@@ -31,6 +36,11 @@ def rouge_l(output: str, references: Sequence[str]) -> float:
 @cache
 def _bleu(order: int) -> BLEU:
     return BLEU(lowercase=True, max_ngram_order=order, smooth_method="none", force=True)
+
+
+@cache
+def _bleu_of_words_as_written(order: int) -> BLEU:
+    return BLEU(tokenize="none", max_ngram_order=order, smooth_method="none", force=True)
 
 
 @cache

@@ -52,7 +52,9 @@ def _overlap(samples: Sequence[Sample]) -> list[Measure]:
         return Measure(f"BLEU-{order}", signature, mean(partial(overlap.bleu, order=order)))
 
     def precision(order: int) -> Measure:
-        signature = f"corpus|refs:all|{order}-grams|no brevity penalty|{overlap.BLEU_SIGNATURE}"
+        signature = (
+            f"corpus|refs:all|{order}-grams|no brevity penalty|{overlap.PRECISION_SIGNATURE}"
+        )
         values = _each(samples, lambda s: overlap.clipped_precision(*_texts(s), order))
         return Measure(f"B-{order} (precision)", signature, values)
 

@@ -24,7 +24,13 @@ def test_overlap_matches_a_calculation_by_hand():
     assert found["BLEU-1"] == pytest.approx(100 * brevity * 4 / 6)
     assert found["BLEU-2"] == pytest.approx(100 * brevity * math.sqrt(4 / 6 * 3 / 5))
     assert found["ROUGE-L"] == pytest.approx(100 * 2 * 4 / (6 + 7))
-    assert (found["B-1 (precision)"], found["B-2 (precision)"]) == (100, 80)
+    assert found["B-1 (precision)"] == pytest.approx(100 * 5 / 6)  # “Boil” is not “boil”
+    assert found["B-2 (precision)"] == pytest.approx(100 * 3 / 5)
+
+
+def test_precision_splits_at_spaces_and_keeps_case_as_the_authors_do():
+    found = figures(["Boil the water.", "Pour it."], references=[["boil the water.", "Stir it"]])
+    assert (found["B-1 (precision)"], found["B-2 (precision)"]) == (40, 25)
 
 
 def test_a_short_output_games_precision_but_not_bleu():
