@@ -7,6 +7,7 @@ from typing import Any
 
 MAX_BYTES = 256 * 2**20  # of a file as it is held: both databases can store this much
 MAX_UNPACKED = 2**30
+MAX_BEFORE_SIGN_IN = 10 * 2**20  # of a request. A rater's screen of long answers fits
 MAX_TOML_BYTES = 2**20
 MAX_LINES = 50_000_000
 MAX_ROWS = 5_000_000

@@ -15,6 +15,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress import create_server
 
+from evalplatform import bodies
 from evalplatform.errors import UserError
 from evalplatform.limits import MAX_UNPACKED
 
@@ -80,6 +81,7 @@ def serving(host: str, port: int) -> Iterator[str]:
         url_scheme="https" if settings.BEHIND_TLS else "http",
         **(proxies if settings.PROXIES else {}),
     )
+    server.channel_class = bodies.Channel
     # A rater's request gives up the GIL at every query. Beside an import or a report, it would
     # wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.0005)
