@@ -1,15 +1,17 @@
 """Studies, their tasks, and what raters answered."""
 
 from functools import cached_property, lru_cache
+from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.dispatch import receiver
 from django.urls import reverse
 
 from annotation.design import Design
 from annotation.rubrics import Rubric
-from evalplatform.models import StoredFile
-from evalplatform.tokens import new_token
+from evalplatform.models import StoredFile, User, links_ended
+from evalplatform.tokens import digest, new_token
 from generation.models import Batch
 
 
@@ -121,6 +123,7 @@ class Rater(models.Model):
     consented = models.DateTimeField(null=True)
     practice_score = models.FloatField(null=True)  # in per cent, once all of it is done
     excluded_for = models.TextField(blank=True)
+    ended_links = models.PositiveIntegerField(default=0)  # so that none of them comes back
 
     class Meta:
         ordering = ["number"]
@@ -151,6 +154,19 @@ class Rater(models.Model):
         if self.is_erased:
             return "erased"
         return "revoked" if self.is_revoked else "not qualified" if self.is_unqualified else ""
+
+    def end_link(self) -> None:
+        """Make their link stop working for good, and free the screen that it held."""
+        Rater.objects.filter(pk=self.pk).update(
+            token_digest=digest(new_token()), ended_links=models.F("ended_links") + 1
+        )
+        self.slots.filter(is_done=False).update(rater=None, taken=None)
+
+
+@receiver(links_ended)
+def _end_own_links(user: User, **_: Any) -> None:
+    for rater in Rater.objects.filter(user=user):
+        rater.end_link()
 
 
 class Slot(models.Model):

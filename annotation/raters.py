@@ -1,14 +1,17 @@
 """Letting raters in, by personal or shared link, and shutting them out."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Max
+from django.db.models import F, Max, QuerySet
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from annotation import studies
+from annotation.access import visible_studies
 from annotation.models import Rater, Ruling, Study
 from evalplatform.errors import UserError
 from evalplatform.models import User
@@ -17,6 +20,16 @@ from evalplatform.tokens import digest, new_token
 MAX_INVITATIONS = 1000
 ERASED = "(erased)"
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"  # Prolific fills it in
+
+
+@dataclass(frozen=True)
+class ExclusionEffects:
+    tasks_reopened: int
+    rulings_voided: int
+
+    def __str__(self) -> str:
+        voided = f", rulings voided: {self.rulings_voided}" if self.rulings_voided else ""
+        return f"tasks reopened: {self.tasks_reopened}{voided}"
 
 
 @transaction.atomic
@@ -37,63 +50,89 @@ def renew_link(rater: Rater, user: User | None = None) -> str:
     """Only a link's hash is stored, so a lost link is replaced. The rater keeps their work."""
     if rater.is_erased:
         raise UserError(f"The details of {rater} are erased, so nobody can be given their link.")
+    if rater.user and not rater.user.is_active:
+        raise UserError(f"{rater} is {rater.user}, whose account is disabled.")
+    Rater.objects.filter(pk=rater.pk).update(ended_links=F("ended_links") + 1)
     rater.study.log.create(user=user, text=f"Replaced the link of {rater}.")
     return _give_link(rater, new_token())
 
 
 @transaction.atomic
 def own_link(study: Study, user: User) -> str:
-    """The same rater every time, so that nobody becomes two raters of one task by accident."""
+    """Give the link behind “Rate it yourself”.
+
+    It is the same rater every time, so that nobody becomes two raters of one task by accident,
+    and the same link until that is ended, so that a screen in another tab can still be sent.
+    """
     studies.require_opened(studies.lock(study))
-    token = new_token()
-    rater = study.raters.filter(user=user).first()
+    # Locked and read again, so that no link is made just after theirs were ended.
+    user = User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    if not (user.is_active and visible_studies(user).filter(pk=study.pk).exists()):
+        raise UserError("You are no longer on this study.")
+    rater = study.raters.select_for_update(no_key=True).filter(user=user).first()
     if rater is None:
-        rater = _add(study, token, user=user)
+        rater = _add(study, new_token(), user=user)
         study.log.create(user=user, text=f"Joined as {rater}.")
     elif rater.is_revoked:
         raise UserError(f"You are {rater}, whose link is revoked. Replace it on their page.")
-    return _give_link(rater, token)
+    which = f"{study.salt}:{rater.number}:{rater.ended_links}"
+    return _give_link(rater, salted_hmac("own link", which, algorithm="sha256").hexdigest()[:32])
 
 
 @transaction.atomic
 def revoke(rater: Rater, user: User | None = None) -> None:
     """End the link and free the screen that it held. Its ratings stay."""
     Rater.objects.filter(pk=rater.pk).update(is_revoked=True)
-    rater.slots.filter(is_done=False).update(rater=None, taken=None)
+    rater.end_link()
     rater.study.log.create(user=user, text=f"Revoked the link of {rater}.")
 
 
+def rulings_on_votes_of(rater: Rater) -> QuerySet[Ruling]:
+    """Give the rulings that their exclusion would void."""
+    rated = rater.slots.filter(is_done=True).values("task")
+    return Ruling.objects.filter(task__in=rated, is_void=False)
+
+
 @transaction.atomic
-def exclude(rater: Rater, reason: str, user: User | None = None) -> None:
+def exclude(rater: Rater, reason: str, user: User | None = None) -> ExclusionEffects:
     """Take their ratings out of the figures and offer their tasks again. Nothing is deleted."""
     if not (reason := reason.strip()):
         raise UserError("Give a reason for excluding this rater.")
     if not Rater.objects.filter(pk=rater.pk, excluded_for="").update(excluded_for=reason):
         raise UserError(f"{rater} is already excluded.")
-    Ruling.objects.filter(task__in=rater.slots.values("task")).update(is_void=True)
-    freed = rater.slots.update(rater=None, taken=None, is_done=False)
-    rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} (tasks reopened: {freed})")
+    # An adjudicator locks these too, so no ruling on the old votes can slip in.
+    list(rater.slots.select_for_update().values_list("pk"))
+    voided = rulings_on_votes_of(rater).update(is_void=True)
+    reopened = rater.slots.update(rater=None, taken=None, is_done=False)
+    effects = ExclusionEffects(tasks_reopened=reopened, rulings_voided=voided)
+    rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} ({effects})")
+    return effects
 
 
 @transaction.atomic
 def erase(rater: Rater, user: User | None = None) -> None:
     """Forget who they were, and all that they or we wrote in passing. Their answers stay."""
     row, log = Rater.objects.filter(pk=rater.pk), rater.study.log
-    # A link made from a participant id could still be matched to it.
-    row.update(participant="", user=None, token_digest=digest(new_token()), is_erased=True)
+    reason = row.get().excluded_for
+    row.update(participant="", user=None, is_erased=True)
     row.exclude(excluded_for="").update(excluded_for=ERASED)
     rater.responses.exclude(comment="").update(comment=ERASED)
     rater.skips.update(reason=ERASED)
-    log.filter(text__startswith=f"Excluded {rater}: ").update(text=f"Excluded {rater}: {ERASED}")
+    for entry in log.filter(text__startswith=f"Excluded {rater}: "):
+        entry.text = entry.text.replace(f": {reason}", f": {ERASED}", 1)
+        entry.save()
     log.filter(text=f"Joined as {rater}.").delete()
-    revoke(rater, user)
+    revoke(rater, user)  # which also drops the link's hash, that a participant id could match
     log.create(user=user, text=f"Erased the personal details of {rater}.")
     transaction.on_commit(_empty_sqlites_log)
 
 
 @transaction.atomic
-def renew_shared_link(study: Study, user: User | None = None) -> str:
+def renew_shared_link(study: Study, user: User | None = None, *, may_replace: bool = True) -> str:
+    study = studies.lock(study)
     studies.require_opened(study)
+    if study.shared_link_digest and not may_replace:
+        raise UserError("A shared link has been made since you loaded the page. It still works.")
     token = new_token()
     Study.objects.filter(pk=study.pk).update(shared_link_digest=digest(token))
     study.log.create(user=user, text="Made a new shared link.")

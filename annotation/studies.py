@@ -15,7 +15,7 @@ from generation.outputs_file import Outputs
 from generation.outputs_layouts import Reading
 
 State = Study.State
-VERBS = {"open": State.OPEN, "pause": State.PAUSED, "close": State.CLOSED}
+VERBS = {"open": State.OPEN, "resume": State.OPEN, "pause": State.PAUSED, "close": State.CLOSED}
 
 
 def study_named(name: str) -> Study:
@@ -43,17 +43,23 @@ def lock(study: Study) -> Study:
 
 
 def set_state(study: Study, verb: str, user: User | None) -> Study:
-    """Pausing hands out no more tasks. Closing also keeps later answers out of the report."""
+    """Pausing hands out no more tasks. Closing also keeps later answers out of the report.
+
+    Only "open" undoes closing. "resume" ends a pause.
+    """
     if study.state == State.DRAFT and verb == "open":
         return drafts.open_draft(study, user)
     require_opened(study)
     require_real(study)
     with transaction.atomic():
         study = lock(study)
+        if study.state == State.CLOSED and verb in ("pause", "resume"):
+            raise UserError(f"“{study}” has been closed. It stays so until it is reopened.")
         if study.state != VERBS[verb]:
             study.state = VERBS[verb]
             study.save(update_fields=["state"])
-            study.log.create(user=user, text="Reopened." if verb == "open" else f"{verb.title()}d.")
+            text = "Reopened." if study.state == State.OPEN else f"{verb.title()}d."
+            study.log.create(user=user, text=text)
     if study.state != State.CLOSED:
         assignment.count_late_corrections(study)
     return study
@@ -69,7 +75,13 @@ def share(study: Study, username: str, user: User | None) -> None:
 def unshare(study: Study, username: str, user: User | None) -> None:
     if (other := _person(username)) == user:
         raise UserError("You cannot remove yourself. Somebody else on the study can.")
+    lock(study)
+    if not study.researchers.contains(other):
+        raise UserError(f"This study is not shared with {other}.")
     study.researchers.remove(other)
+    if not other.is_admin:  # who still sees it
+        for rater in study.raters.filter(user=other):
+            rater.end_link()
     study.log.create(user=user, text=f"No longer shared with {other.username}.")
 
 

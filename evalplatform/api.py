@@ -1,15 +1,18 @@
 """What every part of the API shares, and its routes for people."""
 
+import json
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db.models import QuerySet
+from django.http import QueryDict
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from pydantic import BaseModel
 from rest_framework import exceptions, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -31,6 +34,8 @@ class Endpoints(viewsets.GenericViewSet):
         super().initial(request, *args, **kwargs)
         if any(len(part) > LONGEST_ID for part in kwargs.values()):
             raise exceptions.NotFound
+        if request.query_params and request.method not in ("GET", "HEAD"):
+            raise UserError("Send the fields in the request's body, not in its address.")
 
     def checked(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
         """The request's fields. Every route takes them from here, and so within the limits."""
@@ -38,10 +43,17 @@ class Endpoints(viewsets.GenericViewSet):
             _within_limits(self.request.data)
             serializer = kind(data=self.request.data, context={"user": self.request.user})
             serializer.is_valid(raise_exception=True)
+            refuse_unread_fields(serializer)
         except RecursionError:
             raise UserError(f"The request: {TOO_DEEP}") from None
         _within_limits(serializer.validated_data)  # a multipart request's JSON is parsed only now
         return dict(serializer.validated_data)
+
+    def object_without_fields(self) -> Any:
+        """Give the object of a route that takes no fields, and refuse any that were sent."""
+        subject = self.get_object()
+        self.checked(serializers.Serializer)
+        return subject
 
     def paged(self, rows: QuerySet, kind: type[serializers.Serializer]) -> Response:
         return self.get_paginated_response(kind(self.paginate_queryset(rows), many=True).data)
@@ -61,6 +73,35 @@ class Endpoints(viewsets.GenericViewSet):
         return super().handle_exception(refusal)
 
 
+def refuse_unread_fields(serializer: serializers.Serializer) -> None:
+    """Refuse what DRF would pass over in silence: a field that it lacks, or a second value."""
+    sent, problems = serializer.initial_data, {}
+    fields = {name: field for name, field in serializer.fields.items() if not field.read_only}
+    is_form = isinstance(sent, QueryDict)
+    for name in sent:
+        field = _form_field(name, fields) if is_form else fields.get(name)
+        if field is None and name != "csrfmiddlewaretoken":
+            known = f"Its fields are: {', '.join(fields)}." if fields else "It takes none."
+            problems[name] = [f"This route has no such field. {known}"]
+        elif is_form and len(sent.getlist(name)) > 1 and not _is_list(field):
+            problems[name] = ["This field takes one value."]
+    if problems:
+        raise exceptions.ValidationError(problems)
+
+
+def _form_field(name: str, fields: dict[str, serializers.Field]) -> serializers.Field | None:
+    """A form can also send an object's entry as `name.key`, and a list's as `name[0]`."""
+    if isinstance(parent := fields.get(name.partition(".")[0]), serializers.DictField):
+        return parent
+    if _is_list(parent := fields.get(name.partition("[")[0])):
+        return parent
+    return fields.get(name)
+
+
+def _is_list(field: serializers.Field | None) -> bool:
+    return isinstance(field, serializers.ListField)
+
+
 def _within_limits(values: Any) -> None:
     try:
         check_value(values)
@@ -74,6 +115,26 @@ class FilesField(serializers.ListField):
 
     def to_internal_value(self, data: Any) -> list[File]:
         return [as_file(upload) for upload in super().to_internal_value(data)]
+
+
+class ObjectField(serializers.DictField):
+    """An object, which a form sends as JSON text, or entry by entry as `name.key`."""
+
+    def get_value(self, dictionary: Any) -> Any:
+        value = super().get_value(dictionary)
+        if not (isinstance(dictionary, QueryDict) and self.field_name in dictionary):
+            return value
+        try:
+            whole = json.loads(dictionary[self.field_name] or "{}")
+            return whole | ({} if value is empty else dict(value.items()))
+        except (ValueError, TypeError):
+            raise UserError(f"{self.field_name} must be a JSON object.") from None
+
+
+class OptionalBoolean(serializers.BooleanField):
+    """DRF takes a form's missing boolean for a box that was not ticked, and so for false."""
+
+    default_empty_html = empty
 
 
 def model_field(model: type[BaseModel]) -> serializers.Field:
@@ -94,8 +155,9 @@ class Person(serializers.ModelSerializer):
         read_only_fields = ["is_active"]
 
 
-class Activity(serializers.Serializer):
-    is_active = serializers.BooleanField()
+class PersonChanges(serializers.Serializer):
+    role = serializers.ChoiceField(User.Role.choices, required=False)
+    is_active = OptionalBoolean(required=False)
 
 
 class People(Endpoints):
@@ -116,18 +178,17 @@ class People(Endpoints):
         user = accounts.create_user(**{"role": User.Role.RESEARCHER} | self.checked(Person))
         return Response(Person(user).data, 201)
 
-    @extend_schema(request=Activity)
+    @extend_schema(request=PersonChanges)
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Disable or enable somebody else's account."""
+        """Change somebody else's role, or disable or enable their account."""
         user = self.get_object()
-        if user == request.user:
-            raise UserError("You cannot disable yourself.")
-        user.is_active = self.checked(Activity)["is_active"]
-        user.save(update_fields=["is_active"])
-        return Response(Person(user).data)
+        if not (changes := self.checked(PersonChanges)):
+            raise UserError("Give a role, is_active, or both.")
+        return Response(Person(accounts.change_user(user, by=request.user, **changes)).data)
 
     @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
     @action(detail=True, methods=["post"])
     def link(self, request: Request, pk: str) -> Response:
-        """A one-time link with which they set a password."""
-        return Response({"link": absolute_url(request, accounts.sign_in_path(self.get_object()))})
+        """A one-time link with which they set a password. It replaces any earlier one."""
+        user = self.object_without_fields()
+        return Response({"link": absolute_url(request, accounts.sign_in_path(user))})

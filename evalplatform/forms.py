@@ -38,6 +38,28 @@ class FilesField(forms.FileField):
             raise forms.ValidationError(str(error)) from None
 
 
+class BoundField(forms.BoundField):
+    @property
+    def chosen_files(self) -> str:
+        """Name the files that came for this field, now or when the form was last refused."""
+        if uploads := self.form.files.getlist(self.html_name):
+            return ", ".join(str(upload.name) for upload in uploads)
+        if f"{self.html_name}_dropped" in self.form.data:
+            return ""
+        return self.form.data.get(f"{self.html_name}_chosen", "")
+
+
+class UploadingForm(forms.Form):
+    """A browser empties the file fields of a refused form. This one asks for the files again."""
+
+    bound_field_class = BoundField
+
+    def clean(self) -> None:
+        for field in self:
+            if isinstance(field, BoundField) and field.chosen_files and not field.data:
+                self.add_error(field.name, "Choose the file again, or go on without it.")
+
+
 @contextmanager
 def showing_errors(form: forms.BaseForm) -> Iterator[None]:
     """Put a domain function's refusal on the form, so that the page keeps what was entered."""

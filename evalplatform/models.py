@@ -1,10 +1,16 @@
 """Accounts, which raters do not need, and the base of stored files."""
 
+from typing import Any
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db import models
+from django.db import models, transaction
+from django.dispatch import Signal
 
 from evalplatform.files import File
+
+# Sent with a `user` whose links, in any app, must stop working.
+links_ended = Signal()
 
 
 class User(AbstractBaseUser):
@@ -15,16 +21,40 @@ class User(AbstractBaseUser):
     username = models.CharField(
         max_length=150, unique=True, validators=[UnicodeUsernameValidator()]
     )
+    # Keeps “Rita” and “rita” from both being accounts. Of such a pair from 0.1.0, one has none.
+    caseless_name = models.TextField(unique=True, null=True, blank=True)
     role = models.CharField(max_length=20, choices=Role, default=Role.RESEARCHER)
     is_active = models.BooleanField(default=True)
     api_token_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    # A new value ends all of their sessions, or their sign-in link.
+    session_salt = models.CharField(max_length=32, blank=True)
+    link_salt = models.CharField(max_length=32, blank=True)
 
     objects = BaseUserManager["User"]()
     USERNAME_FIELD = "username"
+    _password: str | None  # Django's: the new password, from when it is set until it is saved
+
+    @transaction.atomic
+    def save(self, **options: Any) -> None:
+        """A changed password also ends what somebody who knew the old one could have made."""
+        if self._state.adding:
+            self.caseless_name = self.username.casefold()
+        is_changed = self._password is not None and self._has_stored_password()
+        if is_changed:
+            self.api_token_digest = ""
+        super().save(**options)
+        if is_changed:
+            links_ended.send(User, user=self)
+
+    def _has_stored_password(self) -> bool:
+        return any(stored.has_usable_password() for stored in User.objects.filter(pk=self.pk))
 
     @property
     def is_admin(self) -> bool:
         return self.role == self.Role.ADMIN
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + self.session_salt
 
 
 class StoredFile(models.Model):

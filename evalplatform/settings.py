@@ -129,6 +129,8 @@ AUTHENTICATION_BACKENDS = [
 # By name and address together, so that a stranger cannot lock an admin out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
+AXES_HANDLER = "evalplatform.guessing.Handler"
+AXES_USERNAME_CALLABLE = "evalplatform.guessing.counted_name"
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

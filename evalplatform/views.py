@@ -6,15 +6,25 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
-from django.contrib.auth.views import PasswordResetConfirmView
+from django.contrib.auth.views import LoginView, PasswordResetConfirmView
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
-from evalplatform import accounts
+from evalplatform import accounts, guessing
+from evalplatform.errors import UserError
+from evalplatform.forms import showing_errors
 from evalplatform.models import User
 from evalplatform.pages import Request, absolute_url, admin_only, page_of
+from evalplatform.repeats import once
+
+CHANGES: dict[str, dict[str, Any]] = {
+    "enable": {"is_active": True},
+    "disable": {"is_active": False},
+    "promote": {"role": User.Role.ADMIN},
+    "demote": {"role": User.Role.RESEARCHER},
+}
 
 
 class NewPassword(SetPasswordForm):
@@ -24,23 +34,43 @@ class NewPassword(SetPasswordForm):
         self.fields["new_password2"].label = "The same again"
         self.fields["new_password2"].help_text = ""
 
+    def save(self, commit: bool = True) -> Any:
+        user = super().save(commit=False)
+        # No other field, or this would enable somebody who was disabled a moment ago.
+        user.save(update_fields=["password", "api_token_digest"])
+        return user
+
 
 class ChangedPassword(NewPassword, PasswordChangeForm):
     pass
 
 
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        guessing.remember_browser(response, form.get_user().username)
+        return response
+
+
 class Welcome(PasswordResetConfirmView):
     template_name = "accounts/welcome.html"
     form_class = NewPassword
+    token_generator = accounts.SignInTokens()
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
     success_url = reverse_lazy("home")
 
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        guessing.remember_browser(response, form.user.username)
+        return response
 
-class PersonForm(forms.ModelForm):
-    class Meta:
-        model = User
-        fields = ["username", "role"]
+
+class PersonForm(forms.Form):
+    username = forms.CharField(max_length=150)
+    role = forms.ChoiceField(choices=User.Role, initial=User.Role.RESEARCHER)
 
 
 @never_cache
@@ -56,7 +86,9 @@ def account(request: Request) -> HttpResponse:
         accounts.revoke_api_token(request.user)
         messages.success(request, "Your API token is revoked.")
         return redirect("account")
-    token = accounts.renew_api_token(request.user) if action == "token" else None
+    token = None
+    if action == "token":
+        token = once(request, lambda: accounts.renew_api_token(request.user))
     return render(request, "accounts/account.html", {"form": form, "token": token})
 
 
@@ -64,8 +96,14 @@ def account(request: Request) -> HttpResponse:
 @admin_only
 def people(request: Request) -> HttpResponse:
     form = PersonForm(request.POST or None)
+
+    def add() -> tuple[User, str]:
+        user = accounts.create_user(**form.cleaned_data)
+        return user, accounts.sign_in_path(user)
+
     if form.is_valid():
-        return _people_page(request, PersonForm(), accounts.create_user(**form.cleaned_data))
+        with showing_errors(form):
+            return _people_page(request, PersonForm(), *once(request, add))
     return _people_page(request, form)
 
 
@@ -73,19 +111,25 @@ def people(request: Request) -> HttpResponse:
 @admin_only
 def person(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=pk)
-    action = request.POST.get("action")
-    if action == "link":
-        return _people_page(request, PersonForm(), user)
-    if action in ("enable", "disable"):
-        User.objects.filter(pk=pk).update(is_active=action == "enable")
+    action = request.POST.get("action", "")
+    try:
+        if action == "link":
+            path = once(request, lambda: accounts.sign_in_path(user))
+            return _people_page(request, PersonForm(), user, path)
+        if action in CHANGES:
+            accounts.change_user(user, by=request.user, **CHANGES[action])
+    except UserError as error:
+        messages.error(request, str(error))
     return redirect("people")
 
 
-def _people_page(request: Request, form: PersonForm, invited: User | None = None) -> HttpResponse:
+def _people_page(
+    request: Request, form: PersonForm, invited: User | None = None, path: str = ""
+) -> HttpResponse:
     context = {
         "form": form,
         "page": page_of(request, User.objects.order_by("username"), 50),
         "invited": invited,
-        "link": invited and absolute_url(request, accounts.sign_in_path(invited)),
+        "link": path and absolute_url(request, path),
     }
     return render(request, "accounts/people.html", context)

@@ -12,7 +12,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evalplatform.api import Endpoints, FilesField
+from evalplatform.api import Endpoints, FilesField, ObjectField
 from evalplatform.files import File
 from evalplatform.forms import as_file
 from evalplatform.limits import MAX_NUMBER
@@ -68,7 +68,7 @@ class NewBatch(NewJob):
 
 class NewScoring(serializers.Serializer):
     batches = BatchesField()
-    options = serializers.DictField(child=serializers.CharField(), default=dict)
+    options = ObjectField(child=serializers.CharField(), default=dict)
 
 
 class JobSummary(serializers.Serializer):
@@ -130,7 +130,8 @@ class Jobs(Endpoints):
     @action(detail=True, methods=["post"], url_path="(?P<verb>cancel|retry|anywhere)")
     def control(self, request: Request, pk: str, verb: str) -> Response:
         """The verb is cancel, retry, or anywhere, which moves it to the queue for any worker."""
-        job = get_object_or_404(access.controllable_jobs(request.user), pk=self.get_object().pk)
+        controllable = access.controllable_jobs(request.user)
+        job = get_object_or_404(controllable, pk=self.object_without_fields().pk)
         jobs.CONTROLS[verb](job)
         return self.retrieve(request, pk)
 

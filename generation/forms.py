@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args, get_origin
 from django import forms
 
 from evalplatform.files import File
-from evalplatform.forms import FilesField, as_file
+from evalplatform.forms import FilesField, UploadingForm, as_file
 from evalplatform.limits import MAX_NUMBER
 from evalplatform.models import User
 from generation import batches, queues, trainings
@@ -30,7 +30,7 @@ class BatchesField(forms.ModelMultipleChoiceField):
         return list(super().clean(value))
 
 
-class JobForm(forms.Form):
+class JobForm(UploadingForm):
     name = forms.CharField(max_length=200, required=False, help_text="Optional.")
     systems = forms.MultipleChoiceField(error_messages={"required": "Choose at least one system."})
     limit = forms.IntegerField(
@@ -93,6 +93,7 @@ class TrainingForm(JobForm):
         )
 
     def clean(self) -> None:
+        super().clean()
         if not (self.cleaned_data.get("train") or self.cleaned_data["sample"] or self.errors):
             self.add_error("train", "Choose training files, or use the sample.")
 
@@ -149,6 +150,7 @@ class BatchForm(JobForm):
         ]
 
     def clean(self) -> None:
+        super().clean()
         text, file = self.cleaned_data.get("text"), self.cleaned_data.get("file")
         if bool(text) == bool(file) and not self.has_error("file"):
             problem = "Paste inputs or upload a file" + ", not both" * bool(file)

@@ -40,6 +40,11 @@ class Exclusion(serializers.Serializer):
     reason = serializers.CharField()
 
 
+class ExclusionEffects(serializers.Serializer):
+    tasks_reopened = serializers.IntegerField()
+    rulings_voided = serializers.IntegerField(help_text="On tasks that they rated")
+
+
 class Raters(Endpoints):
     queryset = Rater.objects.none()
     serializer_class = RaterWork
@@ -68,26 +73,26 @@ class Raters(Endpoints):
     @action(detail=True, methods=["post"])
     def link(self, request: Request, study: str, number: str) -> Response:
         """Replace a rater's link."""
-        path = raters.renew_link(self.get_object(), request.user)
+        path = raters.renew_link(self.object_without_fields(), request.user)
         return Response({"number": int(number), "link": absolute_url(request, path)})
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def revoke(self, request: Request, study: str, number: str) -> Response:
         """End a rater's link. Their ratings stay in the report."""
-        raters.revoke(self.get_object(), request.user)
+        raters.revoke(self.object_without_fields(), request.user)
         return Response(status=204)
 
-    @extend_schema(request=Exclusion, responses={204: None})
+    @extend_schema(request=Exclusion, responses=ExclusionEffects)
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, study: str, number: str) -> Response:
-        """Take a rater's ratings out of the figures, and reopen their tasks."""
-        raters.exclude(self.get_object(), self.checked(Exclusion)["reason"], request.user)
-        return Response(status=204)
+        """Take a rater's ratings out of the figures. Their tasks reopen, and lose their rulings."""
+        effects = raters.exclude(self.get_object(), self.checked(Exclusion)["reason"], request.user)
+        return Response(ExclusionEffects(effects).data)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def erase(self, request: Request, study: str, number: str) -> Response:
         """Erase a rater's id, link and comments for good. Their answers stay."""
-        raters.erase(self.get_object(), request.user)
+        raters.erase(self.object_without_fields(), request.user)
         return Response(status=204)

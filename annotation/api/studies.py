@@ -21,7 +21,7 @@ from annotation.forecast import forecast
 from annotation.layout import gaps
 from annotation.models import LogEntry, Study
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
-from evalplatform.api import Endpoints, FilesField, model_field
+from evalplatform.api import Endpoints, FilesField, ObjectField, model_field
 from evalplatform.files import File
 from evalplatform.pages import absolute_url
 from generation.api import BatchesField
@@ -57,6 +57,13 @@ class NewStudy(Source, DraftChanges):
 class MoreInputs(Source):
     count = serializers.IntegerField(min_value=1, default=None)
 
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        # An empty list is a mistake, and must not be taken for “all that the sample left out”.
+        names_a_source = "files" in self.initial_data or "batches" in self.initial_data
+        if names_a_source and not (given["files"] or given.get("batches")):
+            raise serializers.ValidationError("The list of files or batches is empty.")
+        return given
+
 
 class Name(serializers.Serializer):
     name = serializers.CharField()
@@ -64,7 +71,7 @@ class Name(serializers.Serializer):
 
 class Rulings(serializers.Serializer):
     task = serializers.CharField(help_text="From disputes. It changes when the votes do")
-    answers = serializers.DictField(
+    answers = ObjectField(
         child=serializers.DictField(child=serializers.IntegerField()),
         help_text="By unit, then question",
     )
@@ -151,7 +158,7 @@ class Studies(Endpoints):
     @action(detail=True, methods=["post"], url_path="(?P<verb>open|pause|close)")
     def state(self, request: Request, pk: str, verb: str) -> Response:
         """The verb is open, pause or close."""
-        return self.summary(studies.set_state(self.get_object(), verb, request.user))
+        return self.summary(studies.set_state(self.object_without_fields(), verb, request.user))
 
     @extend_schema(request=Name, responses={201: StudySummary})
     @action(detail=True, methods=["post"])
@@ -189,9 +196,9 @@ class Studies(Endpoints):
     def shared_link(self, request: Request, pk: str) -> Response:
         """Make (POST) or revoke (DELETE) the one link that many raters can join by."""
         if request.method == "DELETE":
-            raters.revoke_shared_link(self.get_object(), request.user)
+            raters.revoke_shared_link(self.object_without_fields(), request.user)
             return Response({"link": None})
-        path = raters.renew_shared_link(self.get_object(), request.user)
+        path = raters.renew_shared_link(self.object_without_fields(), request.user)
         return Response({"link": absolute_url(request, path)})
 
     @extend_schema(responses=OpenApiTypes.OBJECT)

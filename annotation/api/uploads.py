@@ -18,7 +18,7 @@ from annotation.models import Upload
 from annotation.ratings.options import Options
 from annotation.reports.formats import FORMATS
 from annotation.uploads import set_options, store_upload, upload_report
-from evalplatform.api import Endpoints, FilesField, model_field
+from evalplatform.api import Endpoints, FilesField, model_field, refuse_unread_fields
 
 
 class ReportQuery(serializers.Serializer):
@@ -28,6 +28,7 @@ class ReportQuery(serializers.Serializer):
 
 def report_download(request: Request, subject: Any, build: Callable) -> HttpResponseBase:
     query = ReportQuery(data=request.query_params)
+    refuse_unread_fields(query)
     query.is_valid(raise_exception=True)
     report = build(subject, query.data["resample"])
     return downloads.report(report, subject.name, query.data["format"])

@@ -1,9 +1,11 @@
 """Starting a study, and the page of a draft: its preview, its design and its forecast."""
 
+import json
 from contextlib import suppress
 from typing import Any, get_args
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -16,18 +18,21 @@ from annotation.models import Study
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
 from evalplatform.errors import UserError, validate
 from evalplatform.files import File
-from evalplatform.forms import FilesField, as_file, showing_errors
+from evalplatform.forms import FilesField, UploadingForm, as_file, showing_errors
 from evalplatform.models import User
 from evalplatform.pages import Request
+from evalplatform.repeats import is_repeat, once
+from evalplatform.tokens import digest
 from generation import outputs_layouts as layouts
 from generation.access import visible_batches
 from generation.forms import BatchesField
 
 NONE = "(none)"
 PREVIEWED = 3
+DRAFT_ACTIONS = ("preview", "save", "rubric", "open")
 
 
-class SourceForm(forms.Form):
+class SourceForm(UploadingForm):
     outputs = FilesField(
         label="Outputs files",
         required=False,
@@ -133,26 +138,25 @@ def new(request: Request) -> HttpResponse:
     form = StudyForm(request.user, request.POST or None, request.FILES or None, initial=initial)
     if form.is_valid():
         with showing_errors(form):
-            return redirect(form.draft(request.user))
+            return redirect(once(request, lambda: form.draft(request.user)))
     return render(request, "annotation/study_form.html", {"form": form})
 
 
 def draft_page(request: Request, study: Study) -> HttpResponse:
     action, files = request.POST.get("action"), drafts.draft_files(study)
-    if action == "discard":
-        with suppress(UserError):  # somebody has just opened it
-            drafts.discard(study)
-        return redirect("home")
     form = DraftForm(study, files, request.POST or None)
     context: dict[str, Any] = {"study": study, "form": form, "rubric": study.rubric}
+    context["rubric_seen"] = version = digest(json.dumps(study.stored_rubric))
     try:
         design, reading = (
             form.parts() if action else (study.design, layouts.Reading(**study.reading))
         )
-        if action in ("save", "rubric", "open"):
-            study = drafts.change_draft(study, design=design, reading=reading)
-            if action == "open":
-                drafts.open_draft(study, request.user)
+        if action == "open" and request.POST.get("rubric_seen", version) != version:
+            context["problem"] = "The rubric has changed since you loaded the page. Check it first."
+        elif action == "open":
+            return redirect(once(request, lambda: _open(study, design, reading, request.user)))
+        elif action in ("save", "rubric"):
+            drafts.change_draft(study, design=design, reading=reading)
             return redirect("rubric", study.pk) if action == "rubric" else redirect(study)
         outputs = drafts.source_outputs(list(study.batches.all()), files, reading)
         context["outputs"] = outputs
@@ -166,6 +170,20 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
     except UserError as error:
         context["problem"] = error.on_page
     return render(request, "annotation/draft.html", context)
+
+
+def _open(study: Study, design: Design, reading: layouts.Reading, user: User) -> Study:
+    return drafts.open_draft(drafts.change_draft(study, design=design, reading=reading), user)
+
+
+def opened_already(request: Request, study: Study) -> HttpResponse:
+    """Answer a page that was loaded while the study was a draft."""
+    if request.POST.get("action") == "preview":  # asked for by the page's script, as somebody types
+        return HttpResponse(status=409)
+    if not is_repeat(request):  # the second click on “Open the study” is no mistake
+        problem = f"That page was out of date, and changed nothing: the study is {study.state}."
+        messages.error(request, problem)
+    return redirect(study)
 
 
 def first_screen(plans: list[Plan], rubric: Rubric) -> Screen:

@@ -10,23 +10,38 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotation import demo, raters, results, studies, watch
+from annotation import demo, drafts, raters, results, studies, watch
 from annotation.access import visible_studies
 from annotation.blinding import tidy_typing
 from annotation.models import Rater, Study, Task
-from annotation.views.drafts import SourceForm, draft_page
+from annotation.views.drafts import DRAFT_ACTIONS, SourceForm, draft_page, opened_already
 from evalplatform.errors import UserError
 from evalplatform.forms import showing_errors
 from evalplatform.pages import Request, absolute_url, admin_only, page_of
+from evalplatform.repeats import once
 from generation import jobs
 from generation.models import Chunk, Job
 from generation.status import with_status
+
+# The verb behind each. None is called "open", which a draft's page sends however old it is.
+STATE_BUTTONS = {"reopen": "open", "resume": "resume", "pause": "pause", "close": "close"}
 
 
 class InputsForm(SourceForm):
     count = forms.IntegerField(
         label="How many", min_value=1, required=False, help_text="Drawn at random. By default, all."
     )
+
+    def clean(self) -> None:
+        super().clean()
+        has_outputs = self.cleaned_data.get("outputs") or self.cleaned_data.get("batches")
+        if not (has_outputs or self.errors):
+            self.add_error("outputs", "Choose outputs files or batches.")
+
+
+class LeftOutForm(forms.Form):
+    prefix = "left_out"
+    count = forms.IntegerField(label="How many of them", min_value=1, help_text="Drawn at random.")
 
 
 def find_study(request: Request, pk: int) -> Study:
@@ -54,6 +69,8 @@ def remove_examples(request: Request) -> HttpResponse:
 
 @never_cache
 def detail(request: Request, pk: int) -> HttpResponse:
+    if request.POST.get("action") == "discard":
+        return _discard(request, pk)
     study = find_study(request, pk)
     if study.state == Study.State.DRAFT:
         return draft_page(request, study)
@@ -66,25 +83,39 @@ def detail(request: Request, pk: int) -> HttpResponse:
     return study_page(request, study)
 
 
+def _discard(request: Request, pk: int) -> HttpResponse:
+    try:
+        once(request, lambda: drafts.discard(find_study(request, pk)))
+    except UserError:
+        messages.error(request, "This study has opened, so it was not discarded.")
+        return redirect("study", pk)
+    return redirect("home")
+
+
 def _act(request: Request, study: Study) -> HttpResponse:
     action, user, given = request.POST.get("action", ""), request.user, request.POST
+    name, username = tidy_typing(given.get("name", "")), tidy_typing(given.get("username", ""))
+    if action in DRAFT_ACTIONS:
+        return opened_already(request, study)
     if action == "invite":
         count = int(given["count"][:9]) if given.get("count", "").isdecimal() else 0
-        return study_page(request, study, raters.invite(study, count, user))
-    if action == "shared":
-        return study_page(request, study, shared=raters.renew_shared_link(study, user))
+        return study_page(request, study, once(request, lambda: raters.invite(study, count, user)))
+    if action in ("shared", "replace-shared"):
+        replace = action == "replace-shared"
+        path = once(request, lambda: raters.renew_shared_link(study, user, may_replace=replace))
+        return study_page(request, study, shared=path)
     if action == "rate":
         return redirect(raters.own_link(study, user))
     if action == "clone":
-        return redirect(studies.clone(study, tidy_typing(given.get("name", "")), user))
+        return redirect(once(request, lambda: studies.clone(study, name, user)))
     if action == "revoke-shared":
-        raters.revoke_shared_link(study, user)
+        once(request, lambda: raters.revoke_shared_link(study, user))
     elif action == "unshare":
-        studies.unshare(study, tidy_typing(given.get("username", "")), user)
+        once(request, lambda: studies.unshare(study, username, user))
     elif action == "share":
-        studies.share(study, tidy_typing(given.get("username", "")), user)
-    elif action in studies.VERBS:
-        studies.set_state(study, action, user)
+        once(request, lambda: studies.share(study, username, user))
+    elif action in STATE_BUTTONS:
+        studies.set_state(study, STATE_BUTTONS[action], user)
     return redirect(study)
 
 
@@ -112,41 +143,55 @@ def study_page(
 
 @never_cache
 def rater(request: Request, pk: int, number: int) -> HttpResponse:
-    study, action = find_study(request, pk), request.POST.get("action")
-    found = get_object_or_404(study.raters, number=number)
+    study, action, user = find_study(request, pk), request.POST.get("action"), request.user
+    rater = get_object_or_404(study.raters, number=number)
     try:
         if action == "renew":
-            return study_page(request, study, [(found, raters.renew_link(found, request.user))])
+            path = once(request, lambda: raters.renew_link(rater, user))
+            return study_page(request, study, [(rater, path)])
         if action == "revoke":
-            raters.revoke(found, request.user)
+            once(request, lambda: raters.revoke(rater, user))
         elif action == "erase" and request.POST.get("sure"):
-            raters.erase(found, request.user)
+            once(request, lambda: raters.erase(rater, user))
         elif action == "exclude":
-            raters.exclude(found, tidy_typing(request.POST.get("reason", "")), request.user)
+            reason = tidy_typing(request.POST.get("reason", ""))
+            effects = once(request, lambda: raters.exclude(rater, reason, user))
+            messages.success(request, f"Excluded {rater} ({effects}).")
     except UserError as error:
         messages.error(request, str(error))
     if action:
-        return redirect(found)
-    context = {"study": study, "rater": found, "work": watch.work_of([found])[0]}
+        return redirect(rater)
+    context = {
+        "study": study,
+        "rater": rater,
+        "work": watch.work_of([rater])[0],
+        "rulings": raters.rulings_on_votes_of(rater).count(),
+    }
     return render(request, "annotation/rater.html", context)
 
 
 def inputs(request: Request, pk: int) -> HttpResponse:
-    study = find_study(request, pk)
-    form = InputsForm(request.user, request.POST or None, request.FILES or None)
-    if form.is_valid():
-        given = form.cleaned_data
-        with showing_errors(form):
-            added = studies.add_inputs(
-                study,
-                batches=given["batches"],
-                files=given["outputs"],
-                count=given["count"],
-                user=request.user,
-            )
-            messages.success(request, f"Inputs added: {added:,}.")
+    study, user = find_study(request, pk), request.user
+    outputs_form, left_out_form = InputsForm(user), LeftOutForm()
+    sent: forms.Form = outputs_form
+    if request.POST.get("action") == "left-out":
+        sent = left_out_form = LeftOutForm(request.POST)
+    elif request.method == "POST":
+        sent = outputs_form = InputsForm(user, request.POST, request.FILES)
+
+    def add() -> int:
+        given = sent.cleaned_data
+        batches, files = given.get("batches", []), given.get("outputs", [])
+        return studies.add_inputs(
+            study, batches=batches, files=files, count=given["count"], user=user
+        )
+
+    if sent.is_valid():
+        with showing_errors(sent):
+            messages.success(request, f"Inputs added: {once(request, add):,}.")
             return redirect(study)
-    return render(request, "annotation/inputs.html", {"study": study, "form": form})
+    context = {"study": study, "form": outputs_form, "left_out_form": left_out_form}
+    return render(request, "annotation/inputs.html", context)
 
 
 def comments(request: Request, pk: int) -> HttpResponse:

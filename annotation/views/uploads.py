@@ -17,6 +17,7 @@ from annotation.uploads import set_options, store_upload, upload_files
 from evalplatform.errors import validate
 from evalplatform.forms import FilesField, showing_errors
 from evalplatform.pages import Request, page_of
+from evalplatform.repeats import once
 
 ROLES = {
     "item": "Input's id",
@@ -113,7 +114,8 @@ def index(request: Request) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
-            return redirect(store_upload(form.cleaned_data["ratings"], request.user))
+            files = form.cleaned_data["ratings"]
+            return redirect(once(request, lambda: store_upload(files, request.user)))
     context = {"form": form, "page": page_of(request, visible_uploads(request.user))}
     return render(request, "annotation/uploads.html", context)
 
@@ -132,5 +134,5 @@ def reading(request: Request, pk: int, problem: str = "") -> HttpResponse:
 
 @require_POST
 def remove(request: Request, pk: int) -> HttpResponse:
-    find_upload(request, pk).delete()
+    once(request, lambda: find_upload(request, pk).delete())
     return redirect("uploads")

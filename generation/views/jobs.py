@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from evalplatform.forms import showing_errors
 from evalplatform.pages import Request, page_of
+from evalplatform.repeats import once
 from generation import jobs, queues
 from generation.access import controllable_jobs
 from generation.forms import BatchForm, TrainingForm
@@ -42,7 +43,7 @@ def queue_page(
     form = kind(family, request.POST or None, request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
-            return redirect(form.save(request.user))
+            return redirect(once(request, lambda: form.save(request.user)))
     context = {"families": catalog.FAMILIES.values(), "obstacle": queues.obstacle_to_all()}
     return render(request, template, context | {"form": form})
 

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from evalplatform.forms import showing_errors
 from evalplatform.models import User
 from evalplatform.pages import Request
+from evalplatform.repeats import once
 from generation.access import visible_scorings
 from generation.forms import BatchesField
 from generation.metrics.tables import signatures, tables
@@ -36,7 +37,8 @@ def index(request: Request) -> HttpResponse:
             key.strip(): value.strip() for key, _, value in (x.partition("=") for x in lines)
         }
         with showing_errors(form):
-            return redirect(queue_scoring(form.cleaned_data["batches"], options, request.user))
+            batches = form.cleaned_data["batches"]
+            return redirect(once(request, lambda: queue_scoring(batches, options, request.user)))
     context = list_context(request, visible_scorings(request.user).defer("scores", "by_item"))
     return render(request, "generation/scorings.html", context | {"form": form})
 

@@ -81,8 +81,13 @@ def test_a_study_runs_behind_tls_and_no_log_has_a_token(proxied, tmp_path):
     assert browser.post(site.url + action, answers).url == f"{link}next/"
     assert ",r1,relevance,1," in browser.get(f"{site.url}/studies/1/ratings.csv").text
 
-    def sign_in(source, password, claim):
-        trust = ssl.create_default_context(cafile=browser.verify)
+    # Refused by the headers alone, so nginx has not waited to store the body.
+    trust = ssl.create_default_context(cafile=browser.verify)
+    stranger = http.client.HTTPSConnection("localhost", site.port, context=trust, timeout=20)
+    stranger.request("POST", "/api/uploads/", b"x" * 2**16, {"Content-Length": 200 * 2**20})
+    assert stranger.getresponse().status == 413
+
+    def sign_in(source, password, claim, name="admin"):
         client = http.client.HTTPSConnection(
             "localhost", site.port, context=trust, source_address=(source, 0)
         )
@@ -93,13 +98,18 @@ def test_a_study_runs_behind_tls_and_no_log_has_a_token(proxied, tmp_path):
             "Origin": site.url,
             "X-Forwarded-For": claim,
         }
-        form = {"username": "admin", "password": password, "csrfmiddlewaretoken": token}
+        form = {"username": name, "password": password, "csrfmiddlewaretoken": token}
         client.request("POST", "/sign-in/", urlencode(form), headers)
         return client.getresponse().status
 
     # The throttle goes by the address that nginx saw, not by its own or by the one claimed.
     assert [sign_in("127.0.0.2", "wrong", f"127.0.1.{n}") for n in range(5)][-1] == 429
     assert sign_in("127.0.0.1", PASSWORD, "127.0.0.2") == 302
+
+    # So does the one on changing names, which therefore locks nobody else out.
+    statuses = [sign_in("127.0.0.3", "wrong", "127.0.0.1", f"name{n}") for n in range(21)]
+    assert statuses == [200] * 20 + [429]
+    assert sign_in("127.0.0.4", PASSWORD, "127.0.0.3") == 302
 
     site.server.terminate()
     site.server.wait()

@@ -62,6 +62,9 @@ class Command(DatabaseCommand):
         invite.add_argument("--count", type=int, default=1)
         invite.add_argument("--shared", action="store_true", help="one link for all, for Prolific")
         invite.add_argument("--url", help="default: the address at which it was last served")
+        exclude = action("exclude", "take a rater's ratings out of the figures, for good")
+        exclude.add_argument("rater", metavar="RATER", help="such as r2")
+        exclude.add_argument("--reason", required=True, metavar="TEXT")
         export = action("export", "write the ratings to standard output")
         for table, text in {"late": "the late ratings", "comments": "what raters wrote"}.items():
             export.add_argument(
@@ -142,6 +145,13 @@ class Command(DatabaseCommand):
             self.stdout.write((options["url"] or settings.PUBLIC_URL or last).rstrip("/") + path)
         if study.state != Study.State.OPEN:
             print(f"Warning: “{study}” is {study.state}, so it hands out no work.", file=sys.stderr)
+
+    def exclude(self, study: Study, options: dict[str, Any]) -> None:
+        named = {str(rater): rater for rater in study.raters.all()}
+        if options["rater"] not in named:
+            raise UserError(f"“{study}” has no rater “{options['rater']}”. Name one such as r1.")
+        effects = raters.exclude(named[options["rater"]], options["reason"])
+        self.stdout.write(f"Excluded {options['rater']} ({effects}).")
 
     def export(self, study: Study, options: dict[str, Any]) -> None:
         lines = export_lines(study, options["table"] or "ratings")
