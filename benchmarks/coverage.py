@@ -17,7 +17,7 @@ from scipy.special import ndtr
 
 from annotation.reports.build import build_report
 from annotation.rubrics import Rubric, load_rubric
-from annotation.stats.votes import Array
+from evalplatform.stats.votes import Array
 
 # Standard deviations of the parts of a rating, before it is rounded.
 INPUT, INPUT_BY_SYSTEM, STEP, RATER, RATER_BY_SYSTEM, NOISE = 0.6, 0.4, 0.6, 0.4, 0.25, 0.7

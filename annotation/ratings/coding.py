@@ -19,9 +19,9 @@ from annotation.ratings.columns import ROLES
 from annotation.ratings.options import ScaleOptions
 from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_scale
 from annotation.rubrics import MAX_CRITERIA, Question, Rubric
-from annotation.stats.votes import Array, Votes, group, split
 from evalplatform.errors import UserError, listed, quoted
 from evalplatform.limits import MAX_SYSTEMS
+from evalplatform.stats.votes import Array, Votes, group, split
 from evalplatform.tables import column_name
 
 MAX_NAME = 1_000

@@ -9,8 +9,8 @@ import pandas as pd
 from annotation.ratings.cells import number
 from annotation.ratings.coding import Ratings
 from annotation.reports.report import Record
-from annotation.stats.pairs import Contest
-from annotation.stats.votes import Array, group
+from evalplatform.stats.pairs import Contest
+from evalplatform.stats.votes import Array, group
 
 MAX_GROUPS = 12
 

@@ -19,9 +19,9 @@ from annotation.reports.report import Caution, Counts, Report, Settings
 from annotation.reports.summary import design_warnings, summarise
 from annotation.reports.wording import counted, joined, marked, simulation_notice
 from annotation.rubrics import Rubric
-from annotation.stats.resampling import RESAMPLES
 from evalplatform.errors import validate
 from evalplatform.files import File
+from evalplatform.stats.resampling import RESAMPLES
 
 VERSION = 1  # raise it when a change to the methods changes a figure
 

@@ -17,8 +17,8 @@ from matplotlib.ticker import MaxNLocator
 
 from annotation.reports.report import CriterionReport, Outcome, Report
 from annotation.reports.wording import marked, stem, styles, written
-from annotation.stats.pairs import Pair
-from annotation.stats.votes import Array
+from evalplatform.stats.pairs import Pair
+from evalplatform.stats.votes import Array
 
 # Matplotlib's settings and font cache belong to the whole process.
 DRAWING = threading.Lock()

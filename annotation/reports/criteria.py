@@ -8,11 +8,11 @@ from annotation.ratings.coding import Criterion, Judgements, Ratings
 from annotation.ratings.scales import Scale
 from annotation.reports.outcomes import Analysis, Scored
 from annotation.reports.report import CriterionReport, Dispute, RaterPair, SystemFigure
-from annotation.stats.agreement import Agreement, Tally, agreement, alpha_by_level
-from annotation.stats.inference import estimate
-from annotation.stats.preferences import bradley_terry, position_bias
-from annotation.stats.scores import decide, majority_scores
-from annotation.stats.votes import Estimate, group, split
+from evalplatform.stats.agreement import Agreement, Tally, agreement, alpha_by_level
+from evalplatform.stats.inference import estimate
+from evalplatform.stats.preferences import bradley_terry, position_bias
+from evalplatform.stats.scores import decide, majority_scores
+from evalplatform.stats.votes import Estimate, group, split
 
 MAX_LABELS = 11
 BANDS = 5

@@ -4,7 +4,7 @@ import re
 
 from annotation.reports.report import CriterionReport, Report
 from annotation.reports.wording import counted, joined, simulation_notice, written
-from annotation.stats.resampling import RESAMPLES
+from evalplatform.stats.resampling import RESAMPLES
 
 INFERENCE = {
     "input": f"95% intervals are from a percentile bootstrap over inputs ({RESAMPLES:,} resamples, "

@@ -10,11 +10,11 @@ import numpy as np
 from annotation.ratings.coding import NO_SYSTEM, Criterion, Judgements, Ratings
 from annotation.reports.breakdowns import Grouping, break_down, groupings
 from annotation.reports.report import Measure, Outcome, Settings, SystemFigure
-from annotation.stats.correlation import correlate
-from annotation.stats.inference import Design, Method, choose_method, estimate
-from annotation.stats.pairs import Contest, Pair, compare, holm, ranks
-from annotation.stats.power import Power, power
-from annotation.stats.scores import (
+from evalplatform.stats.correlation import correlate
+from evalplatform.stats.inference import Design, Method, choose_method, estimate
+from evalplatform.stats.pairs import Contest, Pair, compare, holm, ranks
+from evalplatform.stats.power import Power, power
+from evalplatform.stats.scores import (
     Scores,
     Verdicts,
     all_good,
@@ -23,7 +23,7 @@ from annotation.stats.scores import (
     mean_scores,
     pooled_scores,
 )
-from annotation.stats.votes import Array, group, split
+from evalplatform.stats.votes import Array, group, split
 
 USUAL_DIFFERENCES = (0.1, 0.05, 0.02)  # of the scale's width
 

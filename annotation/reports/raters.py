@@ -10,15 +10,15 @@ from annotation.ratings.coding import Criterion, Ratings
 from annotation.reports.criteria import judged
 from annotation.reports.outcomes import Scored
 from annotation.reports.report import Caution, RaterOnCriterion, RaterPair, RaterReport
-from annotation.stats.raters import (
+from evalplatform.errors import listed, quoted
+from evalplatform.stats.raters import (
     PAIRED_RATERS,
     figures_without,
     habits,
     only_labels,
     rater_pairs,
 )
-from annotation.stats.votes import Estimate, group
-from evalplatform.errors import listed, quoted
+from evalplatform.stats.votes import Estimate, group
 
 MAX_PAIRS = 2000
 

@@ -8,13 +8,13 @@ from pydantic import NonNegativeInt, PositiveFloat
 from annotation.ratings.coding import Ratings
 from annotation.ratings.options import ScaleOptions
 from annotation.rubrics import Rubric, Strict
-from annotation.stats.agreement import Agreement
-from annotation.stats.correlation import Correlation
-from annotation.stats.inference import Method
-from annotation.stats.pairs import Pair, Rank
-from annotation.stats.power import Power
-from annotation.stats.preferences import PositionBias
-from annotation.stats.votes import Estimate, Level
+from evalplatform.stats.agreement import Agreement
+from evalplatform.stats.correlation import Correlation
+from evalplatform.stats.inference import Method
+from evalplatform.stats.pairs import Pair, Rank
+from evalplatform.stats.power import Power
+from evalplatform.stats.preferences import PositionBias
+from evalplatform.stats.votes import Estimate, Level
 
 Measure = Literal["mean", "majority share", "win share"]
 

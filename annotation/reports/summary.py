@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from annotation.reports.report import Caution, CriterionReport, Outcome, Report
 from annotation.reports.wording import counted, gap, joined, styles, written
-from annotation.stats.inference import MANY_RATERS
-from annotation.stats.pairs import SIGNIFICANCE, Pair
+from evalplatform.stats.inference import MANY_RATERS
+from evalplatform.stats.pairs import SIGNIFICANCE, Pair
 
 FEW_INPUTS = 20
 # Krippendorff's own thresholds.

@@ -6,8 +6,8 @@ from dataclasses import replace
 from annotation.reports.cells import Cell, Number, Table
 from annotation.reports.report import CriterionReport, Outcome, Report
 from annotation.reports.wording import Style, marked, styles
-from annotation.stats.agreement import Agreement
-from annotation.stats.votes import Estimate
+from evalplatform.stats.agreement import Agreement
+from evalplatform.stats.votes import Estimate
 
 
 def all_tables(report: Report) -> list[Table]:

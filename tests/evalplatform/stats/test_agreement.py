@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from annotation.stats import agreement as module
-from annotation.stats.agreement import agreement, alpha_by_level
-from annotation.stats.raters import habits, only_labels, rater_pairs
-from annotation.stats.votes import Votes
+from evalplatform.stats import agreement as module
+from evalplatform.stats.agreement import agreement, alpha_by_level
+from evalplatform.stats.raters import habits, only_labels, rater_pairs
+from evalplatform.stats.votes import Votes
 
 
 def votes_of(grid):

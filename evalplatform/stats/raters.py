@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from annotation.stats.agreement import Tally
-from annotation.stats.scores import Scores
-from annotation.stats.votes import Array, Columns, Votes, group
+from evalplatform.stats.agreement import Tally
+from evalplatform.stats.scores import Scores
+from evalplatform.stats.votes import Array, Columns, Votes, group
 
 PAIRED_RATERS = 300  # the busiest: pairs grow as the square
 

@@ -8,8 +8,8 @@ import krippendorff
 import numpy as np
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from annotation.stats.resampling import LOTS, deal, percentile_interval, resampled_sums
-from annotation.stats.votes import Array, Estimate, Level, Votes, group
+from evalplatform.stats.resampling import LOTS, deal, percentile_interval, resampled_sums
+from evalplatform.stats.votes import Array, Estimate, Level, Votes, group
 
 LIBRARY_CELLS = 2_000_000  # krippendorff builds a table of units × labels × labels
 RESAMPLED_LABELS = 500

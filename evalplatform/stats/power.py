@@ -7,8 +7,8 @@ from math import ceil
 import numpy as np
 from scipy.special import stdtrit
 
-from annotation.stats.inference import ROUNDING, Error
-from annotation.stats.pairs import SIGNIFICANCE
+from evalplatform.stats.inference import ROUNDING, Error
+from evalplatform.stats.pairs import SIGNIFICANCE
 
 POWER = 0.8
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from annotation.stats.inference import Design, Error, difference
-from annotation.stats.scores import Scores
-from annotation.stats.votes import Array
+from evalplatform.stats.inference import Design, Error, difference
+from evalplatform.stats.scores import Scores
+from evalplatform.stats.votes import Array
 
 SIGNIFICANCE = 0.05
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import kendalltau, rankdata
 
-from annotation.stats.resampling import percentile_interval, resampled_sums
-from annotation.stats.scores import Scores
-from annotation.stats.votes import Array, Estimate, group
+from evalplatform.stats.resampling import percentile_interval, resampled_sums
+from evalplatform.stats.scores import Scores
+from evalplatform.stats.votes import Array, Estimate, group
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from annotation.stats.votes import Array
+from evalplatform.stats.votes import Array
 
 RESAMPLES = 2000
 # More clusters than this are dealt at random into this many lots, and the lots are resampled.

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from annotation.stats.inference import Error, Method, input_error, with_raters
-from annotation.stats.votes import Array, Estimate, Votes, group
+from evalplatform.stats.inference import Error, Method, input_error, with_raters
+from evalplatform.stats.votes import Array, Estimate, Votes, group
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Literal, TypeVar
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from annotation.stats.resampling import percentile_interval, resampled_sums
-from annotation.stats.scores import Scores
-from annotation.stats.votes import Array, Estimate, group
+from evalplatform.stats.resampling import percentile_interval, resampled_sums
+from evalplatform.stats.scores import Scores
+from evalplatform.stats.votes import Array, Estimate, group
 
 MANY_RATERS = 10
 ROUNDING = 1e-12

@@ -6,14 +6,14 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
-from annotation.stats.correlation import correlate
-from annotation.stats.inference import Design, Error, estimate
-from annotation.stats.pairs import Pair, compare, holm, ranks
-from annotation.stats.power import power
-from annotation.stats.preferences import bradley_terry
-from annotation.stats.raters import figures_without
-from annotation.stats.scores import decide, majority_scores, mean_scores
-from annotation.stats.votes import Votes
+from evalplatform.stats.correlation import correlate
+from evalplatform.stats.inference import Design, Error, estimate
+from evalplatform.stats.pairs import Pair, compare, holm, ranks
+from evalplatform.stats.power import power
+from evalplatform.stats.preferences import bradley_terry
+from evalplatform.stats.raters import figures_without
+from evalplatform.stats.scores import decide, majority_scores, mean_scores
+from evalplatform.stats.votes import Votes
 
 VALUES = [1, 2, 3, 4, 5]
 BY_INPUT = Design("input", (1, 5), 0)

@@ -7,7 +7,7 @@ from math import fsum, lcm
 
 import numpy as np
 
-from annotation.stats.votes import Array, Columns, Votes, group, split
+from evalplatform.stats.votes import Array, Columns, Votes, group, split
 
 
 @dataclass(frozen=True)
