@@ -52,8 +52,19 @@ class Rubric(Strict):
     practice: list[Example] = []  # rated first, and then explained
     checks: list[Example] = []  # hidden among the tasks
 
+    @property
+    def all_examples(self) -> list[Example]:
+        return [*self.examples, *self.practice, *self.checks]
+
     def asks_of(self, target: str) -> list[Question]:
         return [question for question in self.questions if question.target == target]
+
+    def condition_in_words(self, question: Question) -> str:
+        """Such as “Relevant = Yes”, or nothing for a question that is always asked."""
+        if not (condition := question.condition):
+            return ""
+        other = next(each for each in self.questions if each.key == condition.question)
+        return f"{other.title} = {other.label(condition.value)}"
 
     def measured(self) -> "Rubric":
         questions = [each for question in self.questions for each in question.measured()]
@@ -98,7 +109,7 @@ class Rubric(Strict):
     def _check_examples(self) -> Self:
         by_step = bool(self.asks_of("step"))
         whole = "pair" if self.screen == "pair" else "output" if by_step else ""
-        for example in (*self.examples, *self.practice, *self.checks):
+        for example in self.all_examples:
             if self.screen == "pair" and (by_step or len(example.units) != 2):
                 raise ValueError("an example of a pair has two texts, and no questions on steps")
             self._check_answers(example.answers, whole)

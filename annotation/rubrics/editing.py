@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from annotation.rubrics import BUILT_IN, Question, Rubric
+from annotation.rubrics import BUILT_IN, Example, Question, Rubric
 from annotation.rubrics.questions import slug
 from evalplatform.errors import UserError, validate
 
@@ -13,13 +13,9 @@ EXAMPLES = ("examples", "practice", "checks")
 
 
 def question_fields(question: Question, rubric: Rubric) -> dict[str, Any]:
-    condition = ""
-    if question.condition:
-        other = next(each for each in rubric.questions if each.key == question.condition.question)
-        condition = f"{other.title} = {other.label(question.condition.value)}"
     return question.model_dump(include={"title", "wording", "type", "target", "optional"}) | {
         "options": "\n".join(option.label for option in question.options),
-        "condition": condition,
+        "condition": rubric.condition_in_words(question),
         "better": ""
         if question.higher_is_better == (question.type != "tags")
         else "higher"
@@ -30,22 +26,56 @@ def question_fields(question: Question, rubric: Rubric) -> dict[str, Any]:
 
 
 def edited(
-    original: Rubric, fields: Mapping[str, Any], questions: Sequence[Mapping[str, Any]]
+    original: Rubric,
+    fields: Mapping[str, Any],
+    questions: Sequence[Mapping[str, Any]],
+    *,
+    keep_examples: bool = False,
 ) -> tuple[Rubric, int]:
-    """The rubric that the form describes, and how many examples no longer fit it."""
+    """The rubric that the form describes, and how many examples no longer fit it.
+
+    `keep_examples` vouches for those that answer a changed question.
+    """
     made: list[Question] = []
     for number, given in enumerate(questions, 1):
         made.append(validate(Question, _question(original, given, made), f"Question {number}"))
     values = dict(original) | dict(fields) | {"questions": made} | dict.fromkeys(EXAMPLES, ())
     rubric = validate(Rubric, values, "The rubric")
+    doubtful = [] if keep_examples else outdated_examples(original, rubric)
     kept = {
-        kind: [each for each in getattr(original, kind) if _fits(values | {kind: [each]})]
+        kind: [
+            each
+            for each in getattr(original, kind)
+            if each not in doubtful and _fits(values | {kind: [each]})
+        ]
         for kind in EXAMPLES
     }
     rubric = rubric.model_copy(update=kept)
     if rubric != original and rubric.name in BUILT_IN:
         rubric = rubric.model_copy(update={"name": f"{rubric.name}-changed"})
     return rubric, sum(len(getattr(original, kind)) - len(kept[kind]) for kind in EXAMPLES)
+
+
+def outdated_examples(original: Rubric, changed: Rubric) -> list[Example]:
+    """The original's examples, practice tasks and checks that answer a question that has changed.
+
+    A right answer is stored as a number, which may now stand for its opposite.
+    """
+    meanings = {each.key: _meaning(each) for each in changed.questions}
+    stale = {each.key for each in original.questions if meanings.get(each.key) != _meaning(each)}
+    return [
+        example
+        for example in original.all_examples
+        if stale.intersection(example.answers)
+        or any(stale.intersection(unit.answers) for unit in example.units)
+    ]
+
+
+def _meaning(question: Question) -> dict[str, Any]:
+    """All that decides what an honest rater answers."""
+    labels = {option.value: option.label for option in question.options}
+    asking = question.model_dump(include={"wording", "target", "condition", "optional"})
+    return asking | {"labels": labels}
 
 
 def _fits(values: Mapping[str, Any]) -> bool:

@@ -1,6 +1,7 @@
 """Editing a draft's rubric, by form or as TOML, beside a preview of the rater's screen."""
 
 from contextlib import suppress
+from textwrap import shorten
 from typing import Any
 
 from django import forms
@@ -32,7 +33,15 @@ TYPES = {
 }
 
 
-class RubricForm(forms.Form):
+class ExamplesForm(forms.Form):
+    keep_examples = forms.BooleanField(
+        label="The examples' answers are still right",
+        required=False,
+        help_text="Keeps the examples, practice tasks and checks of a changed question.",
+    )
+
+
+class RubricForm(ExamplesForm):
     title = forms.CharField(help_text="Raters see it, so name no system.")
     prompt = forms.CharField(required=False, help_text="One line on every screen.")
     instructions = forms.CharField(
@@ -72,7 +81,7 @@ class QuestionForm(forms.Form):
     majority = forms.BooleanField(label="Decided by majority", required=False)
 
 
-class TomlForm(forms.Form):
+class TomlForm(ExamplesForm):
     toml = forms.CharField(label="TOML", widget=forms.Textarea({"rows": 30, "spellcheck": "false"}))
 
 
@@ -115,14 +124,29 @@ def edit(request: Request, pk: int) -> HttpResponse:
 def _read(original: Rubric, form: forms.Form, questions: Any) -> tuple[Rubric, int]:
     if not (form.is_valid() and ("toml" in form.fields or questions.is_valid())):
         raise UserError("Fill in the marked fields.")
-    if "toml" in form.fields:
-        return read_rubric(File("The rubric", form.cleaned_data["toml"].encode())), 0
+    fields = dict(form.cleaned_data)
+    keep_examples = fields.pop("keep_examples")
+    if "toml" in fields:
+        rubric = read_rubric(File("The rubric", fields["toml"].encode()))
+        if not keep_examples:
+            _refuse_outdated_examples(original, rubric)
+        return rubric, 0
     kept = [
         each
         for each in questions.cleaned_data
         if (each.get("title") or each.get("wording")) and not each["DELETE"]
     ]
-    return editing.edited(original, form.cleaned_data, kept)
+    return editing.edited(original, fields, kept, keep_examples=keep_examples)
+
+
+def _refuse_outdated_examples(original: Rubric, rubric: Rubric) -> None:
+    """In TOML they can be put right, so they are not dropped for the author."""
+    for example in editing.outdated_examples(original, rubric):
+        if example in rubric.all_examples:
+            raise UserError(
+                f"A question has changed, and the answers to “{shorten(example.input, 60)}” have "
+                "not. Correct or remove them, or tick “The examples' answers are still right”."
+            )
 
 
 def toml(request: Request, pk: int) -> HttpResponseBase:
