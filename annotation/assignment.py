@@ -69,17 +69,19 @@ def _offer(rater: Rater) -> Task | None:
 
 
 @transaction.atomic
-def submit(rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = "") -> None:
+def submit(
+    rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = ""
+) -> Response:
     """Store the answers, always. They are late if the study is closed or the task is full."""
     queries.lock(rater)
     comment = "" if rater.is_erased else comment
     previous = latest_response(rater, task)
     if previous and task.kind == Task.Kind.PRACTICE:
-        return  # by now they have seen the right answers
+        return previous  # by now they have seen the right answers
     counts, seconds = _fill_slot(rater, task) if task.kind == Task.Kind.REAL else (True, None)
     same = previous and (previous.answers, previous.comment) == (answers, comment)
     if previous and same and not (previous.is_late and counts):
-        return  # a double submit
+        return previous  # a double submit
     response = Response(
         task_id=task.pk,
         rater_id=rater.pk,
@@ -95,6 +97,7 @@ def submit(rater: Rater, task: Task, answers: Answers, order: list[int], comment
         quality.score_practice(rater)
     elif counts and queries.has_rulings(task):
         _void_rulings(task, answers, previous)
+    return response
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ A screen is built from texts alone. Nothing here is given a system, a rank or a 
 """
 
 import random
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +18,13 @@ from generation.metrics.measures import Text
 Answers = dict[str, dict[str, Any]]
 PAIR = "pair"
 LONG_TEXT = 160
+MANY_LINES = 3
 MANY_OPTIONS = 7
+EMPTY = Span("Empty output", "nothing")
+ONLY_SPACE = Span("Empty output, but for white space", "nothing")
+NO_TAG = "none"  # what the form sends for “None of these”
+# Code and tables: an indented line that is no item of a list, a tab, or a gap between columns.
+LAID_OUT = re.compile(r"^ {2,}(?![-*+•] |\d+[.)] )\S|\t|\S {3,}\S", re.MULTILINE)
 
 
 def unit_key(text: int, step: int) -> str:
@@ -27,9 +34,21 @@ def unit_key(text: int, step: int) -> str:
 
 def shown_text(rubric: Rubric, input: str, output: str | None = None) -> list[Span]:
     """The input, or an output of it, as raters read it. Only a cloze rubric knows any markup."""
+    if output is not None and not output.strip():
+        return [ONLY_SPACE if output else EMPTY]
     if rubric.cloze:
         return spans(input, output)
     return [Span(input if output is None else output)]
+
+
+def is_laid_out(text: list[Span]) -> bool:
+    """Whether it needs a fixed-width font to look as it was written."""
+    return any(LAID_OUT.search(span.text) for span in text)
+
+
+def is_long(text: list[Span]) -> bool:
+    words = "".join(span.text for span in text)
+    return len(words) > LONG_TEXT or words.count("\n") >= MANY_LINES
 
 
 def tidy_typing(text: object) -> str:
@@ -44,7 +63,17 @@ class Field:
     reversed: bool  # a preference whose sides are shown the other way round
     value: Any = ""
     is_missing: bool = False
+    is_asked: bool = True
     note: str = ""
+
+    @property
+    def is_answered(self) -> bool:
+        return self.value != ""
+
+    @property
+    def spare_key(self) -> str:
+        """The key for “None of these” or “No answer”."""
+        return "-" if any(option.key == "0" for option in self.question.options) else "0"
 
     def turned(self, value: Any) -> Any:
         """From the task's order to the screen's, or back."""
@@ -55,11 +84,15 @@ class Field:
         if self.question.type == "text":
             self.value = tidy_typing(sent[0] if sent else "")
         elif self.question.type == "tags":
-            self.value = [value for value in values if str(value) in sent]
+            ticked = [value for value in values if str(value) in sent]
+            self.value = ticked if ticked or NO_TAG in sent else ""
         else:
             self.value = next((value for value in values if [*sent] == [str(value)]), "")
         # A number out of range is a slip, even where the question is optional.
-        self.is_missing = self.value == "" and (not self.question.optional or any(sent))
+        is_slip = not self.is_answered and any(map(tidy_typing, sent))
+        if self.question.type == "tags" and self.value and NO_TAG in sent:
+            is_slip = True
+        self.is_missing = is_slip or not (self.is_answered or self.question.optional)
 
 
 @dataclass
@@ -80,7 +113,8 @@ class Row:
             self.unit == PAIR
             or not self.number
             or bool(self.steps)
-            or sum(len(span.text) for span in self.spans) > LONG_TEXT
+            or is_long(self.spans)
+            or is_laid_out(self.spans)
             or sum(len(question.options) for question in questions) > MANY_OPTIONS
             or not all(question.picks_one for question in questions)
         )
@@ -100,7 +134,12 @@ class Screen:
 
     @property
     def has_long_input(self) -> bool:
-        return sum(len(span.text) for span in self.input) > LONG_TEXT
+        return is_long(self.input)
+
+    @property
+    def has_laid_out_text(self) -> bool:
+        """Then all its outputs get the same font, so that the font favours none."""
+        return any(is_laid_out(row.spans) for row in self.rows)
 
     def fields(self) -> Iterator[tuple[Row, Field]]:
         return ((row, each) for row in self.rows for each in row.fields)
@@ -118,6 +157,7 @@ class Screen:
             each.take(form.get(each.name, []))
             condition = each.question.condition
             asked = not (condition and each.depends_on) or shown[each.depends_on] == condition.value
+            each.is_asked = asked
             each.is_missing &= asked
             shown[each.name] = each.value if asked else None
             answers.setdefault(row.unit, {})[each.question.key] = each.turned(shown[each.name])
@@ -125,6 +165,18 @@ class Screen:
 
     def missing(self) -> list[tuple[Row, Field]]:
         return [(row, each) for row, each in self.fields() if each.is_missing]
+
+    def is_complete(self) -> bool:
+        """Whether it has answers, and lacks none."""
+        return not self.missing() and any(each.is_answered for _, each in self.fields())
+
+    def unasked_work(self) -> list[tuple[Row, Field]]:
+        """Texts, tags and numbers that would not be stored, since their condition is not met."""
+        return [
+            (row, each)
+            for row, each in self.fields()
+            if not each.is_asked and each.value and not each.question.picks_one
+        ]
 
 
 def build_screen(rubric: Rubric, input: str, texts: Sequence[Text], seed: str) -> Screen:
@@ -175,11 +227,14 @@ def _rows(rubric: Rubric, input: str, text: Text, index: int, name: int | str) -
             fields = _fields(by_step, f"a{name or 1}-{step}-")
             where = f"{label}, step {step}" if name else f"Step {step}"
             number = f"{name}{step}" if isinstance(name, str) else step
-            yield Row(unit_key(index, step), where, number, fields, [Span(words)])
+            shown = [Span(words)] if words else [EMPTY]
+            yield Row(unit_key(index, step), where, number, fields, shown)
         whole.spans = [Span("The steps as a whole")]
-    elif isinstance(text, list):
-        whole.steps = text
-    else:
+    elif isinstance(text, str):
         whole.spans = shown_text(rubric, input, text)
+    else:
+        whole.steps = text
+    if not text:
+        whole.spans = [EMPTY]
     if whole.fields or not by_step:
         yield whole

@@ -66,7 +66,8 @@ def ratings(row: Answer) -> Iterator[tuple[str, Any]]:
     question, answer = row.question, row.answer
     if question.type == "tags":
         for tag in question.options:
-            yield question.tag_key(tag), None if answer is None else int(tag.value in answer)
+            value = answer if answer in (None, "") else int(tag.value in answer)
+            yield question.tag_key(tag), value
     elif question.type == "choice" and answer not in (None, ""):
         # By name, so that nothing takes the mean of unordered labels. A numeral stays a number.
         label = question.label(answer)

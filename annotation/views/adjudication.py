@@ -18,6 +18,7 @@ def queue(request: Request, pk: int) -> HttpResponse:
     study, url, status = find_study(request, pk), reverse("disputes", args=[pk]), 200
     context: dict[str, object] = {"rubric": study.rubric, "back": study.get_absolute_url()}
     context["is_simulated"] = study.is_simulated
+    context["is_overtaken"] = "overtaken" in request.GET
     if request.method == "POST":
         try:
             dispute = adjudication.dispute_on(study, request.POST.get("task", ""))
@@ -27,7 +28,7 @@ def queue(request: Request, pk: int) -> HttpResponse:
                 adjudication.rule(study, dispute, answers, request.user)
                 return redirect(f"{url}?after={dispute.key}")
         except UserError:  # somebody else was quicker, or a rater has changed their answer
-            return redirect(url)
+            return redirect(f"{url}?overtaken")
         status = 422
     else:
         after = adjudication.task_of(study, request.GET.get("after", ""))

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 
-from annotation.blinding import shown_text
+from annotation.blinding import NO_TAG, is_laid_out, shown_text
 from evalplatform.limits import MAX_TYPED
 from generation.templatetags import texts
 
@@ -29,7 +29,8 @@ JINJA = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-JINJA.globals |= {"MAX_TYPED": MAX_TYPED, "shown_text": shown_text}
+JINJA.globals |= {"MAX_TYPED": MAX_TYPED, "NO_TAG": NO_TAG, "shown_text": shown_text}
+JINJA.tests["laid_out"] = is_laid_out
 JINJA.filters |= texts.register.filters | {"markdown": markdown, "pluralize": pluralize}
 
 

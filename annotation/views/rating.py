@@ -81,8 +81,9 @@ def join(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
 
 @by_link
 def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
+    corrected = "corrected" in request.GET
     if task := assignment.next_task(rater):
-        return _screen_page(rater, link, task)
+        return _screen_page(rater, link, task, corrected=corrected)
     if (
         assignment.needs_consent(rater)
         and rater.study.state == Study.State.OPEN
@@ -90,6 +91,7 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
     ):
         return HttpResponseRedirect(link)
     context = {
+        "corrected": corrected,
         "unqualified": rater.is_unqualified,
         "code": rater.study.design.completion_code,
         "late": results.current_responses(rater.study, late=True).filter(rater=rater).count(),
@@ -115,15 +117,20 @@ def screen(request: HttpRequest, rater: Rater, link: str, key: str) -> HttpRespo
     shown, comment = _screen(rater, task), tidy_typing(request.POST.get("comment", ""))
     answers = shown.read(form)
     if "skip" in request.POST:
-        if not comment:
+        would_lose = shown.is_complete() and request.POST["skip"] != "confirmed"
+        if would_lose or not comment:
             for _, field in shown.fields():
                 field.is_missing = False
-            return _screen_page(rater, link, task, shown, comment, needs_reason=True)
+            doubt = "skips_answers" if would_lose else "needs_reason"
+            return _screen_page(rater, link, task, shown, comment, doubt=doubt)
         assignment.skip(rater, task, comment)
     elif shown.missing():
         return _screen_page(rater, link, task, shown, comment)
-    else:
-        assignment.submit(rater, task, answers, shown.order, comment)
+    elif shown.unasked_work() and "warn_of_unasked" in request.POST:
+        # Only without JavaScript, where a question that is not asked looks like any other.
+        return _screen_page(rater, link, task, shown, comment, doubt="unasked_work")
+    elif assignment.submit(rater, task, answers, shown.order, comment).revision > 1:
+        return HttpResponseRedirect(f"{link}next/?corrected")
     return HttpResponseRedirect(f"{link}{key if task.kind == Task.Kind.PRACTICE else 'next'}/")
 
 
@@ -153,6 +160,7 @@ def _screen_page(
         "action": f"{link}{task.key}/",
         "comment": comment,
         "correcting": bool(response),
+        "is_refused": bool(refused),
         "is_practice": is_practice,
     }
     if response:

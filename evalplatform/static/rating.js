@@ -5,11 +5,17 @@ const questions = () => [...form().querySelectorAll("fieldset")];
 const asked = () => questions().filter((question) => !question.disabled);
 const typed = (question) => question.querySelector("textarea, [type=number]");
 const answer = (question) => (typed(question) ?? question.querySelector(":checked"))?.value ?? "";
+const fields = () => [...form().querySelectorAll("fieldset [name], textarea")];
 let sending = false;
+let savedEntries; // those of a screen that is being corrected, as the server has them
+let autoFocused; // where this script put the focus, until the rater moves it
 
-function focusOn(question) {
-  const target = question?.querySelector(":checked") ?? question?.querySelector("input, textarea");
-  (target ?? document.getElementById("submit")).focus();
+// ---- Focus
+
+// A question takes the focus, not its first option, which Space or an arrow key would pick.
+function focusOn(question, options) {
+  autoFocused = question ? (typed(question) ?? question) : document.getElementById("submit");
+  autoFocused.focus(options);
 }
 
 // An optional text box would swallow the next key, so only the arrow keys lead there.
@@ -23,19 +29,41 @@ function move(from, by) {
   focusOn(asked()[Math.max(0, place + by)]);
 }
 
-// An answer does not outlive the answer that it depends on.
+document.addEventListener("focusin", ({ target }) => {
+  if (target !== autoFocused) autoFocused = null;
+  const wording = document.getElementById("wording");
+  if (wording) wording.textContent = target.closest(".row:not(.stacked) fieldset")?.title ?? "";
+});
+
+// ---- Answers and drafts
+
+// A question that is not asked sends nothing. Its answer is set aside, in case that was a slip.
 function applyConditions() {
   for (const question of questions().filter((each) => each.dataset.if)) {
     const other = document.getElementById(question.dataset.if);
     const awaited = !answer(other) && !other.matches(".optional");
     question.disabled = other.disabled || !(awaited || answer(other) === question.dataset.is);
-    if (!question.disabled) continue;
-    for (const option of question.querySelectorAll(":checked")) option.checked = false;
-    if (typed(question)) typed(question).value = "";
+    for (const option of question.querySelectorAll(":checked, .set-aside")) {
+      option.checked = !question.disabled;
+      option.classList.toggle("set-aside", question.disabled);
+    }
   }
-  for (const slider of form().querySelectorAll("[type=range]")) {
-    slider.value = slider.previousElementSibling.value;
+}
+
+// All that the rater has entered, with what is set aside.
+function entries() {
+  const filled = fields().filter((field) => !field.dataset.key || field.matches(":checked, .set-aside"));
+  const given = filled.filter((field) => field.value);
+  return String(new URLSearchParams(given.map((field) => [field.name, field.value])));
+}
+
+function restore(entered) {
+  const draft = new URLSearchParams(entered);
+  for (const field of fields()) {
+    if (field.dataset.key) field.checked = draft.getAll(field.name).includes(field.value);
+    else field.value = draft.get(field.name) ?? "";
   }
+  if (draft.get("comment")) form().querySelector("details").open = true;
 }
 
 // Storage can be blocked or full. Rating goes on without drafts then.
@@ -45,63 +73,144 @@ function withDrafts(use) {
   } catch {}
 }
 
-function restore(draft) {
-  for (const field of form().querySelectorAll("fieldset [name], textarea")) {
-    if (field.dataset.key) field.checked = draft.getAll(field.name).includes(field.value);
-    else field.value = draft.get(field.name) ?? "";
-  }
-  if (draft.get("comment")) form().querySelector("details").open = true;
-}
+const forgetDraft = () => withDrafts((drafts, key) => drafts.removeItem(key));
 
-function begin() {
-  if (form()) {
-    withDrafts((drafts, key) => key in drafts && restore(new URLSearchParams(drafts[key])));
-    applyConditions();
-    focusOn(form().querySelector(".missing") ?? nextGap() ?? questions()[0]);
-  }
-  document.querySelector("[autofocus]")?.focus({ preventScroll: true });
-}
-
-function changed() {
+function redraw() {
   applyConditions();
-  withDrafts((drafts, key) => drafts.setItem(key, new URLSearchParams(new FormData(form()))));
+  for (const slider of form().querySelectorAll("[type=range]")) {
+    slider.value = slider.previousElementSibling.value;
+  }
+  const unsent = document.getElementById("unsent");
+  if (unsent) unsent.hidden = entries() === savedEntries;
 }
+
+function changed(field) {
+  // “None of these” and the tags rule each other out.
+  if (field.type === "checkbox" && field.checked) {
+    const rivals = field.closest(".none") ? "label:not(.none) input" : ".none input";
+    for (const rival of field.closest("fieldset").querySelectorAll(rivals)) rival.checked = false;
+  }
+  redraw();
+  if (entries() === savedEntries) forgetDraft();
+  else withDrafts((drafts, key) => drafts.setItem(key, entries()));
+}
+
+// `refused` is what the rater had entered, if the server has sent this screen back.
+function begin(refused) {
+  if (form()) {
+    savedEntries = document.getElementById("unsent")?.hidden ? entries() : undefined;
+    if (refused) restore(refused);
+    else withDrafts((drafts, key) => key in drafts && restore(drafts[key]));
+    redraw();
+    const start = form().querySelector(".missing") ?? nextGap() ?? questions()[0];
+    // A new screen is read from its top, however far down its first question is.
+    focusOn(start, { preventScroll: start === questions()[0] && !start?.matches(".missing") });
+  }
+  const wanted = document.querySelector("[autofocus]");
+  if (wanted) (autoFocused = wanted).focus({ preventScroll: !form() });
+}
+
+// ---- Presses that were meant for something else
+
+const DOUBLE_PRESS = 600; // milliseconds
+const SAME_SPOT = 40; // pixels
+let lastClick, lastKey;
+
+// The second half of a double press must not act on the screen that the first half brought.
+function followsOnNewScreen(event, earlier) {
+  return earlier && !earlier.target.isConnected && event.timeStamp - earlier.timeStamp < DOUBLE_PRESS;
+}
+
+function isStrayClick(event) {
+  if (!event.detail) return false; // made by a key
+  const earlier = lastClick;
+  lastClick = event;
+  if (!earlier) return event.detail > 1; // its first half loaded this page
+  const distance = Math.hypot(event.clientX - earlier.clientX, event.clientY - earlier.clientY);
+  return followsOnNewScreen(event, earlier) && distance < SAME_SPOT;
+}
+
+function isStrayKey(event) {
+  const { key, target } = event;
+  if (!event.repeat) {
+    const earlier = lastKey;
+    lastKey = event;
+    return key === "Enter" && earlier?.key === key && followsOnNewScreen(event, earlier);
+  }
+  // A held key may move about, or go on typing where it began. It answers nothing else.
+  const typesOn = target === lastKey?.target && target.matches("textarea, input:not([data-key])");
+  return !typesOn && (key === "Enter" || /^\S$/.test(key));
+}
+
+function swallow(event) {
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+addEventListener("click", (event) => isStrayClick(event) && swallow(event), { capture: true });
+addEventListener("keydown", (event) => isStrayKey(event) && swallow(event), { capture: true });
+
+// Space scrolls, rather than press a button that the rater never went to.
+addEventListener("keydown", ({ key, target }) => {
+  if (!(key === " " && target === autoFocused && target.matches("button"))) return;
+  // The page takes this key, and the next one finds the focus where it was.
+  target.blur();
+  addEventListener("keyup", () => target.focus({ preventScroll: true }), { once: true });
+});
+
+// ---- Mouse and touch
+
+document.addEventListener("input", ({ target }) => {
+  if (!form()?.contains(target)) return;
+  if (target.type === "range") target.previousElementSibling.value = target.value;
+  changed(target);
+});
+
+// A finger that lands on a slider moves it, even if it goes on to scroll the page.
+let beforeTouch;
+document.addEventListener("pointerdown", ({ target }) => {
+  if (target.type === "range") beforeTouch = target.previousElementSibling.value;
+});
+document.addEventListener("pointercancel", ({ target }) => {
+  if (target.type !== "range") return;
+  target.previousElementSibling.value = beforeTouch;
+  changed(target);
+});
+
+document.addEventListener("click", ({ target, detail }) => {
+  if (target.id === "undo") forgetDraft();
+  const question = target.closest("fieldset");
+  // A real click, not the one that keys make on an option.
+  if (!(detail && question && form()) || question.disabled) return;
+  if (target.matches(".clear")) typed(question).value = "";
+  // A click on the knob of an untouched slider moves nothing, and is still an answer.
+  else if (target.type === "range") typed(question).value = target.value;
+  else if (!target.dataset.key) return;
+  changed(target);
+  // The page stays where it is under the finger. A text box would raise a phone's keyboard, and
+  // a slider that kept the focus would be moved by Page Down.
+  const next = target.type === "radio" ? nextGap(question) : question;
+  if (next && typed(next)) question.focus({ preventScroll: true });
+  else focusOn(next, { preventScroll: true });
+});
+
+// ---- Keys
 
 function pick(question, option) {
   const wasGap = !answer(question);
   // An optional answer can be taken back by giving it again.
   option.checked = !(option.checked && question.matches(".tags, .optional"));
-  changed();
+  changed(option);
   if (question.matches(".tags") || !option.checked) return;
   // After a gap comes the next gap, so that filling gaps never overwrites an answer.
   if (wasGap) focusOn(nextGap(question));
   else move(question, 1);
 }
 
-document.addEventListener("input", ({ target }) => {
-  if (!form()?.contains(target)) return;
-  if (target.type === "range") target.previousElementSibling.value = target.value;
-  changed();
-});
-
-document.addEventListener("click", ({ target, detail }) => {
-  // A real click, not the one that arrow keys make within a radio group.
-  if (!(detail && target.type === "radio" && form())) return;
-  changed();
-  const next = nextGap(target.closest("fieldset"));
-  // A text box would raise a phone's keyboard.
-  if (!(next && typed(next))) focusOn(next);
-});
-
-document.addEventListener("focusin", ({ target }) => {
-  const wording = document.getElementById("wording");
-  if (wording) wording.textContent = target.closest(".row:not(.stacked) fieldset")?.title ?? "";
-});
-
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const guide = document.getElementById("guide");
-  if (!guide || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!guide || sending || event.ctrlKey || event.metaKey || event.altKey) return;
   const current = target.closest("fieldset");
   if (target.matches("textarea")) {
     if (key === "Escape") move(current, 1);
@@ -122,26 +231,37 @@ document.addEventListener("keydown", (event) => {
     move(current, 1);
   } else if (key === "Enter" && !target.closest("a, summary, button:not(#submit)")) {
     if (current?.matches(".tags, .slider") && nextGap(current)) focusOn(nextGap(current));
-    else if (!event.repeat) form().requestSubmit();
+    else form().requestSubmit();
   } else {
     const question = current ?? (target.id === "submit" ? null : nextGap());
     const options = [...(question?.querySelectorAll("[data-key]") ?? [])];
     const option = options.find((each) => each.dataset.key === key.toLowerCase());
-    // A key that is held down must not answer a whole screen.
-    if (!option || event.repeat || sending) return;
+    if (!option) return;
     pick(question, option);
   }
   event.preventDefault();
 });
 
+// ---- Sending
+
+// The answers are locked meanwhile, since a change would not be among those that were sent.
+function showSending(isSending) {
+  sending = isSending;
+  if (sending) focusOn(null, { preventScroll: true });
+  for (const part of form().querySelectorAll(":scope > :not(footer)")) part.inert = sending;
+  document.getElementById("saving").textContent = sending ? "Saving…" : "";
+  document.getElementById("problem").hidden = sending;
+}
+
 document.addEventListener("submit", async (event) => {
   if (event.target !== form()) return;
   event.preventDefault();
   if (sending) return;
-  sending = true;
+  const body = new URLSearchParams(new FormData(form(), event.submitter));
+  showSending(true);
+  let refused;
   let problem = "Not saved: the server could not be reached or could not store it.";
   try {
-    const body = new URLSearchParams(new FormData(form(), event.submitter));
     const signal = AbortSignal.timeout(45_000);
     const response = await fetch(form().action, { method: "POST", body, signal });
     if (response.status === 404) problem = "Not saved: this link no longer works. Ask for a new one.";
@@ -149,21 +269,23 @@ document.addEventListener("submit", async (event) => {
     if (!saved && response.status !== 422) throw new Error(response.statusText);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (saved) {
-      withDrafts((drafts, key) => drafts.removeItem(key));
+      forgetDraft();
       // So that the browser's Back button leads to the screen just rated.
       history.replaceState("screen", "", form().action);
       history.pushState("screen", "", response.url);
+    } else {
+      refused = entries();
     }
     document.querySelector("main").replaceWith(page.querySelector("main"));
-    scrollTo(0, 0);
-    begin();
   } catch {
-    const notice = document.getElementById("problem");
-    notice.textContent = `${problem} Your answers are still here, so you can submit again.`;
-    notice.hidden = false;
-  } finally {
-    sending = false;
+    showSending(false);
+    document.getElementById("problem").textContent =
+      `${problem} Your answers are still here, so you can submit again.`;
+    return;
   }
+  sending = false;
+  scrollTo(0, 0);
+  begin(refused);
 });
 
 addEventListener("popstate", ({ state }) => state === "screen" && location.reload());

@@ -3,7 +3,9 @@
 import pytest
 from django.test import Client
 
+from annotation.blinding import build_screen
 from annotation.rubrics import Rubric, load_rubric
+from annotation.views.rater_pages import rendered
 from tests.people import links, make_study
 
 pytestmark = pytest.mark.django_db
@@ -30,3 +32,17 @@ def test_markup_is_text_where_the_rubric_is_not_cloze():
     assert ">an [BLANK] example<" in page
     assert ">&lt;pre&gt;one&lt;/pre&gt;<" in page
     assert "<mark" not in page
+
+
+@pytest.mark.parametrize(
+    ("rubric", "text"),
+    [("likert", ""), ("likert", " \n"), ("likert", []), ("preconditions", ""), ("subevents", [""])],
+)
+def test_an_empty_output_is_marked_as_no_text_can_be(rubric, text):
+    def drawn(text):
+        screen = build_screen(load_rubric(rubric), "After [BLANK] .", [text], "")
+        assert len(list(screen.fields())) == len(load_rubric(rubric).questions)
+        return rendered("preview", {"screen": screen, "rubric": load_rubric(rubric)})
+
+    assert '<mark class="nothing">Empty output' in drawn(text)
+    assert '<mark class="nothing">' not in drawn(["Empty output"])

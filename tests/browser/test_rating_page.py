@@ -77,7 +77,7 @@ def test_a_comment_a_skip_and_a_correction_need_no_mouse(person, link):
     page.goto(link())
     press(page, *"yyyyyy", "Enter")
     expect(page.get_by_text("1 of 6 done")).to_be_visible()
-    press(page, "/", *"odd", "Tab", "Enter")
+    press(page, "/", *"odd", "Tab", "Tab", "Enter")
     expect(page.get_by_text("1 of 5 done")).to_be_visible()
     press(page, "<")
     expect(page.get_by_text("You have rated this screen")).to_be_visible()

@@ -1,0 +1,314 @@
+"""A slip of a finger or a slow server loses no answer and makes none up. Raters are simulated."""
+
+import csv
+import io
+import itertools
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.actions import click
+from tests.people import clause_records, outputs_file, text_records
+from tests.servers import Site, wait_for
+
+PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
+OWN = """
+name = "own"
+title = "Errors"
+[[questions]]
+key = "usable"
+title = "Usable"
+wording = "Could it be used unchanged?"
+type = "yes-no"
+[[questions]]
+key = "errors"
+title = "Errors"
+wording = "What is wrong with it?"
+type = "tags"
+options = ["Grammar", "Facts"]
+condition = { question = "usable", value = 0 }
+[[questions]]
+key = "why"
+title = "Why"
+wording = "Anything else?"
+type = "text"
+optional = true
+condition = { question = "usable", value = 0 }
+[[questions]]
+key = "register"
+title = "Register"
+wording = "How does it sound?"
+type = "choice"
+options = ["Formal", "Casual"]
+optional = true
+[[questions]]
+key = "quality"
+title = "Quality"
+wording = "From 0 to 100."
+type = "slider"
+optional = true
+"""
+NUMBERS = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site")).start()
+    (site.folder / "own.toml").write_text(OWN)
+    yield site
+    site.stop()
+
+
+@pytest.fixture
+def rater(server, person):
+    """Gives the only rater of a new study, on their first screen, with a view of its exports."""
+
+    def new(rubric="pairwise", records=None, design=(), **options):
+        name, outputs = f"study{next(NUMBERS)}", server.folder / "outputs.jsonl"
+        outputs.write_bytes(outputs_file(records or text_records(3)).data)
+        rubric = server.folder / "own.toml" if rubric == "own" else rubric
+        server.run("study", "create", name, "--rubric", rubric, "--outputs", outputs, *design)
+        link = server.run("study", "invite", name, "--url", server.url).stdout.strip()
+        page = person(**options)
+        page.goto(f"{link}next/")
+
+        def exported(*options):
+            table = server.run("study", "export", name, *options).stdout.removeprefix("\ufeff")
+            return list(csv.DictReader(io.StringIO(table)))
+
+        page.exported = exported
+        page.stored = lambda: {row["criterion"]: row["value"] for row in exported()}
+        return page
+
+    return new
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def shows(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def swipe_down(page, x, y):
+    device = page.context.new_cdp_session(page)
+
+    def touch(kind, *points):
+        device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [*points]})
+
+    touch("touchStart", {"x": x, "y": y})
+    for distance in range(10, 120, 10):
+        touch("touchMove", {"x": x, "y": y + distance})
+    touch("touchEnd")
+
+
+def long_pairs():
+    return [each | {"output": each["output"] + "\nMore." * 90} for each in text_records(3)]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_tab_and_enter_after_a_comment_send_the_answers(rater, scripts):
+    page = rater(java_script_enabled=scripts)
+    page.get_by_label("Tie").check()
+    page.get_by_text("Comment or skip").click()
+    page.get_by_label("Your comment").fill("Close")
+    press(page, "Tab", "Enter")
+    shows(page, "1 of 3 done")
+    assert page.stored() == {"preference": "tie"}
+    assert [row["question"] for row in page.exported("--comments")] == ["comment"]
+
+
+def test_a_skip_of_an_answered_screen_is_asked_about(rater, look):
+    page = rater()
+    press(page, "t", "/", *"odd", "Tab", "Tab", "Enter")
+    shows(page, "Not skipped yet")
+    expect(page.get_by_label("Tie")).to_be_checked()
+    look(page, "skip-of-answers")
+    click(page, "Skip it, and drop my answers")
+    shows(page, "0 of 2 done")
+
+
+def test_a_correction_says_whether_it_is_stored(rater, look):
+    page = rater()
+    press(page, "t", "Enter")
+    shows(page, "1 of 3 done")
+
+    def go_back():
+        with page.expect_navigation():
+            press(page, "<")
+
+    go_back()
+    unsent = page.get_by_text("These changes are not saved")
+    expect(unsent).to_be_hidden()
+    press(page, "a")
+    expect(unsent).to_be_visible()
+    with page.expect_navigation():
+        click(page, "go on", "link")
+    go_back()
+    expect(unsent).to_be_visible()
+    look(page, "correction-unsent")
+    with page.expect_navigation():
+        click(page, "go back to your saved answers", "link")
+    expect(page.get_by_label("Tie")).to_be_checked()
+    expect(unsent).to_be_hidden()
+    press(page, "b", "Enter")
+    shows(page, "Your correction is saved")
+    assert page.stored() == {"preference": "B"}
+
+
+def test_a_slow_save_shows_and_takes_no_change_that_it_would_drop(rater, look):
+    page, held = rater(), []
+    page.route("**/r/*/*/", lambda route: held.append(route), times=1)
+    spot = middle(page.get_by_label("B is better"))
+    press(page, "t", "Enter")
+    shows(page, "Saving…")
+    page.mouse.click(*spot)
+    press(page, "a")
+    assert page.locator(":checked").get_attribute("data-key") == "t"
+    look(page, "saving", axe=False)
+    held[0].abort()
+    shows(page, "Your answers are still here")
+    page.mouse.click(*spot)
+    press(page, "Enter")
+    shows(page, "1 of 3 done")
+    assert page.stored() == {"preference": "B"}
+
+
+def test_a_double_tap_answers_one_clause(rater):
+    page = rater("preconditions", clause_records(), **PHONE)
+    for answered, option in enumerate(page.get_by_label("Maybe").all()[:8], 1):
+        option.evaluate("(option) => scrollBy(0, option.getBoundingClientRect().top - 560)")
+        spot, scrolled = middle(option), page.evaluate("scrollY")
+        page.touchscreen.tap(*spot)
+        page.touchscreen.tap(*spot)
+        assert (page.locator(":checked").count(), page.evaluate("scrollY")) == (answered, scrolled)
+
+
+def test_a_double_tap_on_submit_does_nothing_to_the_next_screen(rater):
+    page = rater(**PHONE)
+    page.get_by_label("Tie").tap()
+    spot, posts = middle(page.locator("#submit")), []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")  # or a busy machine would part the two taps
+    page.touchscreen.tap(*spot)
+    page.get_by_text("1 of 3 done").wait_for()
+    page.touchscreen.tap(*spot)
+    expect(page.locator("#saving")).to_be_empty()
+    assert len(posts) == 1
+
+
+def test_a_long_screen_opens_at_its_top_and_space_scrolls_it(rater):
+    page = rater(records=long_pairs())
+    assert page.evaluate("scrollY") == 0
+    press(page, "Space", "ArrowRight")
+    wait_for(lambda: page.evaluate("scrollY") > 100, 10)
+    assert page.locator(":checked").count() == 0
+    press(page, "t")
+    expect(page.locator("#submit")).to_be_focused()
+    page.wait_for_timeout(500)
+    page.evaluate("scrollTo(0, 0)")
+    press(page, "Space")
+    wait_for(lambda: page.evaluate("scrollY") > 100, 10)
+    assert page.stored() == {}
+    expect(page.locator("#submit")).to_be_focused()
+
+
+def test_tab_and_space_still_pick_an_option(rater):
+    page = rater()
+    press(page, "Tab", "Space")
+    expect(page.get_by_label("A is better")).to_be_checked()
+
+
+def test_a_held_enter_does_not_pass_the_explanation(rater):
+    page = rater(design=["--practice"])
+    press(page, "t")
+    page.keyboard.down("Enter")
+    shows(page, "Expected:")
+    page.keyboard.down("Enter")
+    page.wait_for_timeout(500)
+    assert page.get_by_text("Expected:").is_visible()
+
+
+def test_a_held_key_types_nothing_into_the_next_question(rater):
+    page = rater("own")
+    press(page, "y")
+    for _ in range(3):
+        page.keyboard.down("1")
+    expect(page.get_by_label("Formal")).to_be_checked()
+    assert page.get_by_role("spinbutton").input_value() == ""
+
+
+def test_a_slip_on_a_question_keeps_what_was_entered_under_it(rater, look):
+    page = rater("own", **PHONE)
+    page.get_by_role("radio", name="No", exact=True).tap()
+    page.get_by_label("Facts").tap()
+    page.get_by_label("Anything else?").fill("The date is wrong")
+    page.get_by_label("Yes").tap()
+    look(page, "set-aside-phone")
+    page.reload()
+    page.get_by_role("radio", name="No", exact=True).tap()
+    expect(page.get_by_label("Facts")).to_be_checked()
+    look(page, "own-phone")
+    click(page, "Submit")
+    shows(page, "1 of 6 done")
+    assert page.stored().items() >= {"errors_facts": "1", "errors_grammar": "0"}.items()
+    assert [row["comment"] for row in page.exported("--comments")] == ["The date is wrong"]
+
+
+def test_without_javascript_a_slip_is_pointed_out_before_it_drops_a_text(rater, look):
+    page = rater("own", java_script_enabled=False)
+    page.get_by_label("Yes").check()
+    page.get_by_label("Anything else?").fill("The date is wrong")
+    page.locator("#submit").click()
+    expect(page.get_by_role("alert")).to_contain_text("You filled in The text (why)")
+    expect(page.get_by_label("Anything else?")).to_have_value("The date is wrong")
+    look(page, "unasked-work", axe=False)
+    page.locator("#submit").click()
+    shows(page, "1 of 6 done")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_tags_need_an_answer_and_an_optional_one_can_be_taken_back(rater, scripts):
+    page = rater("own", java_script_enabled=scripts)
+    page.get_by_role("radio", name="No", exact=True).check()
+    page.get_by_label("Formal").check()
+    page.get_by_label("No answer").check()
+    page.locator("#submit").click()
+    shows(page, "1 answer is missing")
+    page.get_by_label("None of these").check()
+    page.locator("#submit").click()
+    shows(page, "1 of 6 done")
+    blank = {"register": "", "quality": ""}
+    assert page.stored() == {"usable": "0", "errors_grammar": "0", "errors_facts": "0"} | blank
+
+
+def test_none_of_these_and_a_tag_rule_each_other_out(rater):
+    page = rater("own")
+    press(page, "n", "1", "2", "0")
+    assert page.locator(".tags :checked").get_attribute("value") == "none"
+    page.get_by_label("Facts").check()
+    assert page.locator(".tags :checked").get_attribute("value") == "2"
+
+
+def test_a_slider_has_an_answer_only_when_it_is_given_one(rater):
+    page = rater("own", **PHONE | {"viewport": {"width": 375, "height": 450}})
+    number, slider = page.get_by_role("spinbutton"), page.get_by_role("slider")
+    slider.evaluate("(slider) => slider.scrollIntoView({block: 'center'})")
+    (x, y), scrolled = middle(slider), page.evaluate("scrollY")
+    swipe_down(page, x + 40, y)
+    wait_for(lambda: page.evaluate("scrollY") < scrolled, 10)
+    assert number.input_value() == ""
+    slider.click()
+    assert number.input_value() == "50"
+    press(page, "PageDown")
+    assert number.input_value() == "50"
+    click(page, "Clear")
+    assert number.input_value() == ""
