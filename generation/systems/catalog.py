@@ -65,10 +65,13 @@ def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = No
 
 def parse_value(text: str) -> Any:
     """A setting as typed: a number, true, false, null, or else a text."""
+    if (word := text.strip().lower()) in ("true", "false", "null"):
+        return parse_json(word)
     try:
-        return parse_json(text.lower())
+        value = parse_json(text)
     except ValueError:
         return text
+    return text if value is None else value  # NaN is no setting's way of saying null
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
