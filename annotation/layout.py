@@ -12,7 +12,7 @@ from annotation.rubrics import Example, Rubric
 from evalplatform.errors import UserError
 from evalplatform.limits import MAX_SYSTEMS
 from generation.display import BLANK, spans
-from generation.metrics.measures import Sample, Text
+from generation.metrics.measures import Sample, Text, is_blank
 from generation.outputs_file import Outputs
 from generation.systems.interface import Input
 
@@ -66,8 +66,8 @@ def plan_tasks(outputs: Outputs, rubric: Rubric, design: Design) -> list[Plan]:
 
 
 def gaps(outputs: Outputs) -> dict[str, list[str]]:
-    """For each system that has any, the items that it gave nothing for."""
-    present = {(sample.system, sample.item) for sample in outputs.samples if any(sample.outputs)}
+    """For each system that has any, the items that it has no output for, not even an empty one."""
+    present = {(sample.system, sample.item) for sample in outputs.samples}
     found = {
         system: [item for item in outputs.inputs if (system, item) not in present]
         for system in outputs.recipes
@@ -98,34 +98,40 @@ def question_count(texts: list[Text], rubric: Rubric) -> int:
 
 def _screens(input: Input, samples: list[Sample], rubric: Rubric) -> list[list[Entry]]:
     entries: list[Entry] = [
-        (text, [(sample.system, rank)])
+        (_as_rated(text, rubric), [(sample.system, rank)])
         for sample in samples
-        for rank, given in enumerate(sample.outputs[: rubric.top], 1)
-        if (text := _tidy(given, rubric))
+        # A ranked list with nothing in it is one empty output.
+        for rank, text in enumerate(sample.outputs[: rubric.top] or [""], 1)
     ]
     if rubric.screen == "pair":
         return [list(pair) for pair in combinations(entries, 2)]
-    # Texts that would look the same are shown once, and credited to all who gave them.
+    # Equal texts are shown once, and credited to all who gave them. So are clauses that make
+    # the same sentence.
     distinct: dict[str, Entry] = {}
     for text, credits in entries:
-        look = repr(text if isinstance(text, list) else spans(input.text, text))
+        is_clause = rubric.cloze and isinstance(text, str)
+        look = repr(spans(input.text, str(text)) if is_clause else text)
         distinct.setdefault(look, (text, []))[1].extend(credits)
     if rubric.screen == "pool" and distinct:
         return [list(distinct.values())]
     return [[entry] for entry in distinct.values()]
 
 
-def _tidy(text: Text, rubric: Rubric) -> Text:
-    """Spacing that a page would not show could still tell a system in the page's source."""
+def _as_rated(text: Text, rubric: Rubric) -> Text:
+    """Give a text as written, and steps and clauses with even spacing, which tells no system."""
+    by_step = rubric.asks_of("step")
+    if isinstance(text, str) and not by_step:
+        return " ".join(text.split()) if rubric.cloze else text
     lines = text if isinstance(text, list) else text.splitlines()
-    lines = [" ".join(line.split()) for line in lines]
-    if isinstance(text, list) or rubric.asks_of("step"):
-        return [line for line in lines if line]
-    return "\n".join(lines).strip()
+    steps = [" ".join(line.split()) for line in lines if line.strip()]
+    if by_step:
+        # With no step to ask about, an empty output would drop out of its system's figures.
+        return steps or [""]
+    return steps or ""
 
 
 def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
-    texts = [text for sample in outputs.samples for text in sample.outputs]
+    texts = [text for sample in outputs.samples for text in sample.outputs if not is_blank(text)]
     if rubric.cloze:
         for input in outputs.inputs.values():
             if BLANK not in input.text:
@@ -133,7 +139,7 @@ def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
                     f"The rubric {rubric.name} needs a {BLANK} in every input, "
                     f"and item {input.item} has none."
                 )
-    has_steps = any(isinstance(text, list) or "\n" in text for text in texts)
+    has_steps = any(isinstance(text, list) or "\n" in text.strip() for text in texts)
     if rubric.asks_of("step") and texts and not has_steps:
         raise UserError(
             f"The rubric {rubric.name} asks about steps, but these outputs are single lines. "

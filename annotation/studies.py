@@ -9,6 +9,7 @@ from annotation.models import Study, Task
 from evalplatform.errors import UserError, listed
 from evalplatform.files import File
 from evalplatform.models import User
+from generation.metrics.measures import Sample
 from generation.models import Batch
 from generation.outputs import gather, require_ended, store_outputs
 from generation.outputs_file import Outputs
@@ -128,16 +129,29 @@ def add_inputs(
 def _unknown(given: Outputs, known: Outputs) -> Outputs:
     """People add rows to the file that they began with, so rows that we have are passed over."""
     old = {input.text or input.item for input in known.inputs.values()}
-    stored = {repr((each.input or each.item, each.system, each.outputs)) for each in known.samples}
+    stored = {_trimmed(each) for each in known.samples}
+    changed = {each.item for each in given.samples if _trimmed(each) not in stored}
     for each in given.samples:
-        name = each.input or each.item
-        if name in old and repr((name, each.system, each.outputs)) not in stored:
+        if (each.input or each.item) in old and _trimmed(each) not in stored:
             raise UserError(
                 f"Item {each.item} is already in the study, but not with this output of "
                 f"{each.system}. Only new inputs can be added. Without an item column or inputs, "
                 "give the old lines followed by the new."
             )
-    return given.only(item for item, each in given.inputs.items() if (each.text or item) not in old)
+    names = {item: input.text or item for item, input in given.inputs.items()}
+    # 0.1.0 stored inputs without the white space at their ends.
+    unmatched = old - set(names.values())
+    return given.only(
+        item
+        for item, name in names.items()
+        if name not in old and (item in changed or name.strip() not in unmatched)
+    )
+
+
+def _trimmed(sample: Sample) -> str:
+    """Name a row by what 0.1.0 would have stored of it, so that its studies know their files."""
+    texts = [text.strip() if isinstance(text, str) else text for text in sample.outputs]
+    return repr((sample.input.strip() or sample.item, sample.system, [*filter(None, texts)]))
 
 
 def _add(
@@ -163,7 +177,8 @@ def _add(
     # In this order, so that after a crash the rest can be added as what was left out.
     study.batches.add(*batches)
     slots.add_tasks(study, plans)
-    study.gaps = layout.gaps(outputs.only(taken | chosen.inputs.keys()))
+    for system, items in layout.gaps(chosen).items():
+        study.gaps.setdefault(system, []).extend(items)
     study.save(update_fields=["gaps"])
     study.log.create(user=user, text=f"Added inputs: {len(chosen.inputs):,}.")
     return len(chosen.inputs)

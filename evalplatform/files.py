@@ -81,15 +81,18 @@ class File:
         """Every line with its ending. Unlike `splitlines`, this copies no more than one."""
         return (found[0] for found in LINE.finditer(self.text))
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, stripped, each with its number."""
+    def written_lines(self) -> Iterator[tuple[int, str]]:
+        """Every line as it was written, but for its ending, each with its number."""
         for number, line in enumerate(self.raw_lines(), 1):
             if number > MAX_ROWS:
                 raise self.too_many(MAX_ROWS, "lines")
-            if len(stripped := line.strip()) > MAX_TEXT:
+            if len(text := line.rstrip("\r\n")) > MAX_TEXT:
                 raise self.error(number, f"a line has at most {MAX_TEXT:,} characters.")
-            if stripped:
-                yield number, stripped
+            yield number, text
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, stripped, each with its number."""
+        return ((number, text.strip()) for number, text in self.written_lines() if text.strip())
 
     def error(self, line: int, problem: str) -> UserError:
         return UserError(f"{self.name}, line {line}: {problem}")

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple, Protocol
 
 from evalplatform.errors import UserError
 from evalplatform.files import File, check_unpacked
@@ -23,11 +24,23 @@ LONG_CELL = f"a cell has at most {MAX_TEXT:,} characters."
 Rows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with its line
 
 
+class Reader(Protocol):
+    def __call__(self, header_line: int | None = None) -> Rows:
+        """Give the rows. Cells are stripped, but those below a given header are as written."""
+
+
+class Margin(NamedTuple):
+    """What stands between a separator and its cell's text."""
+
+    spaces: str
+    quote: str
+
+
 class OpenQuoteError(UserError):
     """The rest of the file would vanish into one cell."""
 
 
-def sheets(file: File) -> dict[str, list[Callable[[], Rows]]]:
+def sheets(file: File) -> dict[str, list[Reader]]:
     """The ways to read each sheet. Text has one for each separator, the most used first."""
     if not file.is_zip:
         separators = sorted(",;\t|", key=file.text[:4096].count, reverse=True)
@@ -44,7 +57,34 @@ def sheets(file: File) -> dict[str, list[Callable[[], Rows]]]:
     }
 
 
-def _csv_rows(file: File, separator: str) -> Rows:
+def _csv_rows(file: File, separator: str, header_line: int | None = None) -> Rows:
+    if header_line:
+        yield from _written_csv_rows(file, separator, header_line)
+        return
+    for line, _, row in _parsed_rows(file, separator):
+        if any(cells := [cell.strip() for cell in row]):
+            yield line, cells
+
+
+def _written_csv_rows(file: File, separator: str, header_line: int) -> Rows:
+    """Give the rows below the header, whose spacing shows whether spaces are text or layout."""
+    lines, is_spaced, is_aligned = file.raw_lines(), False, False
+    for line, line_count, cells in _parsed_rows(file, separator):
+        # The parser skips the spaces before a cell, so that it finds a quotation mark there.
+        margins = _margins("".join(islice(lines, line_count)), separator)
+        if line == header_line:
+            is_spaced = _is_spaced(cells, margins)
+            is_aligned = any(cell.endswith(" ") for cell in cells[:-1])
+        elif line < header_line or not any(map(str.strip, cells)):
+            continue
+        elif is_spaced and _is_spaced(cells, margins):
+            yield line, _without_padding(cells, margins, is_aligned)
+        else:
+            yield line, _with_margins(cells, margins)
+
+
+def _parsed_rows(file: File, separator: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Give every row with its first line and its number of lines."""
     # No text holds a NUL, so a cell that ends in this one has swallowed the end of the file.
     lines = chain(file.raw_lines(), ["\0"])
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
@@ -54,15 +94,46 @@ def _csv_rows(file: File, separator: str) -> Rows:
                 if row == ["\0"]:
                     return
                 raise OpenQuoteError(f"{file.name}, line {line}: a quotation mark is not closed.")
-            if any(cells := [cell.strip() for cell in row]):
-                yield line, cells
+            yield line, reader.line_num + 1 - line, row
             line = reader.line_num + 1
     except csv.Error:
         problem = f"{LONG_CELL} Is a quotation mark not closed?"
         raise OpenQuoteError(f"{file.name}, line {line}: {problem}") from None
 
 
-def _sheet_rows(file: File, sheet: Any) -> Rows:
+def _margins(row: str, separator: str) -> list[Margin]:
+    """Find the margin of each cell in a row's text."""
+    cell = rf'(?:^|[{separator}])( *+)(?:(")(?:[^"]++|"")*+")?[^{separator}]*+'
+    # The space keeps the pattern from taking an empty first cell and the second for one.
+    first, *others = (Margin(*parts) for parts in re.findall(cell, f" {row}"))
+    return [first._replace(spaces=first.spaces[1:]), *others]
+
+
+def _is_spaced(cells: list[str], margins: list[Margin]) -> bool:
+    """Tell whether a row was typed with a space after each separator."""
+    later = [margin for cell, margin in zip(cells[1:], margins[1:], strict=False) if cell]
+    return bool(later) and all(margin.spaces for margin in later)
+
+
+def _with_margins(cells: list[str], margins: list[Margin], padding: int = 0) -> list[str]:
+    """Put the spaces back before each cell that is not quoted, less those after a separator."""
+    return [
+        cell if margin.quote else margin.spaces[padding if place else 0 :] + cell
+        for place, (cell, margin) in enumerate(zip(cells, margins, strict=False))
+    ]
+
+
+def _without_padding(cells: list[str], margins: list[Margin], is_aligned: bool) -> list[str]:
+    """Drop the one space after each separator, or all the spaces that line columns up."""
+    if not is_aligned and any(margin.spaces == " " for margin in margins[1:]):
+        return _with_margins(cells, margins, padding=1)
+    return [
+        cell if margin.quote and not is_aligned else cell.rstrip(" ")
+        for cell, margin in zip(cells, margins, strict=False)
+    ]
+
+
+def _sheet_rows(file: File, sheet: Any, header_line: int | None = None) -> Rows:
     sheet.reset_dimensions()  # some programs declare too few rows, and openpyxl would stop there
     count = 0
     with _workbook_errors(file):
@@ -72,10 +143,11 @@ def _sheet_rows(file: File, sheet: Any) -> Rows:
                 raise file.too_many(MAX_ROWS, "rows")
             if (count := count + len(row)) > MAX_CELLS:
                 raise file.too_many(MAX_CELLS, "cells")
-            if any(cells := ["" if cell is None else str(cell).strip() for cell in row]):
+            cells = ["" if cell is None else str(cell) for cell in row]
+            if any(stripped := [cell.strip() for cell in cells]):
                 if max(map(len, cells)) > MAX_TEXT:
                     raise file.error(line, LONG_CELL)
-                yield line, cells
+                yield line, cells if header_line and line > header_line else stripped
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class Table:
         )
 
     def is_unique(self, name: str) -> bool:
-        return len(set(map(str, self.columns[name]))) == len(self.lines)
+        return len({str(cell).strip() for cell in self.columns[name]}) == len(self.lines)
 
     def title(self, name: str) -> str:
         return self.titles.get(name, name)
@@ -86,7 +86,7 @@ def read_records(
 
     The header is the first row that holds every required column, which settles the separator
     and skips any title. `aliases` maps other spellings to our names, and earlier ones win.
-    Cells of CSV and XLSX are stripped strings; JSON values keep their types.
+    Cells of CSV and XLSX are strings, as written; JSON values keep their types.
     """
     aliases = aliases or {}
     if is_json(file):
@@ -98,23 +98,27 @@ def read_records(
                 if set(required) <= set(header):
                     # One column has no separator, so its commas are text.
                     chosen = readings[-1] if len(header) == 1 else rows
-                    return _records(file, line, header, chosen())
+                    return _records(file, line, header, chosen(line))
     raise NoHeaderError(f"{file.name} needs a header row with: {', '.join(required)}.")
 
 
-def read_tables(file: File, known: Collection[str] = (), limit: int | None = None) -> list[Table]:
+def read_tables(
+    file: File, known: Collection[str] = (), limit: int | None = None, *, as_written: bool = False
+) -> list[Table]:
     """Every sheet that has rows, for when no column is sure to be there. At most `limit` rows each.
 
     The header is the row with the most `known` names or, failing that, the first full row.
+    With `as_written`, cells keep their white space, and a key that a JSON record lacks is None.
     """
     if is_json(file):
-        return [as_table(file, "", islice(_json_records(file, (), {}), limit))]
+        records = islice(_json_records(file, (), {}), limit)
+        return [as_table(file, "", records, absent=None if as_written else "")]
     tables = []
     for sheet, readings in sheets(file).items():
         headers = [(*found, rows) for rows in readings if (found := _header(rows(), known))]
         if headers:
             _, line, titles, rows = max(headers, key=lambda header: header[0])
-            body = rows()
+            body = rows(line if as_written else None)
             if sheet and sum(map(bool, titles)) == 1 and column_name("".join(titles)) not in known:
                 # Notes beside the data, whose rows need not be of one width.
                 titles = ["".join(titles)]
@@ -169,7 +173,7 @@ def _header(rows: Rows, known: Collection[str]) -> tuple[tuple[int, int], int, l
     return max(merits), *head[merits.index(max(merits))]
 
 
-def as_table(file: File, sheet: str, records: Iterable[Record]) -> Table:
+def as_table(file: File, sheet: str, records: Iterable[Record], absent: str | None = "") -> Table:
     table = Table(file.name, sheet, [], {})
     texts: dict[str, str] = {}  # most cells repeat, and one copy of each saves most of the memory
     for count, (line, values) in enumerate(records):
@@ -182,8 +186,8 @@ def as_table(file: File, sheet: str, records: Iterable[Record]) -> Table:
         table.lines.append(line)
         for name, column in table.columns.items():
             if not column:
-                column += [""] * count
-            cell = values.get(name, "")
+                column += [absent] * count
+            cell = values.get(name, absent)
             column.append(texts.setdefault(cell, cell) if isinstance(cell, str) else cell)
     return table
 
@@ -192,7 +196,7 @@ def _records(file: File, header_line: int, header: list[str], rows: Rows) -> Ite
     _check_header(file, header_line, header)
     width = max(index for index, name in enumerate(header, 1) if name)
     for line, cells in _counted(file, (row for row in rows if row[0] > header_line)):
-        if any(cells[width:]):
+        if any(map(str.strip, cells[width:])):
             raise file.error(
                 line, "more cells than the header has. Quote any text that holds the separator."
             )

@@ -1,5 +1,6 @@
 """Trainings, batches, scorings and workers over HTTP."""
 
+import json
 from typing import Any
 
 from django.db.models import QuerySet
@@ -62,7 +63,7 @@ class NewTraining(NewJob):
 
 
 class NewBatch(NewJob):
-    inputs = serializers.ListField(child=serializers.CharField(), default=list)
+    inputs = serializers.ListField(child=serializers.CharField(trim_whitespace=False), default=list)
     file = serializers.FileField(default=None)
 
 
@@ -169,7 +170,7 @@ class Batches(Jobs):
         lines, upload = given.pop("inputs"), given.pop("file")
         if bool(lines) == bool(upload):
             raise exceptions.ParseError("Give either inputs or a file.")
-        text = "\n".join(" ".join(line.split()) for line in lines)
+        text = "\n".join(json.dumps({"input": line}) for line in lines)
         inputs = as_file(upload) if upload else File("inputs", text.encode())
         return batches.queue_batch(inputs=inputs, owner=request.user, **given)
 
@@ -196,7 +197,7 @@ class Scorings(Jobs):
         return scorings.queue_scoring(given["batches"], given["options"], request.user)
 
     def details(self, job: Any) -> dict[str, Any]:
-        return {"scores": job.scores}
+        return {"scores": job.scores, "unscored_outputs": scorings.unscored_outputs(job)}
 
 
 class WorkerSummary(serializers.ModelSerializer):

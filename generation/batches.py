@@ -122,7 +122,8 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     trainings.require_folders(folders.values())
     lease.report(Progress(0, system.title))
     model = loaded.load(system, folders, settings)
-    results = model.generate([input.text for input in missing], chunk.job.seed)
+    wording = catalog.FAMILIES[chunk.job.family].wording
+    results = model.generate([wording(input.text) for input in missing], chunk.job.seed)
     made_with = {"settings": settings.model_dump(mode="json"), "precision": model.precision}
     outputs, errors = [], []
     for input, result in zip(missing, results, strict=True):

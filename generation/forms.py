@@ -110,7 +110,9 @@ class TrainingForm(JobForm):
 
 
 class BatchForm(JobForm):
-    text = forms.CharField(label="Paste inputs", widget=forms.Textarea({"rows": 6}), required=False)
+    text = forms.CharField(
+        label="Paste inputs", widget=forms.Textarea({"rows": 6}), required=False, strip=False
+    )
     file = forms.FileField(
         label="Or upload them",
         required=False,
@@ -151,7 +153,7 @@ class BatchForm(JobForm):
 
     def clean(self) -> None:
         super().clean()
-        text, file = self.cleaned_data.get("text"), self.cleaned_data.get("file")
+        text, file = self.cleaned_data.get("text", "").strip(), self.cleaned_data.get("file")
         if bool(text) == bool(file) and not self.has_error("file"):
             problem = "Paste inputs or upload a file" + ", not both" * bool(file)
             self.add_error("text", f"{problem}.")

@@ -10,8 +10,10 @@ from evalplatform.models import User
 from generation import batches
 from generation.metrics.measures import Sample
 from generation.models import Batch, Output, Run
+from generation.models import Input as StoredInput
 from generation.outputs_file import Outputs
 from generation.status import with_status
+from generation.systems import catalog
 from generation.systems.interface import Input
 
 CONTENT_TYPE = "application/jsonl; charset=utf-8"
@@ -56,7 +58,7 @@ def export_lines(batch: Batch, system: str = "") -> Iterator[str]:
             "note": output.note,
             "trace": output.trace,
         }
-        # An input that got no output keeps a record, so that it still counts.
+        # A list with nothing in it is an empty output, which counts.
         for text in output.texts or [""]:
             record = {
                 "item": output.input.item,
@@ -77,15 +79,28 @@ def require_ended(chosen: Sequence[Batch]) -> None:
             raise UserError(f"“{batch}” is still running. Wait for it, or cancel the rest of it.")
 
 
+def _matching_texts(batch: Batch, earlier: set[str]) -> Iterator[tuple[StoredInput, str]]:
+    """Give each input with the text by which it is matched with those of earlier batches.
+
+    That is its own, unless an earlier batch has only what the model was prompted with.
+    """
+    rows = list(batch.inputs.all())
+    only_earlier = set() if batch.imported else earlier - {row.text for row in rows}
+    wording = catalog.FAMILIES[batch.family].wording
+    for row in rows:
+        is_reworded = only_earlier and row.text not in earlier and wording(row.text) in only_earlier
+        yield row, wording(row.text) if is_reworded else row.text
+
+
 def gather(chosen: Sequence[Batch]) -> Outputs:
     """The batches' outputs, with inputs matched by their text and systems given distinct names."""
     outputs, inputs = Outputs(), {}
     matched: dict[tuple[str, int | str], Input] = {}
     for batch in sorted(chosen, key=lambda batch: batch.pk):
         seen: Counter[str] = Counter()
-        for row in batch.inputs.all():
-            seen[row.text] += 1
-            key = (row.text, seen[row.text] if row.text else row.item)
+        for row, text in _matching_texts(batch, {text for text, _ in matched}):
+            seen[text] += 1
+            key = (text, seen[text] if text else row.item)
             if key not in matched:
                 item = f"{row.item} (batch {batch.pk})" if row.item in outputs.inputs else row.item
                 matched[key] = outputs.inputs[item] = Input(item, row.text, [], row.columns)

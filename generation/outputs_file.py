@@ -1,25 +1,29 @@
 """Reading outputs files. Free of Django."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
-from evalplatform.errors import UserError, quoted
+from evalplatform.errors import UserError, listed, quoted
 from evalplatform.files import File
 from evalplatform.limits import MAX_SYSTEMS
-from generation.metrics.measures import Sample, Text
+from generation.display import BLANK
+from generation.metrics.measures import Sample, Text, is_blank
 from generation.outputs_layouts import Reading, rows
-from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns, parse_steps
+from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns
 from generation.systems.interface import Input
 
 MAX_TEXT_LENGTH = 100_000
 PROVENANCE = ("recipe", "precision", "seed", "note", "settings", "trace")
+INDENTED_WORD = re.compile(r"(?m)^[ \t]++\S+")
 
 
 @dataclass
 class Outputs:
-    """Several systems' outputs for a set of inputs."""
+    """Several systems' outputs for a set of inputs. A missing output has no sample."""
 
     inputs: dict[str, Input] = field(default_factory=dict)  # by item
     samples: list[Sample] = field(default_factory=list)
@@ -28,8 +32,12 @@ class Outputs:
 
     @property
     def family(self) -> str:
-        cloze = all("[BLANK]" in input.text for input in self.inputs.values())
-        return "preconditions" if cloze else "subevents"
+        """Whose metrics suit them. A prompt that only speaks of a blank is not one of DiP's."""
+        texts = [input.text for input in self.inputs.values()]
+        has_blanks = all(BLANK in text for text in texts)
+        has_events = all("<event>" in text for text in texts)
+        is_ranked = any(len(sample.outputs) > 1 for sample in self.samples)
+        return "preconditions" if has_blanks and (has_events or is_ranked) else "subevents"
 
     @property
     def remarks(self) -> list[str]:
@@ -39,6 +47,12 @@ class Outputs:
             remarks.append(
                 "There are no inputs, so raters will see the outputs alone. To show inputs, add an "
                 "input column, or beside text files a file named inputs.txt."
+            )
+        if empty := Counter(sample.system for sample in self.samples if sample.is_empty):
+            counts = listed([f"{count:,} of {system}" for system, count in empty.items()])
+            remarks.append(
+                f"Some outputs are empty, and will be rated as such: {counts}. If a system was "
+                "never run on an input, give a row for each output and leave that row out."
             )
         if others := sorted({name for input in self.inputs.values() for name in input.columns}):
             remarks.append(
@@ -66,6 +80,9 @@ def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outpu
             if len(systems) > MAX_SYSTEMS:
                 raise ValueError(f"this is one system more than the limit of {MAX_SYSTEMS}.")
             source += f", as “{spelling}”" * (spelling != system)
+            outputs.recipes.setdefault(system, _text(values.get("recipe"), "recipe").strip()[:200])
+            if values["output"] is None:
+                continue
             trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
             new = Sample(input.item, system, input.text, [], input.references, trace)
             sample, first = samples.setdefault((input.item, system), (new, source))
@@ -73,12 +90,10 @@ def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outpu
                 raise ValueError(
                     f"“{system}” has an output for item “{input.item}” in {first} too."
                 )
-            outputs.recipes.setdefault(system, _text(values.get("recipe"), "recipe")[:200])
         except ValueError as error:
             raise UserError(f"{place}: {error}") from None
-        if output:
-            sample.outputs.append(output)
-    if not any(sample.outputs for sample, _ in samples.values()):
+        sample.outputs.append(output)
+    if all(sample.is_empty for sample, _ in samples.values()):
         raise UserError(f"There are no outputs in {', '.join(file.name for file in files)}.")
     outputs.samples = [sample for sample, _ in samples.values()]
     return outputs
@@ -92,29 +107,37 @@ def _add_input(outputs: Outputs, values: dict[str, Any], items: dict[str, str]) 
     input = outputs.inputs.get(item)
     if input is None:
         input = outputs.inputs[item] = Input(item, text, [], columns)
-    elif text and text != input.text and text.split() != input.text.split():
+    elif text.strip() and not _is_same_input(text, input.text):
         raise ValueError(f"item “{item}” had another input before: {quoted(input.text)}.")
     # A column that differs between an item's rows describes outputs, not the input.
     for name in [name for name, value in input.columns.items() if columns.get(name) != value]:
         del input.columns[name]
     given = values.get("references")
     for reference in map(_output, filter(None, given if isinstance(given, list) else [given])):
-        if reference not in input.references:
+        if not is_blank(reference) and reference not in input.references:
             add_reference(input, reference)
     return input
+
+
+def _is_same_input(text: str, other: str) -> bool:
+    """Tell whether two rows of one item agree. Files differ in stray spaces, but not in indents."""
+    return text == other or (
+        text.split() == other.split()
+        and INDENTED_WORD.findall(text) == INDENTED_WORD.findall(other)
+    )
 
 
 def _text(value: Any, column: str) -> str:
     if isinstance(value, (dict, list)):
         raise ValueError(f"the {column} should be a text.")
-    text = "" if value is None else str(value).strip()
+    text = "" if value is None else str(value)
     if len(text) > MAX_TEXT_LENGTH:
         raise ValueError(f"the {column} is longer than {MAX_TEXT_LENGTH:,} characters.")
     return text
 
 
 def _name(value: Any, column: str) -> str:
-    name = _text(value, column)
+    name = _text(value, column).strip()
     if not name:
         raise ValueError(f"the {column} is empty.")
     if len(name) > MAX_ITEM_LENGTH:
@@ -123,9 +146,6 @@ def _name(value: Any, column: str) -> str:
 
 
 def _output(value: Any) -> Text:
-    # A table's cell can hold a list of steps only as JSON.
-    if isinstance(value, str) and value.startswith('["') and value.endswith('"]'):
-        value = parse_steps(value)
     if not isinstance(value, list):
         return _text(value, "output")
     texts = (each if isinstance(each, str) else _text(each, "step") for each in value)

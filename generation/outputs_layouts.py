@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress, islice
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,7 @@ from evalplatform.tables import (
     is_named_csv,
     read_tables,
 )
+from generation.systems.inputs import parse_steps
 from generation.systems.interface import Settings
 
 Role = Literal["item", "input", "system", "output"]
@@ -41,6 +43,7 @@ REFERENCES = (
 )
 INPUT_FILES = ("input", "inputs", "source", "sources", "src", "prompts")
 KNOWN = set(" ".join(NAMES.values()).split())
+LIST_OF_STEPS = re.compile(r'\[".*"\]', re.DOTALL)
 FIGURE = re.compile(r"[-−+]?\d[\d.,]*(e-?\d+)? ?%?")
 FOOTER = re.compile(r"(?i)\b(avg|average|mean|median|total|sum|count|min|max|std|stdev|sd)\b")
 
@@ -83,7 +86,7 @@ def open_tables(file: File, reading: Reading, notes: list[str] | None = None) ->
     """The sheets, less those that plainly hold no outputs."""
     named = [*reading.columns.values(), *reading.system_columns]
     known = KNOWN | {column_name(name) for name in named if name}
-    tables = read_tables(file, known)
+    tables = read_tables(file, known, as_written=True)
     best = max(tables, key=lambda t: (len(known & t.columns.keys()), len(t.columns), len(t.lines)))
     # A list of the systems, or of their scores, has a system column too.
     telling = (known | best.columns.keys()) - {*NOTES, *NAMES["system"].split()}
@@ -140,7 +143,7 @@ def match(table: Table, reading: Reading) -> tuple[dict[Role, str], list[str]]:
 
 def _varies(cells: list[Any], pattern: str) -> bool:
     """Whether most cells differ and match. Outputs do, and a topic or a score does not."""
-    texts = [str(cell) for cell in cells if cell]
+    texts = [text for cell in cells if cell and (text := str(cell).strip())]
     return 2 * len({text for text in texts if re.search(pattern, text)}) > len(texts)
 
 
@@ -148,7 +151,7 @@ def _body(table: Table, input: str | None, outputs: list[str], notes: list[str])
     """The lines above any footer: last rows that have figures under columns of prose."""
 
     def figures(index: int) -> bool:
-        cells = [cell for name in outputs if (cell := table.columns[name][index])]
+        cells = [cell for name in outputs if (cell := table.columns[name][index].strip())]
         return bool(cells) and all(map(FIGURE.fullmatch, cells))
 
     end = len(table.lines)
@@ -156,12 +159,14 @@ def _body(table: Table, input: str | None, outputs: list[str], notes: list[str])
         end -= 1
     if end == len(table.lines):
         return table.lines
-    above = [cell for name in outputs for cell in table.columns[name][:end] if cell]
+    above = [
+        text for name in outputs for cell in table.columns[name][:end] if (text := cell.strip())
+    ]
     if 2 * sum(" " in cell or "\n" in cell for cell in above) <= len(above):
         return table.lines
     kept, others = end, [cells for name, cells in table.columns.items() if name not in outputs]
     for index in range(end, len(table.lines)):
-        text = table.columns[input][index] if input else ""
+        text = table.columns[input][index].strip() if input else ""
         place = f"{table.name}, line {table.lines[index]}"
         label = next((cells[index] for cells in others if FOOTER.search(cells[index])), "")
         is_input = len(text.split()) > 3 or text.endswith("?")
@@ -188,9 +193,12 @@ def _tabled(table: Table, reading: Reading, source: str, notes: list[str]) -> It
         raise ColumnsError(f"{table.name} needs an item or an input column to line systems up.")
     others = [name for name in table.columns if name not in (*roles.values(), *wide, *NAMES)]
     reference = next((name for name in REFERENCES if name in others), None)
-    for index, line in enumerate(
-        _body(table, roles.get("input"), wide or [roles["output"]], notes)
-    ):
+    outputs = wide or [roles["output"]]
+    lines = _body(table, roles.get("input"), outputs, notes)
+    if table.titles:  # in JSON, a text is a text and a list is a list
+        for name in filter(None, {*outputs, reference}):
+            table.columns[name] = _with_lists(table.columns[name], table.name, table.lines)
+    for index, line in enumerate(lines):
         values = {"system": table.sheet or _stem(table.file), "input": ""}
         values |= {name: table.columns[name][index] for name in others}
         values |= {role: table.columns[name][index] for role, name in roles.items()}
@@ -206,6 +214,22 @@ def _tabled(table: Table, reading: Reading, source: str, notes: list[str]) -> It
             yield Row(place, source, values | own)
 
 
+def _with_lists(cells: list[str], source: str, lines: Sequence[int]) -> list[Any]:
+    """Read each cell that is a JSON list of texts as steps. Among those, [] has no steps."""
+    is_list = [bool(LIST_OF_STEPS.fullmatch(cell.strip())) for cell in cells]
+    if not any(is_list):
+        return cells
+    values: list[Any] = [[] if cell == "[]" else cell for cell in cells]
+    mostly_lists = 2 * sum(is_list) > sum(map(bool, cells))
+    for index in compress(range(len(cells)), is_list):
+        try:
+            values[index] = parse_steps(cells[index])
+        except ValueError as error:
+            if mostly_lists:  # among texts it is one too, such as the code ["a"] + ["b"]
+                raise UserError(f"{source}, line {lines[index]}: {error}") from None
+    return values
+
+
 def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Row]:
     """A file for each system, line by line. An empty line is an empty output."""
     lines = [_lines(file) for file in files]
@@ -214,13 +238,14 @@ def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Row]:
         # Empty lines at the end stand for outputs only if they make up the number exactly.
         if count not in (len(own), len(re.findall(r"\r\n?|\n", file.text))):
             longest = max(zip(files, lines, strict=True), key=lambda pair: len(pair[1]))
-            empty = next((n for n, text in enumerate(longest[1], 1) if not text), None)
+            empty = next((n for n, text in enumerate(longest[1], 1) if not text.strip()), None)
             raise UserError(
                 f"The files do not line up: {file.name} ends at line {len(own):,}, and "
                 f"{longest[0].name} at line {count:,}."
                 + f" Its line {empty} is empty."
                 * bool(empty)
             )
+        own += [text for _, text in islice(file.written_lines(), len(own), count)]
         own += [""] * (count - len(own))
     stems = [_stem(file.name) for file in files]
     if twice := [stem for stem in stems if stems.count(stem) > 1]:
@@ -229,16 +254,20 @@ def _aligned(files: Sequence[File], reading: Reading) -> Iterator[Row]:
         raise ColumnsError(f"There is no file “{reading.inputs_file}” to take the inputs from.")
     at = next((n for n, file in enumerate(files) if has_inputs(file, reading)), None)
     for number, (file, own) in enumerate(zip(files, lines, strict=True)):
-        for index, text in enumerate([] if number == at else own):
+        if number == at:
+            continue
+        for index, text in enumerate(_with_lists(own, file.name, range(1, count + 1))):
             input = "" if at is None else lines[at][index]
             values = {"item": index + 1, "input": input, "system": _stem(file.name), "output": text}
             yield Row(f"{file.name}, line {index + 1}", f"{file.name} (file {number + 1})", values)
 
 
 def _lines(file: File) -> list[str]:
-    """Up to the last that is not empty."""
-    filled = dict(file.lines())
-    return [filled.get(number + 1, "") for number in range(max(filled, default=1))]
+    """Give the lines as written, up to the last that is not blank."""
+    lines = [text for _, text in file.written_lines()]
+    while lines and not lines[-1].strip():
+        lines.pop()
+    return lines or [""]
 
 
 def has_inputs(file: File, reading: Reading) -> bool:

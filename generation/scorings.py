@@ -8,7 +8,8 @@ from evalplatform.errors import UserError
 from evalplatform.models import User
 from generation import queues
 from generation.lease import Lease, Outcome
-from generation.models import Batch, Chunk, Job, Scoring
+from generation.metrics.tables import input_counts
+from generation.models import Batch, Chunk, Job, Output, Scoring
 from generation.outputs import gather, require_ended
 from generation.systems import catalog
 from generation.systems.interface import Progress
@@ -34,12 +35,22 @@ def queue_scoring(
     return scoring
 
 
+def unscored_outputs(scoring: Scoring) -> int:
+    """Count the outputs that came after the scores, as when a cancelled batch was retried."""
+    if not scoring.scores or not scoring.batches.filter(imported=False).exists():
+        return 0
+    outputs = Output.objects.filter(run__batch__in=scoring.batches.all())
+    return outputs.count() - sum(input_counts(scoring.scores).values())
+
+
 def perform(chunk: Chunk, lease: Lease) -> Outcome:
-    from generation.metrics.summary import by_item, summarise
+    from generation.metrics.comparison import compare
+    from generation.metrics.summary import by_item
 
     scoring = chunk.job.scoring
     lease.report(Progress(0, "Scoring"))
     outputs = gather(list(scoring.batches.all()))
     measures = catalog.FAMILIES[scoring.family].measure(outputs.samples, scoring.options)
-    scoring.scores, scoring.by_item = summarise(measures, outputs.recipes), by_item(measures)
+    scoring.scores = compare(measures, outputs.samples, outputs.recipes)
+    scoring.by_item = by_item(measures)
     return Outcome(scoring.save)

@@ -6,6 +6,10 @@ from typing import Any
 Text = str | list[str]  # a text, or a list of steps
 
 
+def is_blank(text: Text) -> bool:
+    return not (text if isinstance(text, str) else "".join(text)).strip()
+
+
 @dataclass(frozen=True)
 class Sample:
     """One system's ranked outputs for one input."""
@@ -16,6 +20,11 @@ class Sample:
     outputs: list[Text]
     references: list[Text] = field(default_factory=list)
     trace: dict[str, Any] = field(default_factory=dict)  # empty for imported outputs
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the system was given the input and wrote nothing."""
+        return all(map(is_blank, self.outputs))
 
 
 @dataclass(frozen=True)

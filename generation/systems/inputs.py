@@ -48,7 +48,8 @@ def list_records(file: File, aliases: Mapping[str, str] | None = None) -> Iterab
                 ) from None
     return (
         Record(line, {"input": _only_cell(text) if is_named_csv(file) else text})
-        for line, text in file.lines()
+        for line, text in file.written_lines()
+        if text.strip()
     )
 
 
@@ -64,7 +65,9 @@ def _looks_like_table(head: list[str], known: set[str]) -> bool:
 
 def _only_cell(line: str) -> str:
     """A line of a one-column CSV, without the quotes and empty cells that a spreadsheet adds."""
-    return unquoted(line.rstrip(",;"))
+    cell = line.rstrip(",;")
+    text = unquoted(cell.strip())
+    return cell if text == cell.strip() else text
 
 
 def unquoted(cell: str) -> str:
@@ -76,7 +79,7 @@ def collect_inputs(
 ) -> list[Input]:
     """One input for each distinct text, with the `reference` of every record that has that text.
 
-    `tidy` gives a text's standard form, or raises ValueError to say what is wrong with it.
+    `tidy` gives the text to store, or raises ValueError to say what is wrong with it.
     """
     inputs: dict[str, Input] = {}
     items: set[str] = set()
@@ -88,7 +91,7 @@ def collect_inputs(
                     raise file.too_many(MAX_INPUTS, "inputs")
                 item = _new_item(values.get("item"), items)
                 inputs[text] = Input(item, text, columns=other_columns(values, "reference"))
-            if reference := values.get("reference"):
+            if (reference := values.get("reference")) and str(reference).strip():
                 add_reference(inputs[text], reference)
         except ValueError as error:
             raise file.error(line, str(error)) from None
@@ -98,7 +101,7 @@ def collect_inputs(
 
 
 def _new_item(given: object, items: set[str]) -> str:
-    item = str(len(items) + 1 if given in (None, "") else given)
+    item = ("" if given is None else str(given).strip()) or str(len(items) + 1)
     if item in items:
         raise ValueError(f"the item {quoted(item)} already names another input.")
     if len(item) > MAX_ITEM_LENGTH:

@@ -117,3 +117,4 @@ class Family:
     measure: Callable[[Sequence[Sample], Mapping[str, str]], list[Measure]]  # samples, options
     folder: Path  # holds recipes/*.toml and the demo's sample/
     cpu_recipe: str  # the default where there is no GPU
+    wording: Callable[[str], str] = str  # from an input as written to what its systems are given

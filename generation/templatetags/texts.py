@@ -5,9 +5,13 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from generation import display, status
+from generation.metrics.measures import is_blank
+from generation.models import Batch
+from generation.systems import catalog, dip
 
 register = template.Library()
 register.filter("duration", status.duration)
+register.filter("is_blank", is_blank)
 
 
 @register.filter
@@ -22,9 +26,18 @@ def marked(spans: list[display.Span]) -> SafeString:
     )
 
 
-@register.filter
-def readable(input: str, output: str | None = None) -> SafeString:
-    return marked(display.spans(input, output))
+@register.simple_tag
+def readable(batch: Batch, input: str, output: str | None = None) -> str:
+    """Show an input or an output of it. Only in DiP's own batches is anything markup."""
+    if batch.family == dip.FAMILY.name and not batch.imported:
+        return marked(display.spans(input, output))
+    return input if output is None else output
+
+
+@register.simple_tag
+def prompted_as(batch: Batch, input: str) -> str:
+    """Give what the systems of a generated batch were asked."""
+    return catalog.FAMILIES[batch.family].wording(input)
 
 
 @register.filter

@@ -13,7 +13,7 @@ from evalplatform.repeats import once
 from generation.access import visible_scorings
 from generation.forms import BatchesField
 from generation.metrics.tables import signatures, tables
-from generation.scorings import queue_scoring
+from generation.scorings import queue_scoring, unscored_outputs
 from generation.views.jobs import job_context, list_context
 
 
@@ -48,4 +48,5 @@ def detail(request: Request, pk: int) -> HttpResponse:
     context = job_context(request, scoring)
     if scoring.scores:  # read only now, so never older than the status
         context |= {"tables": tables(scoring.scores), "signatures": signatures(scoring.scores)}
+        context["unscored"] = unscored_outputs(scoring)
     return render(request, "generation/scoring.html", context)

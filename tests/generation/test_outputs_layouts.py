@@ -53,7 +53,7 @@ def test_a_text_file_for_each_system():
 
 def test_an_empty_line_is_an_empty_output_and_shifts_nothing():
     found = read({"a.txt": "\nsecond\n\n", "b.txt": "x\ny\nz\n"})
-    assert [outputs for _, _, system, outputs in found if system == "a"] == [[], ["second"], []]
+    assert [outputs for _, _, system, outputs in found if system == "a"] == [[""], ["second"], [""]]
 
 
 def test_text_files_that_do_not_line_up_say_where():

@@ -1,13 +1,14 @@
 import json
 import sys
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from evalplatform.database import PlainCommand
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from generation import devices, terminal
-from generation.metrics.summary import summarise
+from generation.metrics.comparison import compare
 from generation.metrics.tables import as_text
 from generation.outputs_file import Outputs, read_outputs
 from generation.systems import catalog
@@ -33,17 +34,21 @@ class Command(PlainCommand):
             if devices.has_models():
                 raise
             raise UserError(f"Some of these metrics need a model. {devices.INSTALL}") from None
-        scores = summarise(measures, outputs.recipes)
+        scores = compare(measures, outputs.samples, outputs.recipes)
         is_json = options["format"] == "json"
         self.stdout.write(json.dumps(scores, ensure_ascii=False) if is_json else as_text(scores))
 
 
 def replace_references(outputs: Outputs, file: File) -> None:
+    family = catalog.FAMILIES[outputs.family]
+
     def key(text: str) -> str:
+        with suppress(ValueError):  # an uploaded input need not be one that a system would take
+            text = family.wording(text)
         return "".join(filter(str.isalnum, text.casefold()))
 
     found: dict[str, list] = {}
-    for input in catalog.FAMILIES[outputs.family].read_inputs(file):
+    for input in family.read_inputs(file):
         found.setdefault(key(input.text), []).extend(input.references)
     for input in outputs.inputs.values():
         input.references[:] = found.get(key(input.text), [])

@@ -1,12 +1,13 @@
 """The automatic measures of a ranked list of clauses."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
 from evalplatform.errors import validate
 from generation.metrics import diversity
-from generation.metrics.measures import Measure, Sample, Text
+from generation.metrics.measures import Measure, Sample, Text, is_blank
 from generation.systems.dip.markup import plain, tokenize, trigger_of
 from generation.systems.interface import Settings
 
@@ -23,6 +24,11 @@ class Options(Settings):
 
 
 def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure]:
+    # In a file, a list with no clauses is one empty output.
+    samples = [
+        replace(sample, outputs=[text for text in sample.outputs if not is_blank(text)])
+        for sample in samples
+    ]
     name, signature, semantic = _semantic(validate(Options, given, "Options"))
     lexical = partial(diversity.self_score, score=diversity.bleu)
     table: list[tuple[str, str, bool | None, Callable[[Sample], Value]]] = [

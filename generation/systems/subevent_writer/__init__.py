@@ -7,13 +7,13 @@ from generation.systems.subevent_writer import baselines, options
 from generation.systems.subevent_writer.controller import CONTROLLER, load_writer
 from generation.systems.subevent_writer.generators import SEQUENCE_GENERATOR, STEP_GENERATOR
 from generation.systems.subevent_writer.neighbours import NEIGHBOURS
-from generation.systems.subevent_writer.processes import read_inputs
+from generation.systems.subevent_writer.processes import read_inputs, tidy_title
 from generation.systems.subevent_writer.scoring import measure
 
 FAMILY = Family(
     name="subevents",
     title="Steps of a process",
-    input_help="One process a line, with or without “How to”.",
+    input_help="One process a line: a title, with or without “How to”, or a question.",
     input_example="How to repot a fern?",
     data_help="JSON lines with a “title” and a list of “subevents”, or a table of the same.",
     systems=(
@@ -58,4 +58,5 @@ FAMILY = Family(
     measure=measure,
     folder=Path(__file__).parent,
     cpu_recipe="prompted",
+    wording=tidy_title,
 )

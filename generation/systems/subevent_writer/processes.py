@@ -16,6 +16,16 @@ STEP_ALIASES = {"steps": "subevents", "sub_events": "subevents", "reference": "s
 STEP_COLUMN = re.compile(r"step_?(\d{1,6})")
 MAX_STEPS, MAX_STEP_LENGTH = 200, 5_000
 HELD_OUT = 0.1, 5  # the share of the titles, and the fewest worth having
+LIST_MARK = re.compile(
+    r"^(?:(?:\(?\d{1,6}[.):]|\(?[a-z]\)|[-*+–—]|#+) |\d{1,6}[.)](?=[^\W\d])|[•◦▪·] ?)+"
+)
+HOW_TO = re.compile(r"(?i)^(?:how[ -](?:to|do i|do you|can i)|steps to|ways to)\b")
+# “Do” and “can” also open titles, such as “Can tomatoes”, so those need their subject.
+QUESTION = re.compile(
+    r"(?i)(?:how|what|why|when|where|which|who|is|are|does|should|could|would"
+    r"|(?:do|can|will) (?:i|you|we))\b"
+)
+GERUND = re.compile(r"(?i)[a-z]*[aeiouy][a-z]*ing\b")  # “baking”, but not “bring”
 
 
 class Process(NamedTuple):
@@ -37,18 +47,28 @@ def numbered(steps: Sequence[str]) -> list[str]:
 
 
 def tidy_title(text: str) -> str:
-    """“How to …?”, whether or not the text had those words and the question mark."""
-    text = " ".join(text.split())
-    task = re.sub(r"(?i)^how[ -](to|do i|do you|can i)\b", "", text).strip().rstrip("?.! ")
+    """Word a title for a model: “How to …?”, unless those words cannot stand before it.
+
+    A list's number or bullet is dropped. Another question, or “Baking a cake”, stays as it is.
+    """
+    text = LIST_MARK.sub("", " ".join(text.split()))
+    task = HOW_TO.sub("", text).strip().rstrip("?.! ")
     if not any(character.isalnum() for character in task):
         raise ValueError("name a process, such as “How to repot a fern?”.")
-    if text.startswith(task) and task == task.capitalize():
-        task = task.lower()
-    return f"How to {task}?"
+    if HOW_TO.match(text):
+        return f"How to {task}?"
+    is_question = QUESTION.match(text) or (text.endswith(("?", "\uff1f")) and not text[0].islower())
+    if is_question or GERUND.match(text):
+        return text
+    return f"How to {task.lower() if task == task.capitalize() else task}?"
 
 
 def read_inputs(file: File) -> list[Input]:
-    return collect_inputs(file, _with_steps(file, list_records(file, STEP_ALIASES)), tidy_title)
+    def as_written(text: str) -> str:
+        tidy_title(text)  # which refuses a text that names no process
+        return text
+
+    return collect_inputs(file, _with_steps(file, list_records(file, STEP_ALIASES)), as_written)
 
 
 def read_processes(file: File) -> list[Process]:
@@ -117,10 +137,10 @@ def _steps(values: dict[str, Any]) -> Iterator[str]:
     cell = values.get("subevents", values.get("step"))
     if cell is None:
         cell = [values[columns[number]] or "" for number in sorted(columns)]
-    elif isinstance(cell, str) and re.match(r'\[\s*"', cell):
+    elif isinstance(cell, str) and re.match(r'\s*\[\s*"', cell):
         cell = parse_steps(cell)
     elif isinstance(cell, str):
-        if cell.isdigit():
+        if cell.strip().isdigit():
             raise ValueError("expected the text of a step, not its number.")
         cell = re.split(r"[\r\n|]", cell)
     if not isinstance(cell, list) or not all(isinstance(step, str) for step in cell):

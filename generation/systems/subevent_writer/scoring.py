@@ -37,7 +37,7 @@ def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure
 
 def _have_steps(samples: Sequence[Sample]) -> bool:
     """Whether most outputs are lists, or have a step a line, and so are not plain texts."""
-    outputs = [sample.outputs[0] for sample in samples if sample.outputs]
+    outputs = [sample.outputs[0] for sample in samples if not sample.is_empty]
     return 2 * sum(isinstance(one, list) or len(_steps(one)) > 1 for one in outputs) >= len(outputs)
 
 

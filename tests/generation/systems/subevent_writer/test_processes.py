@@ -47,7 +47,7 @@ def test_a_title_needs_neither_how_to_nor_a_question_mark(text):
 )
 def test_every_layout_gives_the_same_processes_and_references(text):
     assert read_processes(file(text)) == [TEA, NAP]
-    inputs = [(i.text, i.references, i.columns) for i in read_inputs(file(text))]
+    inputs = [(tidy_title(i.text), i.references, i.columns) for i in read_inputs(file(text))]
     assert inputs == [(title, [list(steps)], {}) for title, steps in (TEA, NAP)]
 
 

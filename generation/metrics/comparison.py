@@ -1,0 +1,40 @@
+"""Scores that can be set side by side, even where systems have outputs for different inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from generation.metrics.measures import Measure, Sample
+from generation.metrics.summary import summarise
+
+
+def compare(
+    measures: Sequence[Measure], samples: Sequence[Sample], recipes: Mapping[str, str]
+) -> dict[str, Any]:
+    """Summarise the measures, with how many inputs each system has and how many all of them share.
+
+    Where those differ, a metric also gets each system's figure on the `shared` inputs alone.
+    """
+    items: dict[str, set[str]] = {system: set() for system in recipes}
+    for sample in samples:
+        items[sample.system].add(sample.item)
+    scored = [own for own in items.values() if own]
+    shared = set.intersection(*scored) if scored else set()
+    scores = summarise(measures, recipes)
+    scores["inputs"] = {system: len(own) for system, own in items.items()}
+    scores["shared_inputs"] = len(shared)
+    if shared and any(own != shared for own in scored):
+        for measure, metric in zip(measures, scores["metrics"], strict=True):
+            if not measure.group:
+                metric["shared"] = _figures_on(shared, measure)
+    return scores
+
+
+def _figures_on(items: set[str], measure: Measure) -> dict[str, Any]:
+    figures: dict[str, Any] = {}
+    # One system at a time, since the paired differences are there already.
+    for system, values in measure.values.items():
+        own = {system: {item: value for item, value in values.items() if item in items}}
+        [metric] = summarise([replace(measure, values=own)], {system: ""})["metrics"]
+        figures |= metric["systems"]
+    return figures
