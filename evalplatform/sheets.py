@@ -2,18 +2,18 @@
 
 import csv
 import io
-import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from evalplatform.errors import UserError
 from evalplatform.files import File, check_unpacked
 from evalplatform.limits import MAX_CELLS, MAX_ROWS, MAX_TEXT
+from evalplatform.spacing import Cell, as_written, find_cells
 
 csv.field_size_limit(MAX_TEXT)
 # They are about styles and drawings, which we do not read.
@@ -27,13 +27,6 @@ Rows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with it
 class Reader(Protocol):
     def __call__(self, header_line: int | None = None) -> Rows:
         """Give the rows. Cells are stripped, but those below a given header are as written."""
-
-
-class Margin(NamedTuple):
-    """What stands between a separator and its cell's text."""
-
-    spaces: str
-    quote: str
 
 
 class OpenQuoteError(UserError):
@@ -68,19 +61,14 @@ def _csv_rows(file: File, separator: str, header_line: int | None = None) -> Row
 
 def _written_csv_rows(file: File, separator: str, header_line: int) -> Rows:
     """Give the rows below the header, whose spacing shows whether spaces are text or layout."""
-    lines, is_spaced, is_aligned = file.raw_lines(), False, False
-    for line, line_count, cells in _parsed_rows(file, separator):
-        # The parser skips the spaces before a cell, so that it finds a quotation mark there.
-        margins = _margins("".join(islice(lines, line_count)), separator)
+    lines = file.raw_lines()
+    header: list[Cell] = []
+    for line, line_count, texts in _parsed_rows(file, separator):
+        cells = find_cells("".join(islice(lines, line_count)), separator, texts)
         if line == header_line:
-            is_spaced = _is_spaced(cells, margins)
-            is_aligned = any(cell.endswith(" ") for cell in cells[:-1])
-        elif line < header_line or not any(map(str.strip, cells)):
-            continue
-        elif is_spaced and _is_spaced(cells, margins):
-            yield line, _without_padding(cells, margins, is_aligned)
-        else:
-            yield line, _with_margins(cells, margins)
+            header = cells
+        elif line > header_line and any(map(str.strip, texts)):
+            yield line, as_written(cells, header)
 
 
 def _parsed_rows(file: File, separator: str) -> Iterator[tuple[int, int, list[str]]]:
@@ -99,38 +87,6 @@ def _parsed_rows(file: File, separator: str) -> Iterator[tuple[int, int, list[st
     except csv.Error:
         problem = f"{LONG_CELL} Is a quotation mark not closed?"
         raise OpenQuoteError(f"{file.name}, line {line}: {problem}") from None
-
-
-def _margins(row: str, separator: str) -> list[Margin]:
-    """Find the margin of each cell in a row's text."""
-    cell = rf'(?:^|[{separator}])( *+)(?:(")(?:[^"]++|"")*+")?[^{separator}]*+'
-    # The space keeps the pattern from taking an empty first cell and the second for one.
-    first, *others = (Margin(*parts) for parts in re.findall(cell, f" {row}"))
-    return [first._replace(spaces=first.spaces[1:]), *others]
-
-
-def _is_spaced(cells: list[str], margins: list[Margin]) -> bool:
-    """Tell whether a row was typed with a space after each separator."""
-    later = [margin for cell, margin in zip(cells[1:], margins[1:], strict=False) if cell]
-    return bool(later) and all(margin.spaces for margin in later)
-
-
-def _with_margins(cells: list[str], margins: list[Margin], padding: int = 0) -> list[str]:
-    """Put the spaces back before each cell that is not quoted, less those after a separator."""
-    return [
-        cell if margin.quote else margin.spaces[padding if place else 0 :] + cell
-        for place, (cell, margin) in enumerate(zip(cells, margins, strict=False))
-    ]
-
-
-def _without_padding(cells: list[str], margins: list[Margin], is_aligned: bool) -> list[str]:
-    """Drop the one space after each separator, or all the spaces that line columns up."""
-    if not is_aligned and any(margin.spaces == " " for margin in margins[1:]):
-        return _with_margins(cells, margins, padding=1)
-    return [
-        cell if margin.quote and not is_aligned else cell.rstrip(" ")
-        for cell, margin in zip(cells, margins, strict=False)
-    ]
 
 
 def _sheet_rows(file: File, sheet: Any, header_line: int | None = None) -> Rows:

@@ -98,6 +98,7 @@ def test_an_empty_first_cell_shifts_no_indentation():
         'item, input, system, output\n1, Go, ours, "a, b"\n2, Stop, ours, "  c"\n',
         'item, input, system, output\n1, Go, ours, "a, b"\n2, Stop, ours,   c\n',
         'item, input, system, output\n1,Go,ours,"a, b"\n2,Stop,ours,  c\n',
+        'item, input, system, output\n1, Go, ours,"a, b"\n2,"Stop", ours,"  c"\n',
         'item, input, system, output\n1,    Go,    ours,   "a, b"\n2,    Stop,  ours,   "  c"\n',
         'item | input | system | output\n1    | Go    | ours   | a, b\n2 | Stop | ours | "  c"\n',
     ],

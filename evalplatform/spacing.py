@@ -1,0 +1,45 @@
+"""Which spaces in a row of CSV belong to its texts, and which only lay the table out.
+
+The CSV parser has to skip the spaces before a cell, or it would miss a quotation mark that follows
+them. They may be indentation, so they are looked up again here.
+"""
+
+import re
+from typing import NamedTuple
+
+
+class Cell(NamedTuple):
+    text: str  # as the parser gave it
+    spaces: str  # those that it skipped
+    is_quoted: bool
+    start: int  # in the row, after those spaces
+
+
+def find_cells(row: str, separator: str, texts: list[str]) -> list[Cell]:
+    """Find where and how each of the parser's texts was typed in its row."""
+    pattern = rf'[{separator}]( *+)("(?:[^"]++|"")*+")?[^{separator}]*+'
+    matches = re.finditer(pattern, separator + row)
+    return [
+        Cell(text, match[1], bool(match[2]), match.end(1))
+        for text, match in zip(texts, matches, strict=False)
+    ]
+
+
+def as_written(cells: list[Cell], header: list[Cell]) -> list[str]:
+    """Give a row's texts with their spaces, less any that the header shows to be layout."""
+    is_spaced = any(title.spaces for title in header[1:]) and all(map(_is_spaced, (header, cells)))
+    texts = []
+    for place, cell in enumerate(cells):
+        indent = "" if cell.is_quoted else cell.spaces
+        if is_spaced and place:
+            is_lined_up = place < len(header) and cell.start == header[place].start
+            indent = "" if is_lined_up else indent[1:]
+        texts.append(indent + cell.text)
+    if is_spaced and all(title.text.endswith(" ") for title in header[:-1]):
+        return [text.rstrip(" ") for text in texts]  # as in “item | input | output”
+    return texts
+
+
+def _is_spaced(cells: list[Cell]) -> bool:
+    """Tell whether a space follows each separator, but for those before quotes or nothing."""
+    return all(cell.spaces for cell in cells[1:] if cell.text and not cell.is_quoted)
