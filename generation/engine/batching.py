@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from generation.engine.architectures import is_listed
 from generation.engine.runtime import device
 
 Batch = dict[str, Any]
@@ -13,14 +14,16 @@ MOST_PADDING = 0.15  # as a share of the real tokens, once a batch is half full
 Value = TypeVar("Value")
 
 
-def collate(examples: Sequence[Batch]) -> Batch:
+def collate(config: Any, examples: Sequence[Batch]) -> Batch:
     """Pad every list on the right, and add the attention mask."""
+    # Some classifiers find a text's last token by looking for their own padding token.
+    fills = {"input_ids": max(getattr(config, "pad_token_id", None) or 0, 0), "labels": IGNORED}
     rows = [{**one, "attention_mask": [1] * len(one["input_ids"])} for one in examples]
     batch = {}
     for key in rows[0]:
         values = [row[key] for row in rows]
         if isinstance(values[0], list):
-            width, fill = max(map(len, values)), IGNORED if key == "labels" else 0
+            width, fill = max(map(len, values)), fills.get(key, 0)
             values = [value + [fill] * (width - len(value)) for value in values]
         batch[key] = torch.tensor(values)
     return batch
@@ -35,23 +38,26 @@ def encode(tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: i
 
 @torch.inference_mode()
 def run_by_length(
-    examples: Sequence[Batch], run: Callable[[Batch], Iterable[Value]]
+    model: Any, examples: Sequence[Batch], run: Callable[[Batch], Iterable[Value]]
 ) -> list[Value]:
     """What `run` gives for each example, from batches of like length on the device."""
     found: dict[int, Value] = {}
-    for group in _groups([len(example["input_ids"]) for example in examples]):
-        batch = collate([examples[index] for index in group])
+    lengths = [len(example["input_ids"]) for example in examples]
+    # Not every model hides padding, so one that we do not know gets none.
+    for group in _groups(lengths, may_pad=is_listed(model.config)):
+        batch = collate(model.config, [examples[index] for index in group])
         values = run({key: value.to(device()) for key, value in batch.items()})
         found.update(zip(group, values, strict=True))
     return [found[index] for index in range(len(examples))]
 
 
-def _groups(lengths: list[int]) -> Iterator[list[int]]:
+def _groups(lengths: list[int], may_pad: bool) -> Iterator[list[int]]:
     group: list[int] = []
     real, most = 0, 512 if device().type == "cpu" else 8192  # a CPU's batch should fit its cache
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         padded = len(group) * lengths[index]
-        if padded > most or padded > max(most / 2, real * (1 + MOST_PADDING)):
+        allowed = max(most / 2, real * (1 + MOST_PADDING)) if may_pad else real
+        if padded > min(most, allowed):
             yield group
             group, real = [], 0
         group.append(index)

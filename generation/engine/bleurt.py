@@ -21,6 +21,7 @@ class Bleurt:
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """A score for each reference and candidate."""
         return run_by_length(
+            self.model,
             encode(self.tokenizer, pairs, MAX_TOKENS),
             lambda batch: self.model(**batch).logits[:, 0].tolist(),
         )

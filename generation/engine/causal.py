@@ -1,16 +1,19 @@
 """A causal language model, and a `search.Decoder` on it."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
-from transformers import AutoModelForCausalLM
+from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM
 
 from evalplatform.errors import UserError
-from generation.engine.runtime import end_tokens, load_for_inference
-from generation.engine.seq2seq import is_seq2seq
+from generation.engine.architectures import fits_tree
+from generation.engine.plain import PlainRows, cache_works
+from generation.engine.runtime import end_tokens, load_config, load_for_inference
 from generation.engine.tree import Tree
 
 
@@ -34,17 +37,32 @@ class CentredHead(nn.Module):
         return self.centred(hidden).float().add_(shared)
 
 
-def _centre(model: Any) -> None:
-    model.set_output_embeddings(CentredHead(model.get_output_embeddings()))
+def _fit_to_tree(model: Any) -> None:
+    if fits_tree(model.config):
+        model.set_output_embeddings(CentredHead(model.get_output_embeddings()))
+
+
+def require_causal(name: str | Path) -> None:
+    """Refuse a model that transformers would load as a causal one, though it writes nonsense."""
+    config = load_config(name)
+    if config.is_encoder_decoder:
+        raise UserError(f"{name} is not a causal model. T5 and BART are fine-tuned instead.")
+    if type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", True):
+        raise UserError(f"{name} is an encoder, and cannot write. Choose a causal model.")
 
 
 class Causal:
-    def __init__(self, name: str | Path) -> None:
-        if is_seq2seq(name):
-            raise UserError(f"{name} is not a causal model. T5 and BART are fine-tuned instead.")
-        self.model, self.tokenizer = load_for_inference(AutoModelForCausalLM, name, adapt=_centre)
-        self.head = self.model.get_output_embeddings()
-        self.model.set_attn_implementation("tree")
+    def __init__(self, name: str | Path, int8: bool = False) -> None:
+        require_causal(name)
+        self.model, self.tokenizer = load_for_inference(
+            AutoModelForCausalLM, name, int8=int8, adapt=_fit_to_tree
+        )
+        self.new_rows: Callable[[], Tree | PlainRows]
+        if fits_tree(self.model.config):
+            self.model.set_attn_implementation("tree")
+            self.new_rows = partial(Tree, self.model)
+        else:
+            self.new_rows = partial(PlainRows, self.model, cache_works(self.model))
 
     def encode(self, text: str, chat: bool = False) -> list[int]:
         """A prompt's tokens. With `chat`, a model that was trained to chat gets a user's turn."""
@@ -66,10 +84,18 @@ class CausalDecoder:
     """`room` is how many tokens may be written after a prompt. For `chat`, see `Causal.encode`."""
 
     def __init__(self, causal: Causal, room: int, chat: bool = False) -> None:
-        self.causal, self.chat = causal, chat
-        self.head, self.tokenizer, self.tree = causal.head, causal.tokenizer, Tree(causal.model)
+        self.causal, self.chat, self.rows = causal, chat, causal.new_rows()
+        self.tokenizer = causal.tokenizer
         self.end_tokens = end_tokens(causal.model, self.tokenizer)
-        self._prompt_tokens = causal.model.config.max_position_embeddings - room
+        config = causal.model.config.get_text_config()
+        # BLOOM and Mamba have no limit.
+        positions = getattr(config, "max_position_embeddings", None) or sys.maxsize
+        self._prompt_tokens = positions - room
+        if self._prompt_tokens < 2:
+            raise UserError(
+                f"The model has room for {positions} tokens in all, so a token limit of {room} "
+                "leaves none for the prompt. Lower max_tokens."
+            )
 
     def text(self, tokens: Sequence[int]) -> str:
         words = [token for token in tokens if token not in self.end_tokens]
@@ -77,10 +103,15 @@ class CausalDecoder:
 
     @torch.inference_mode()
     def start(self, prompts: Sequence[str]) -> torch.Tensor:
-        encoded = [self.causal.encode(prompt, self.chat) for prompt in prompts]
-        hidden = self.tree.start([tokens[-self._prompt_tokens :] for tokens in encoded])
-        return self.head(hidden).log_softmax(-1)
+        return self.rows.start([self._encode(prompt) for prompt in prompts]).log_softmax(-1)
 
     @torch.inference_mode()
     def extend(self, rows: list[int], tokens: list[int]) -> torch.Tensor:
-        return self.head(self.tree.extend(rows, tokens)).log_softmax(-1)
+        return self.rows.extend(rows, tokens).log_softmax(-1)
+
+    def _encode(self, prompt: str) -> list[int]:
+        """A long prompt loses its start, but not the BOS token, which some models depend on."""
+        tokens = self.causal.encode(prompt, self.chat)
+        excess = max(len(tokens) - self._prompt_tokens, 0)
+        kept = 1 if tokens[0] == self.tokenizer.bos_token_id else 0
+        return tokens[:kept] + tokens[kept + excess :]

@@ -8,7 +8,9 @@ import torch
 from torch import nn
 from transformers import AutoModelForCausalLM
 
+from generation.engine.architectures import fits_tree
 from generation.engine.batching import IGNORED, Batch
+from generation.engine.causal import require_causal
 from generation.engine.clauses import MAX_PROMPT
 from generation.engine.finetune import autocast, finetune, lighten, training_attention
 from generation.engine.runtime import load_model, load_tokenizer, trains_in_bf16
@@ -20,12 +22,14 @@ MAX_TARGET = 256
 
 class ClauseLearner:
     def __init__(self, name: str, dropout: bool, freeze_embeddings: bool) -> None:
+        require_causal(name)
         self.tokenizer = load_tokenizer(name)
         model = load_model(AutoModelForCausalLM, name, attn_implementation=training_attention())
         self.model = model
         lighten(model, dropout, freeze_embeddings)
-        self.weight = model.get_output_embeddings().weight
-        self.frozen = None if self.weight.requires_grad else _centre(self.weight)
+        self.head = model.get_output_embeddings()
+        is_frozen = fits_tree(model.config) and not self.head.weight.requires_grad
+        self.frozen = _centre(self.head.weight) if is_frozen else None
 
     def learn(
         self,
@@ -39,8 +43,8 @@ class ClauseLearner:
         examples, held = ([self._example(*lesson) for lesson in part] for part in (train, dev))
         return finetune(self.model, examples, held, self._loss, schedule, workspace, stage)
 
-    def save(self, folder: Path, notes: Mapping[str, str]) -> None:
-        self.model.config.notes = dict(notes)
+    def save(self, folder: Path, notes: Mapping[str, str], int8: bool) -> None:
+        self.model.config.notes, self.model.config.run_in_int8 = dict(notes), int8
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
@@ -55,12 +59,18 @@ class ClauseLearner:
 
     def _loss(self, model: Any, batch: Batch) -> torch.Tensor:
         scored = batch["labels"] != IGNORED
-        with autocast():
-            # Padding is on the right, where causal attention hides it without a mask.
-            hidden = self.model.base_model(batch["input_ids"], use_cache=False).last_hidden_state
-        centred = _centre(self.weight) if self.frozen is None else self.frozen
-        logits = nn.functional.linear(hidden[scored].to(centred.dtype), centred)
+        logits = self._logits(batch["input_ids"], scored)
         return nn.functional.cross_entropy(logits.float(), batch["labels"][scored])
+
+    def _logits(self, tokens: torch.Tensor, scored: torch.Tensor) -> torch.Tensor:
+        # Padding is on the right, where causal attention hides it without a mask.
+        with autocast():
+            if not fits_tree(self.model.config):  # it may scale or cap its logits
+                return self.model(tokens, use_cache=False).logits[scored]
+            hidden = self.model.base_model(tokens, use_cache=False).last_hidden_state
+        centred = _centre(self.head.weight) if self.frozen is None else self.frozen
+        logits = nn.functional.linear(hidden[scored].to(centred.dtype), centred)
+        return logits if self.head.bias is None else logits + self.head.bias
 
 
 def _centre(weight: torch.Tensor) -> torch.Tensor:

@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from generation.engine.causal import Causal, CausalDecoder
+from generation.engine.runtime import load_config
 from generation.engine.search import search
 from generation.systems.dip.protocols import Completion
 
@@ -16,10 +17,11 @@ MAX_PROMPT = 512
 
 class ClauseWriter:
     def __init__(self, folder: str | Path) -> None:
-        causal = Causal(folder)
+        config = load_config(folder)
+        causal = Causal(folder, int8=getattr(config, "run_in_int8", False))
         self.decoder = CausalDecoder(causal, room=0)
-        self.tokenizer, self.head, self.tree = causal.tokenizer, causal.head, self.decoder.tree
-        self.notes: dict[str, str] = getattr(causal.model.config, "notes", {})
+        self.tokenizer, self.rows = causal.tokenizer, self.decoder.rows
+        self.notes: dict[str, str] = getattr(config, "notes", {})
         self.end: int = self.tokenizer.eos_token_id
 
     def piece(self, token: int) -> str:
@@ -27,7 +29,7 @@ class ClauseWriter:
 
     @torch.inference_mode()
     def next_logits(self, prompt: str, starts: Sequence[str]) -> NDArray:
-        return self.head(self._begin(prompt, starts)).cpu().numpy()
+        return self._begin(prompt, starts).cpu().numpy()
 
     @torch.inference_mode()
     def complete(
@@ -45,9 +47,8 @@ class ClauseWriter:
         stops = {*self.decoder.end_tokens, *(self._encode([until])[0][-1:] if until else [])}
         written: list[list[int]] = [[] for _ in starts]
         totals, rows = torch.zeros(len(starts)), list(range(len(starts)))
-        hidden = self._begin(prompt, starts)
+        logits = self._begin(prompt, starts).cpu()
         for length in range(1, max_tokens + 1):
-            logits = self.head(hidden).cpu()
             # numpy's argmax is several times faster than torch's.
             tokens = [int(choose(row) if choose else row.argmax()) for row in logits.numpy()]
             if scored:
@@ -58,19 +59,19 @@ class ClauseWriter:
             if not going or length == max_tokens:
                 break
             rows = [rows[index] for index in going]
-            hidden = self.tree.extend(going, [tokens[index] for index in going])
+            logits = self.rows.extend(going, [tokens[index] for index in going]).cpu()
         return [self._completion(*row) for row in zip(written, totals.tolist(), strict=True)]
 
     @torch.inference_mode()
     def beams(self, prompt: str, count: int, max_tokens: int) -> list[Completion]:
         """The first `count` hypotheses to end in a beam search, best first by log P over length."""
-        first = self.head(self._begin(prompt, [""])).log_softmax(-1)
+        first = self._begin(prompt, [""]).log_softmax(-1)
         (found,) = search(self.decoder, first, width=count, max_tokens=max_tokens, patient=False)
         return [self._completion(list(hypothesis.tokens)) for hypothesis in found]
 
     def _begin(self, prompt: str, starts: Sequence[str]) -> torch.Tensor:
         given, *ends = self._encode([prompt, *starts])
-        return self.tree.fan_out([[self.end, *given[-MAX_PROMPT:], *end] for end in ends])
+        return self.rows.fan_out([[self.end, *given[-MAX_PROMPT:], *end] for end in ends])
 
     def _completion(self, tokens: list[int], log_probability: float = 0.0) -> Completion:
         ended = tokens[-1] in self.decoder.end_tokens

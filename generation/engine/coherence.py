@@ -27,11 +27,12 @@ def coherence_loss(
 class Coherence:
     def __init__(self, folder: Path, max_tokens: int) -> None:
         kind = AutoModelForSequenceClassification
-        self.model, self.tokenizer = load_for_inference(kind, folder, on_cpu="fp32")
+        self.model, self.tokenizer = load_for_inference(kind, folder)
         self.tokenizer.truncation_side, self.max_tokens = CUT_SIDE, max_tokens
 
     def score(self, texts: Sequence[str]) -> list[float]:
         return run_by_length(
+            self.model,
             encode(self.tokenizer, texts, self.max_tokens),
             lambda batch: self.model(**batch).logits.float().softmax(-1)[:, 1].tolist(),
         )

@@ -19,7 +19,8 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """A unit-length row for each text: the mean of its tokens' last states."""
-        return np.stack(run_by_length(encode(self.tokenizer, texts, MAX_TOKENS), self._vectors))
+        examples = encode(self.tokenizer, texts, MAX_TOKENS)
+        return np.stack(run_by_length(self.model, examples, self._vectors))
 
     def _vectors(self, batch: Batch) -> np.ndarray:
         sums = (self.model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)

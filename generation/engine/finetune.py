@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def finetune(
     if not steps:
         return None
     between_saves = math.ceil(steps / schedule.saves)
-    arguments = TrainingArguments(
+    arguments = _OneDeviceArguments(
         output_dir=str(workspace.scratch),
         max_steps=steps,
         learning_rate=schedule.learning_rate,
@@ -71,7 +72,7 @@ def finetune(
     trainer = LossTrainer(
         model,
         arguments,
-        data_collator=collate,
+        data_collator=partial(collate, model.config),
         train_dataset=examples,
         eval_dataset=dev or None,
         callbacks=[_Reporter(stage, workspace.progress)],
@@ -105,6 +106,14 @@ def _last_whole_state(scratch: Path) -> str | None:
     states = [path.parent for path in scratch.glob("checkpoint-*/trainer_state.json")]
     last = max(states, key=lambda path: int(path.name.split("-")[1]), default=None)
     return str(last) if last else None
+
+
+class _OneDeviceArguments(TrainingArguments):
+    """With several GPUs, Trainer would multiply the batch size and hide the model in a wrapper."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(super().n_gpu, 1)
 
 
 class _Reporter(TrainerCallback):

@@ -23,20 +23,32 @@ SAMPLE = (
 )
 
 
+def can_pack(precision: str) -> bool:
+    """Whether torch's operators for it work. They are private, so any release may change them."""
+    inputs = torch.linspace(-1, 1, 4 * LEAST_OUTPUTS).view(4, LEAST_OUTPUTS)
+    try:
+        identity = _pack(torch.eye(LEAST_OUTPUTS), None, inputs, precision)
+        return torch.allclose(identity(inputs), inputs, atol=0.05)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
+def _pack(
+    weight: torch.Tensor, bias: torch.Tensor | None, sample: torch.Tensor, precision: str
+) -> nn.Module:
+    if precision == "int8":
+        return Int8Linear(weight, bias, sample)
+    return FloatLinear(weight, bias, torch.bfloat16 if precision == "bf16" else torch.float32)
+
+
 @torch.no_grad()
 def pack_layers(model: Any, tokenizer: Any, precision: str) -> None:
     """Replace the linear layers of an fp32 model, each as the sample text passes through it."""
 
     def replace(path: str, layer: Any, given: tuple[torch.Tensor], _: torch.Tensor) -> None:
         weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
-        if len(weight) < LEAST_OUTPUTS:
-            return
-        if precision == "int8":
-            packed: nn.Module = Int8Linear(weight, layer.bias, given[0].flatten(0, -2))
-        else:
-            dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-            packed = FloatLinear(weight, layer.bias, dtype)
-        model.set_submodule(path, packed)
+        if len(weight) >= LEAST_OUTPUTS:
+            model.set_submodule(path, _pack(weight, layer.bias, given[0].flatten(0, -2), precision))
 
     hooks = [
         layer.register_forward_hook(partial(replace, path))

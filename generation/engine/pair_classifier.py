@@ -13,7 +13,13 @@ from transformers import AutoModelForTokenClassification, set_seed
 
 from generation.engine.batching import Batch, encode, run_by_length
 from generation.engine.finetune import autocast, finetune, lighten, training_attention
-from generation.engine.runtime import device, load_for_inference, load_model, load_tokenizer
+from generation.engine.runtime import (
+    device,
+    load_config,
+    load_for_inference,
+    load_model,
+    load_tokenizer,
+)
 from generation.systems.dip.options import RankerOptions
 from generation.systems.dip.pairs import Pair, with_marks
 from generation.systems.interface import Workspace
@@ -23,10 +29,13 @@ MAX_PIECES = 512
 
 class PairClassifier:
     def __init__(self, folder: Path) -> None:
-        self.model, self.tokenizer = load_for_inference(AutoModelForTokenClassification, folder)
+        int8 = getattr(load_config(folder), "run_in_int8", False)
+        kind = AutoModelForTokenClassification
+        self.model, self.tokenizer = load_for_inference(kind, folder, int8=int8)
 
     def probabilities(self, pairs: Sequence[Pair]) -> list[float]:
         return run_by_length(
+            self.model,
             [_example(self.tokenizer, pair, self.model.config.mark_events) for pair in pairs],
             lambda batch: _logits(self.model, batch).softmax(-1)[:, 1].tolist(),
         )
@@ -38,7 +47,8 @@ class PairClassifier:
             hidden = self.model.base_model(**batch).last_hidden_state
             return nn.functional.normalize(hidden[:, 0].float()).cpu().numpy()
 
-        return np.stack(run_by_length(encode(self.tokenizer, texts, MAX_PIECES), vectors))
+        examples = encode(self.tokenizer, texts, MAX_PIECES)
+        return np.stack(run_by_length(self.model, examples, vectors))
 
 
 def train_classifier(
@@ -48,7 +58,7 @@ def train_classifier(
     tokenizer = load_tokenizer(options.model)
     kind = AutoModelForTokenClassification
     model = load_model(kind, options.model, num_labels=4, attn_implementation=training_attention())
-    model.config.mark_events = options.mark_events
+    model.config.mark_events, model.config.run_in_int8 = options.mark_events, options.int8
     lighten(model, options.dropout, options.freeze_embeddings)
     if options.frozen_layers:
         for name, parameter in model.base_model.named_parameters():

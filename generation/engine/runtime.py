@@ -13,9 +13,13 @@ import transformers
 from transformers.activations import NewGELUActivation
 
 from evalplatform.errors import UserError
-from generation.engine.linear import pack_layers
+from generation.engine.architectures import is_listed
+from generation.engine.linear import can_pack, pack_layers
 
-PRECISIONS = ("fp32", "bf16", "int8")
+PRECISIONS = ("fp32", "bf16", "int8")  # those that can be asked for
+AS_STORED = "auto"  # transformers' word for the type in which the weights were saved
+FLOAT_NAMES = {torch.float32: "fp32", torch.float16: "fp16", torch.bfloat16: "bf16"}
+FINEST_FIRST = ("fp32", "fp16", "bf16", "int8")
 _precisions = WeakKeyDictionary[Any, str]()
 
 transformers.logging.set_verbosity_error()
@@ -39,24 +43,39 @@ def free_memory() -> None:
 def precision() -> str:
     """The lowest among the models in memory. A worker holds those of one system."""
     gc.collect()
-    return max(_precisions.values(), key=PRECISIONS.index, default="fp32")
+    return max(_precisions.values(), key=FINEST_FIRST.index, default="fp32")
 
 
-def choose_precision(on_cpu: str = "int8") -> str:
-    """EVALPLATFORM_PRECISION, or else `on_cpu` on a CPU and bf16 on a GPU, if they have it."""
-    offered = ["fp32", *["bf16"] * _has_bf16(), *["int8"] * _has_int8()]
-    wanted = on_cpu if device().type == "cpu" else "bf16"
-    chosen = os.environ.get("EVALPLATFORM_PRECISION") or (wanted if wanted in offered else "fp32")
-    if chosen not in offered:
-        raise UserError(
-            f"EVALPLATFORM_PRECISION is “{chosen}”, but this machine has {', '.join(offered)}."
-        )
-    return chosen
+def precision_of(model: Any) -> str:
+    return _precisions[model]
+
+
+def choose_precision(int8: bool = False) -> str:
+    """What the user asked for, or else a precision that leaves the model's weights as they are.
+
+    A lower one changes the texts, so raters would judge another system than the one that was named.
+    """
+    if asked := _asked_precision():
+        return asked
+    if int8 and _has_int8():
+        return "int8"
+    return "fp32" if device().type == "cpu" else AS_STORED
 
 
 def trains_in_bf16() -> bool:
     """Mixed precision: the weights stay fp32."""
-    return _has_bf16() and choose_precision() != "fp32"
+    return _asked_precision() != "fp32" and _has_bf16()
+
+
+def _asked_precision() -> str:
+    asked = os.environ.get("EVALPLATFORM_PRECISION", "")
+    if asked in ("", "fp32"):
+        return asked
+    available = {"fp32": True, "bf16": _has_bf16(), "int8": _has_int8()}
+    if not available.get(asked):
+        offered = ", ".join(name for name in PRECISIONS if available[name])
+        raise UserError(f"EVALPLATFORM_PRECISION is “{asked}”, but this machine has {offered}.")
+    return asked
 
 
 def _has_bf16() -> bool:
@@ -67,7 +86,7 @@ def _has_bf16() -> bool:
 
 def _has_int8() -> bool:
     # Without VNNI, a CPU adds pairs of products in 16 bits, which overflow.
-    return _on_cpu_with("avx512_vnni") or _on_cpu_with("avx_vnni")
+    return (_on_cpu_with("avx512_vnni") or _on_cpu_with("avx_vnni")) and can_pack("int8")
 
 
 def _on_cpu_with(feature: str) -> bool:
@@ -82,14 +101,9 @@ def load_tokenizer(name: str | Path) -> Any:
     return _fetch(transformers.AutoTokenizer, name)
 
 
-def load_model(
-    kind: Any, name: str | Path, dtype: torch.dtype = torch.float32, **config: Any
-) -> Any:
-    model = _fetch(kind, name, dtype=dtype, use_safetensors=True, **config).to(device())
-    for path, module in list(model.named_modules()):
-        if isinstance(module, NewGELUActivation):  # one kernel in place of eight
-            model.set_submodule(path, torch.nn.GELU("tanh"))
-    return model
+def load_model(kind: Any, name: str | Path, **config: Any) -> Any:
+    """A model to train, in fp32. Layers that the checkpoint lacks start at random."""
+    return _load(kind, name, torch.float32, **config)[0]
 
 
 def load_for_inference(
@@ -97,20 +111,46 @@ def load_for_inference(
     name: str | Path,
     *,
     exact: bool = False,
-    on_cpu: str = "int8",
+    int8: bool = False,
     adapt: Callable[[Any], None] = lambda model: None,
     **config: Any,
 ) -> tuple[Any, Any]:
-    """A model at `choose_precision(on_cpu)`, or if `exact` in fp32, and its tokenizer."""
-    chosen, tokenizer = "fp32" if exact else choose_precision(on_cpu), load_tokenizer(name)
-    packed = _on_cpu_with("avx2")
-    whole_bf16 = chosen == "bf16" and not packed
-    model = load_model(kind, name, torch.bfloat16 if whole_bf16 else torch.float32, **config)
+    """A model at `choose_precision(int8)`, or if `exact` in fp32, and its tokenizer.
+
+    Only packed layers have int8, so a model that cannot be packed runs in fp32 instead.
+    """
+    chosen, tokenizer = "fp32" if exact else choose_precision(int8), load_tokenizer(name)
+    packed = _on_cpu_with("avx2") and is_listed(load_config(name)) and can_pack(chosen)
+    dtype: torch.dtype | str = torch.float32
+    if chosen == AS_STORED:
+        dtype = AS_STORED
+    elif chosen == "bf16" and not packed:
+        dtype = torch.bfloat16
+    model, missing = _load(kind, name, dtype, **config)
+    # No vector of ours comes from a bare encoder's pooler, which many checkpoints leave out.
+    if needed := sorted(key for key in missing if not key.startswith("pooler.")):
+        raise UserError(
+            f"{name} has no weights for {needed[0]}, so its results would be random. "
+            "It was made for another task: choose another model."
+        )
     adapt(model)
     if packed:
         pack_layers(model, tokenizer, chosen)
-    _precisions[model.base_model] = chosen
+    _precisions[model] = chosen if packed else FLOAT_NAMES[model.dtype]
     return model, tokenizer
+
+
+def _load(
+    kind: Any, name: str | Path, dtype: torch.dtype | str, **config: Any
+) -> tuple[Any, set[str]]:
+    """The model on the device, and the names of the weights that its checkpoint lacks."""
+    model, report = _fetch(
+        kind, name, dtype=dtype, use_safetensors=True, output_loading_info=True, **config
+    )
+    for path, module in list(model.named_modules()):
+        if isinstance(module, NewGELUActivation):  # one kernel in place of eight
+            model.set_submodule(path, torch.nn.GELU("tanh"))
+    return model.to(device()), set(report["missing_keys"])
 
 
 def end_tokens(model: Any, tokenizer: Any) -> set[int]:

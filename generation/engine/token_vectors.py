@@ -24,7 +24,7 @@ class TokenEncoder:
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """For each text, unit-length rows, between those of its two special tokens."""
         spaced = [f" {text}" for text in texts]  # a byte-level tokenizer marks words by the space
-        return run_by_length(encode(self.tokenizer, spaced, MAX_TOKENS), self._vectors)
+        return run_by_length(self.model, encode(self.tokenizer, spaced, MAX_TOKENS), self._vectors)
 
     def _vectors(self, batch: Batch) -> list[np.ndarray]:
         states = torch.nn.functional.normalize(self.model(**batch).last_hidden_state, dim=-1)

@@ -3,6 +3,7 @@
 The new tokens of all rows go through the model as one sequence, so nothing is padded. The rows
 of a prompt share a lane, which holds the prompt's states and then those of every token that they
 wrote. A mask shows a token only its ancestors, so branching or dropping a row copies no state.
+That is right only for the models that `architectures.fits_tree` admits.
 """
 
 from collections.abc import Sequence
@@ -69,10 +70,11 @@ AttentionInterface.register("tree", _attend)
 
 
 class Tree:
-    """The model's attention must be "tree". Its methods give each row's last hidden state."""
+    """The model's attention must be "tree". Its methods give each row's next logits."""
 
     def __init__(self, model: Any) -> None:
-        self.model, config = model.base_model, model.config
+        self.model, self.head = model.base_model, model.get_output_embeddings()
+        config = model.config
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
         size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         shape = config.num_hidden_layers, 2, heads, 0, size
@@ -83,6 +85,9 @@ class Tree:
     @torch.inference_mode()
     def start(self, prompts: Sequence[list[int]]) -> torch.Tensor:
         """A row for each prompt, reusing what it shares with a prompt of the last start."""
+        return self.head(self._start(prompts))
+
+    def _start(self, prompts: Sequence[list[int]]) -> torch.Tensor:
         earlier, self._lanes, known = self._lanes or [self._empty], [], []
         for prompt in prompts:
             # The last token is always run, as its prediction was not kept.
@@ -100,18 +105,20 @@ class Tree:
         """Like `start`, for many prompts that differ only at the end. Their order must stay."""
         shared = _common_length(*(prompt[:-1] for prompt in prompts))
         self._lanes = []  # so that not even rounding depends on an earlier input
-        self.start([prompts[0][:shared]])
+        self._start([prompts[0][:shared]])
         ((lane, slots),) = self._rows
         lanes = [lane.copy() for _ in range(0, len(prompts), LANE_ROWS)]
         rows = [_Row(lanes[place // LANE_ROWS], slots) for place in range(len(prompts))]
-        return self._run(rows, [prompt[shared:] for prompt in prompts])
+        return self.head(self._run(rows, [prompt[shared:] for prompt in prompts]))
 
     @torch.inference_mode()
     def extend(self, rows: Sequence[int], tokens: Sequence[int]) -> torch.Tensor:
         """Replace the rows by copies of `rows`, each with one more token. A lane's rows adjoin."""
-        return self._run([self._rows[row] for row in rows], [[token] for token in tokens])
+        parents = [self._rows[row] for row in rows]
+        return self.head(self._run(parents, [[token] for token in tokens]))
 
     def _run(self, parents: list[_Row], tokens: Sequence[list[int]]) -> torch.Tensor:
+        """Give each parent its new tokens, and return the hidden state of the last of them."""
         self._rows, blocks, end = [], [], 0
         for lane, run in groupby(zip(parents, tokens, strict=True), lambda pair: pair[0].lane):
             members, first = list(run), lane.size

@@ -53,7 +53,10 @@ def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = No
     """The recipe with `changes` (part, then option) made, and every value checked."""
     recipe = validate(Recipe, read_toml(file), file.name)
     for part, options in (changes or {}).items():
-        recipe.parts.setdefault(part, {}).update(options)
+        written = recipe.parts.setdefault(part, {})
+        if "model" in options:
+            written.pop("int8", None)  # the recipe chose that for its own model
+        written.update(options)
     for part, options in recipe.parts.items():
         if part not in PARTS:
             raise UserError(f"There is no part “{part}”. Choose from {', '.join(PARTS)}.")

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from evalplatform.files import File
 from generation.metrics.measures import Measure, Sample, Text
@@ -15,6 +15,16 @@ class Settings(BaseModel):
     """Base of every group of options. Pages build forms from the titles and descriptions."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+# The type of every option that lets a model be quantised.
+Int8 = Annotated[
+    bool,
+    Field(
+        title="Run in int8",
+        description="Faster on a CPU with VNNI, but most texts come out differently.",
+    ),
+]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from generation.systems.interface import Settings
+from generation.systems.interface import Int8, Settings
 from generation.systems.schedule import Schedule
 
 Context = Literal["trigger", "window-3", "window-5"]
@@ -13,6 +13,7 @@ WIDTHS: dict[Context, int] = {"trigger": 0, "window-3": 3, "window-5": 5}
 
 class WriterOptions(Schedule):
     model: str = Field(description="A causal language model: its name on the hub, or a folder.")
+    int8: Int8 = False
     pretrain_epochs: float = Field(0, ge=0, description="Passes over the temporal pairs, first.")
     dropout: bool = True
     freeze_embeddings: bool = False
@@ -26,6 +27,7 @@ class SamplerOptions(WriterOptions):
 
 class RankerOptions(Schedule):
     model: str = Field(description="A BERT-like encoder: its name on the hub, or a folder.")
+    int8: Int8 = False
     dropout: bool = True
     freeze_embeddings: bool = False
     frozen_layers: int = Field(0, ge=0, description="Leave the lowest N layers as they are.")

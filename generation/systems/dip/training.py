@@ -92,5 +92,5 @@ def _train_writer(
         )
         if loss is not None:
             figures[f"{stage} dev loss"] = loss
-    learner.save(workspace.folder, notes)
+    learner.save(workspace.folder, notes, options.int8)
     return figures

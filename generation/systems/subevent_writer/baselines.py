@@ -59,9 +59,9 @@ def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> G
     from generation.engine.seq2seq import Seq2SeqDecoder, is_seq2seq
 
     model = (
-        Seq2SeqDecoder(settings.model, REQUEST_TOKENS, masked=False)
+        Seq2SeqDecoder(settings.model, REQUEST_TOKENS, masked=False, int8=settings.int8)
         if is_seq2seq(settings.model)
-        else Causal(settings.model)
+        else Causal(settings.model, settings.int8)
     )
 
     def generate(titles: Sequence[str], seed: int) -> list[Result]:

@@ -12,8 +12,8 @@ from generation.systems.subevent_writer.writer import Proposal, Propose, distinc
 
 
 class FineTuned:
-    def __init__(self, folder: Path, source_tokens: int) -> None:
-        self.decoder = Seq2SeqDecoder(folder, source_tokens)
+    def __init__(self, folder: Path, source_tokens: int, int8: bool = False) -> None:
+        self.decoder = Seq2SeqDecoder(folder, source_tokens, int8=int8)
         self.end = self.decoder.wording.target(END)[0]
 
     def proposer(self, settings: WriterSettings) -> Propose:

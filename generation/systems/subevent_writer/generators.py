@@ -35,13 +35,14 @@ class Generator(Protocol):
 
 def load_generator(folder: Path) -> Generator:
     facts = description(folder, "generator")
+    int8 = facts.get("int8", False)  # checkpoints of 0.1.0 do not say
     if facts["kind"] == "prompted":
         from generation.systems.subevent_writer.prompted import Prompted
 
-        return Prompted(folder, facts["model"], facts["examples"])
+        return Prompted(folder, facts["model"], facts["examples"], int8)
     from generation.systems.subevent_writer.fine_tuned import FineTuned
 
-    return FineTuned(folder, facts["source_tokens"])
+    return FineTuned(folder, facts["source_tokens"], int8)
 
 
 def step_pairs(process: Process) -> list[tuple[str, str]]:
@@ -80,7 +81,9 @@ def _train(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> T
         options,
         workspace,
     )
-    describe(workspace.folder, kind=options.kind, source_tokens=options.source_tokens)
+    describe(
+        workspace.folder, kind=options.kind, source_tokens=options.source_tokens, int8=options.int8
+    )
     return Trained({} if dev_loss is None else {"Dev loss": dev_loss})
 
 
@@ -95,6 +98,7 @@ def _index_examples(corpus: Corpus, options: GeneratorOptions, workspace: Worksp
         workspace.folder,
         kind=options.kind,
         model=lasting_name(options.model),
+        int8=options.int8,
         examples=options.examples,
         encoder=encoder,
     )

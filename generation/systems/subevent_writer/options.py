@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from generation.systems.interface import Settings
+from generation.systems.interface import Int8, Settings
 from generation.systems.schedule import Schedule
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -13,6 +13,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 class GeneratorOptions(Schedule):
     kind: Literal["fine-tuned", "prompted"] = "fine-tuned"
     model: str = Field(description="A hub name or a folder: T5 or BART, or if prompted, causal.")
+    int8: Int8 = False
     source_tokens: int = Field(128, ge=16)
     target_tokens: int = Field(80, ge=4)
     dropout: float | None = Field(None, ge=0, lt=1, description="By default, the model's own.")
@@ -94,6 +95,7 @@ class ZeroShotSettings(AllAtOnceSettings):
         title="Model",
         description="A hub name or a folder: a causal model, T5 or BART.",
     )
+    int8: Int8 = False
 
 
 class NearestSettings(Settings):

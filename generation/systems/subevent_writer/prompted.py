@@ -19,8 +19,9 @@ NOT_A_STEP = re.compile(r"\n(?!Step)(.{4}|.*\n)")
 
 
 class Prompted:
-    def __init__(self, folder: Path, model: str, examples: int) -> None:
-        self.model, self.neighbours, self.examples = Causal(model), Neighbours(folder), examples
+    def __init__(self, folder: Path, model: str, examples: int, int8: bool = False) -> None:
+        self.model = Causal(model, int8)
+        self.neighbours, self.examples = Neighbours(folder), examples
         self.step = self.model.first_token("Step")
 
     def proposer(self, settings: WriterSettings) -> Propose:

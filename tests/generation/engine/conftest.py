@@ -2,49 +2,8 @@ import pytest
 import torch
 import transformers
 
-SIZES = {"num_hidden_layers": 2, "num_attention_heads": 4, "hidden_size": 32}
-BART = {"layers": 2, "attention_heads": 4, "ffn_dim": 64}
-# The tokenizer, the class and the configuration of each architecture. The weights are random and
-# large, so that predictions depend on the context.
-TINY = {
-    "gpt2": (
-        "distilbert/distilgpt2",
-        transformers.AutoModelForCausalLM,
-        lambda: transformers.GPT2Config(initializer_range=0.3, **SIZES),
-    ),
-    "llama": (
-        "distilbert/distilgpt2",
-        transformers.AutoModelForCausalLM,
-        lambda: transformers.LlamaConfig(
-            vocab_size=50257,
-            num_key_value_heads=2,
-            intermediate_size=32,
-            initializer_range=0.3,
-            **SIZES,
-        ),
-    ),
-    "t5": (
-        "google-t5/t5-small",
-        transformers.AutoModelForSeq2SeqLM,
-        lambda: transformers.T5Config(
-            d_model=32, d_kv=8, d_ff=64, num_layers=2, num_heads=4, decoder_start_token_id=0
-        ),
-    ),
-    "bart": (
-        "facebook/bart-base",
-        transformers.AutoModelForSeq2SeqLM,
-        lambda: transformers.BartConfig(
-            d_model=32,
-            init_std=0.3,
-            **{f"{side}_{k}": v for side in ("encoder", "decoder") for k, v in BART.items()},
-        ),
-    ),
-    "bert": (
-        "sentence-transformers/all-MiniLM-L6-v2",
-        transformers.AutoModelForSequenceClassification,
-        lambda: transformers.BertConfig(intermediate_size=32, initializer_range=0.3, **SIZES),
-    ),
-}
+from generation.engine import runtime
+from tests.generation.engine.tiny_models import TINY
 
 
 @pytest.fixture(scope="session")
@@ -53,9 +12,13 @@ def tiny(tmp_path_factory):
 
     def folder(name):
         if not (root / name).exists():
-            tokenizer, kind, config = TINY[name]
+            tokenizer, kind, model_type, options = TINY[name]
             torch.manual_seed(0)
-            kind.from_config(config()).save_pretrained(root / name)
+            model = kind.from_config(transformers.AutoConfig.for_model(model_type, **options))
+            for path, parameter in model.named_parameters():
+                if path == "lm_head.bias":  # it starts at zero, where leaving it out goes unseen
+                    torch.nn.init.normal_(parameter)
+            model.save_pretrained(root / name)
             transformers.AutoTokenizer.from_pretrained(tokenizer).save_pretrained(root / name)
         return root / name
 
@@ -65,3 +28,11 @@ def tiny(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_fp32(monkeypatch):
     monkeypatch.setenv("EVALPLATFORM_PRECISION", "fp32")
+
+
+@pytest.fixture
+def vnni(monkeypatch):
+    """A CPU that offers int8. Without real VNNI the products run, but are not accurate."""
+    if runtime.device().type != "cpu" or not torch.cpu.get_capabilities().get("avx2"):
+        pytest.skip("int8 needs an x86 CPU")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx_vnni": True})

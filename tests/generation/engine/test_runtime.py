@@ -1,6 +1,5 @@
 import json
 import shutil
-from weakref import WeakKeyDictionary
 
 import pytest
 import torch
@@ -9,9 +8,9 @@ from torch.overrides import TorchFunctionMode
 from transformers import AutoModel
 
 from evalplatform.errors import UserError
-from generation.engine import batching, runtime, seq2seq
+from generation.engine import batching, runtime, shared_source
 from generation.engine.causal import Causal, CausalDecoder
-from generation.engine.clauses import ClauseWriter
+from generation.engine.finetune import _OneDeviceArguments
 from generation.engine.seq2seq import Seq2SeqDecoder
 
 
@@ -32,30 +31,6 @@ def test_a_models_own_code_is_not_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize(
-    ("capabilities", "default"),
-    [({"avx2": True, "avx_vnni": True}, "int8"), ({"avx2": True}, "fp32"), ({}, "fp32")],
-)
-def test_precision_follows_the_cpu_and_can_be_turned_off(monkeypatch, capabilities, default):
-    monkeypatch.setattr(runtime, "device", lambda: torch.device("cpu"))
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    assert (runtime.choose_precision(), runtime.trains_in_bf16()) == ("fp32", False)
-    monkeypatch.delenv("EVALPLATFORM_PRECISION")
-    assert runtime.choose_precision() == default
-    monkeypatch.setenv("EVALPLATFORM_PRECISION", "fp23")
-    with pytest.raises(UserError, match="this machine has fp32"):
-        runtime.choose_precision()
-
-
-def test_the_precision_on_record_is_the_lowest_of_the_models_in_memory(tiny, monkeypatch):
-    monkeypatch.setattr(runtime, "_precisions", WeakKeyDictionary())
-    monkeypatch.delenv("EVALPLATFORM_PRECISION")
-    kept = [Seq2SeqDecoder(tiny("t5"), 32), ClauseWriter(tiny("gpt2"))]
-    assert runtime.precision() == runtime.choose_precision()
-    kept.pop()
-    assert runtime.precision() == runtime.choose_precision(on_cpu="fp32")
-
-
 class OneDevice(TorchFunctionMode):
     """Refuses, as a GPU would, an operation that mixes devices. Meta tensors alone allow some."""
 
@@ -66,12 +41,14 @@ class OneDevice(TorchFunctionMode):
         return function(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("name", ["gpt2", "llama", "t5", "bart"])
+@pytest.mark.parametrize("name", ["gpt2", "llama", "t5", "bart", "granite"])
 def test_on_another_device_decoding_stays_there_in_bf16(tiny, monkeypatch, name):
-    for module in (runtime, batching, seq2seq):
+    for module in (runtime, batching, shared_source):
         monkeypatch.setattr(module, "device", lambda: torch.device("meta"))
     monkeypatch.setattr(runtime, "_has_bf16", lambda: True)
-    monkeypatch.delenv("EVALPLATFORM_PRECISION")
+    monkeypatch.setenv("EVALPLATFORM_PRECISION", "bf16")
+    # The trial of a cache compares values, which meta tensors lack.
+    monkeypatch.setattr("generation.engine.causal.cache_works", lambda model: True)
     if name in ("t5", "bart"):
         decoder = Seq2SeqDecoder(tiny(name), 32)
         model = decoder.model
@@ -83,3 +60,9 @@ def test_on_another_device_decoding_stays_there_in_bf16(tiny, monkeypatch, name)
         found = decoder.extend([1, 1, 1], [5, 6, 7])
     assert (model.dtype, found.dtype) == (torch.bfloat16, torch.float32)
     assert (found.device.type, len(found)) == ("meta", 3)
+
+
+def test_training_takes_one_gpu_of_several_and_keeps_its_batch_size(tmp_path):
+    arguments = _OneDeviceArguments(str(tmp_path), per_device_train_batch_size=16, use_cpu=True)
+    arguments._n_gpu = 4  # as Trainer counts them
+    assert (arguments.n_gpu, arguments.train_batch_size) == (1, 16)

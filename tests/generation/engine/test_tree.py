@@ -10,18 +10,18 @@ from generation.engine.causal import Causal
 
 @cache
 def load(folder):
-    return Causal(folder).model, AutoModelForCausalLM.from_pretrained(folder).base_model
+    return Causal(folder).model, AutoModelForCausalLM.from_pretrained(folder)
 
 
 @pytest.fixture(params=["gpt2", "llama"])
 def models(request, tiny, monkeypatch):
-    """A tree that soon runs out of room, and a check of its states against transformers'."""
+    """A tree that soon runs out of room, and a check of its logits against transformers'."""
     monkeypatch.setattr(tree, "SPARE_SLOTS", 1)
     monkeypatch.setattr(tree, "LANE_ROWS", 2)
     model, plain = load(tiny(request.param))
 
     def check(found, rows):
-        alone = [plain(torch.tensor([row])).last_hidden_state[0, -1] for row in rows]
+        alone = [plain(torch.tensor([row])).logits[0, -1] for row in rows]
         torch.testing.assert_close(found.cpu(), torch.stack(alone), atol=1e-4, rtol=0)
 
     return tree.Tree(model), check
