@@ -82,9 +82,9 @@ def own_link(study: Study, user: User) -> str:
 @transaction.atomic
 def revoke(rater: Rater, user: User | None = None) -> None:
     """End the link and free the screen that it held. Its ratings stay."""
-    Rater.objects.filter(pk=rater.pk).update(is_revoked=True)
     rater.end_link()
-    rater.study.log.create(user=user, text=f"Revoked the link of {rater}.")
+    if Rater.objects.filter(pk=rater.pk, is_revoked=False).update(is_revoked=True):
+        rater.study.log.create(user=user, text=f"Revoked the link of {rater}.")
 
 
 def rulings_on_votes_of(rater: Rater) -> QuerySet[Ruling]:
@@ -114,7 +114,7 @@ def erase(rater: Rater, user: User | None = None) -> None:
     """Forget who they were, and all that they or we wrote in passing. Their answers stay."""
     row, log = Rater.objects.filter(pk=rater.pk), rater.study.log
     reason = row.get().excluded_for
-    row.update(participant="", user=None, is_erased=True)
+    is_new = row.filter(is_erased=False).update(participant="", user=None, is_erased=True)
     row.exclude(excluded_for="").update(excluded_for=ERASED)
     rater.responses.exclude(comment="").update(comment=ERASED)
     rater.skips.update(reason=ERASED)
@@ -123,7 +123,8 @@ def erase(rater: Rater, user: User | None = None) -> None:
         entry.save()
     log.filter(text=f"Joined as {rater}.").delete()
     revoke(rater, user)  # which also drops the link's hash, that a participant id could match
-    log.create(user=user, text=f"Erased the personal details of {rater}.")
+    if is_new:
+        log.create(user=user, text=f"Erased the personal details of {rater}.")
     transaction.on_commit(_empty_sqlites_log)
 
 
@@ -141,8 +142,9 @@ def renew_shared_link(study: Study, user: User | None = None, *, may_replace: bo
 
 @transaction.atomic
 def revoke_shared_link(study: Study, user: User | None = None) -> None:
-    Study.objects.filter(pk=study.pk).update(shared_link_digest="")
-    study.log.create(user=user, text="Revoked the shared link.")
+    with_a_link = Study.objects.filter(pk=study.pk).exclude(shared_link_digest="")
+    if with_a_link.update(shared_link_digest=""):
+        study.log.create(user=user, text="Revoked the shared link.")
 
 
 @transaction.atomic

@@ -68,17 +68,18 @@ def set_state(study: Study, verb: str, user: User | None) -> Study:
 
 @transaction.atomic
 def share(study: Study, username: str, user: User | None) -> None:
-    study.researchers.add(other := _person(username))
-    study.log.create(user=user, text=f"Shared with {other.username}.")
+    other = _person(username)
+    if not lock(study).researchers.contains(other):
+        study.researchers.add(other)
+        study.log.create(user=user, text=f"Shared with {other.username}.")
 
 
 @transaction.atomic
 def unshare(study: Study, username: str, user: User | None) -> None:
     if (other := _person(username)) == user:
         raise UserError("You cannot remove yourself. Somebody else on the study can.")
-    lock(study)
-    if not study.researchers.contains(other):
-        raise UserError(f"This study is not shared with {other}.")
+    if not lock(study).researchers.contains(other):
+        return
     study.researchers.remove(other)
     if not other.is_admin:  # who still sees it
         for rater in study.raters.filter(user=other):

@@ -125,7 +125,7 @@ class ObjectField(serializers.DictField):
         if not (isinstance(dictionary, QueryDict) and self.field_name in dictionary):
             return value
         try:
-            whole = json.loads(dictionary[self.field_name] or "{}")
+            whole = json.loads(dictionary.get(self.field_name) or "{}")
             return whole | ({} if value is empty else dict(value.items()))
         except (ValueError, TypeError):
             raise UserError(f"{self.field_name} must be a JSON object.") from None

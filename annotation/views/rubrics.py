@@ -13,7 +13,7 @@ from annotation import downloads, drafts
 from annotation.design import Design
 from annotation.models import Study
 from annotation.rubrics import Rubric, editing, read_rubric
-from annotation.views.drafts import first_screen
+from annotation.views.drafts import first_screen, opened_already
 from annotation.views.studies import find_study
 from evalplatform.errors import UserError
 from evalplatform.files import File
@@ -91,7 +91,7 @@ Questions = forms.formset_factory(QuestionForm, extra=0, can_delete=True, max_nu
 def edit(request: Request, pk: int) -> HttpResponse:
     study, as_toml = find_study(request, pk), "toml" in request.GET
     if study.state != Study.State.DRAFT:
-        return redirect(study)
+        return opened_already(request, study) if request.POST else redirect(study)
     rubric, data, action = study.rubric, request.POST.copy() or None, request.POST.get("action")
     if data and action == "add":
         count = Questions(data).total_form_count()

@@ -109,11 +109,11 @@ def _act(request: Request, study: Study) -> HttpResponse:
     if action == "clone":
         return redirect(once(request, lambda: studies.clone(study, name, user)))
     if action == "revoke-shared":
-        once(request, lambda: raters.revoke_shared_link(study, user))
+        raters.revoke_shared_link(study, user)
     elif action == "unshare":
-        once(request, lambda: studies.unshare(study, username, user))
+        studies.unshare(study, username, user)
     elif action == "share":
-        once(request, lambda: studies.share(study, username, user))
+        studies.share(study, username, user)
     elif action in STATE_BUTTONS:
         studies.set_state(study, STATE_BUTTONS[action], user)
     return redirect(study)
@@ -150,9 +150,9 @@ def rater(request: Request, pk: int, number: int) -> HttpResponse:
             path = once(request, lambda: raters.renew_link(rater, user))
             return study_page(request, study, [(rater, path)])
         if action == "revoke":
-            once(request, lambda: raters.revoke(rater, user))
+            raters.revoke(rater, user)
         elif action == "erase" and request.POST.get("sure"):
-            once(request, lambda: raters.erase(rater, user))
+            raters.erase(rater, user)
         elif action == "exclude":
             reason = tidy_typing(request.POST.get("reason", ""))
             effects = once(request, lambda: raters.exclude(rater, reason, user))

@@ -32,6 +32,7 @@ FORMS = [
     ("{study}", "Clone", {"name": "Copy"}, Study),
     ("{study}", "Share", {"username": "olga"}, LogEntry),
     ("{study}raters/1/", "Replace the link", {}, LogEntry),
+    ("{study}raters/1/", "Revoke the link", {}, LogEntry),
     ("{study}raters/1/", "Exclude r1", {"reason": "Too fast"}, LogEntry),
     ("{study}inputs/", "Enlarge the sample", {"left_out-count": 1}, Task),
     ("{study}inputs/", "Add the inputs", {"outputs": OUTPUTS}, Task),

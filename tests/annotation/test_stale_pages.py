@@ -35,9 +35,12 @@ def state():
     return Study.objects.get().state
 
 
-@pytest.mark.parametrize("button", ["Open the study", "Save", "Edit the rubric", "Discard"])
+@pytest.mark.parametrize(
+    "button", ["Open the study", "Save", "Edit the rubric", "Discard", "Save the rubric"]
+)
 def test_a_drafts_old_page_changes_nothing_and_says_so(owner, draft, button):
-    old = Page(owner, draft.get_absolute_url())
+    editor = "rubric/" if button == "Save the rubric" else ""
+    old = Page(owner, draft.get_absolute_url() + editor)
     studies.set_state(studies.set_state(draft, "open", None), "close", None)
     answer = old.press(button)
     assert state() == "closed"

@@ -7,9 +7,9 @@ def click(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).first.click()
 
 
-def set_password(page, link):
+def set_password(page, link, lands_on="No studies yet"):
     page.goto(link)
     page.get_by_label("New password").fill("four tall ferns")
     page.get_by_label("The same again").fill("four tall ferns")
     click(page, "Set password and sign in")
-    expect(page.get_by_text("No studies yet")).to_be_visible()
+    expect(page.get_by_text(lands_on)).to_be_visible()
