@@ -175,7 +175,7 @@ class Screen:
         return [
             (row, each)
             for row, each in self.fields()
-            if not each.is_asked and each.value and not each.question.picks_one
+            if not each.is_asked and each.value not in ("", []) and not each.question.picks_one
         ]
 
 

@@ -74,8 +74,9 @@ def outdated_examples(original: Rubric, changed: Rubric) -> list[Example]:
 def _meaning(question: Question) -> dict[str, Any]:
     """All that decides what an honest rater answers."""
     labels = {option.value: option.label for option in question.options}
-    asking = question.model_dump(include={"wording", "target", "condition", "optional"})
-    return asking | {"labels": labels}
+    wording = "".join(question.wording.split())  # the form's field drops line breaks
+    asking = question.model_dump(include={"target", "condition", "optional"})
+    return asking | {"labels": labels, "wording": wording}
 
 
 def _fits(values: Mapping[str, Any]) -> bool:

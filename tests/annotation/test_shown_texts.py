@@ -3,10 +3,12 @@
 import pytest
 from django.test import Client
 
+from annotation import drafts
 from annotation.blinding import build_screen
+from annotation.design import Design
 from annotation.rubrics import Rubric, load_rubric
 from annotation.views.rater_pages import rendered
-from tests.people import links, make_study
+from tests.people import links, make_study, outputs_file, rate_all, rows
 
 pytestmark = pytest.mark.django_db
 
@@ -46,3 +48,25 @@ def test_an_empty_output_is_marked_as_no_text_can_be(rubric, text):
 
     assert '<mark class="nothing">Empty output' in drawn(text)
     assert '<mark class="nothing">' not in drawn(["Empty output"])
+
+
+def test_the_guide_the_preview_and_a_dispute_keep_the_spacing(admin):
+    code = "\nif x:\n\n\treturn  1"
+    example = {"input": f"Example{code}", "units": [{"text": f"Unit{code}"}]}
+    rubric = Rubric.model_validate(dict(load_rubric("likert")) | {"examples": [example]})
+    given = records(f"Input{code}", code)
+    draft = drafts.draft_study("Draft", rubric, Design(), files=[outputs_file(given)])
+    study = make_study(given, rubric, raters=2)
+    for value, link in enumerate(links(study, 2), 1):
+        rate_all(link, lambda text, question, value=value: value)
+    for address in (f"/studies/{draft.pk}/rubric/", f"/studies/{study.pk}/disputes/"):
+        page = admin.get(address).text
+        for start in ("Example", "Unit", "Input", ""):
+            assert f">{start}{code}</div>" in page
+
+
+def test_an_output_with_no_steps_is_rated_as_one_empty_step():
+    study = make_study(records("How to swim?", [], ["Jump in."]), "subevents", raters=1)
+    rate_all(links(study, 1)[0], lambda text, question: int(text != "Empty output"))
+    relevance = [row for row in rows(study) if row["criterion"] == "relevance"]
+    assert {row["system"]: row["value"] for row in relevance} == {"system0": 0, "system1": 1}

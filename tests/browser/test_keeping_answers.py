@@ -48,6 +48,7 @@ wording = "From 0 to 100."
 type = "slider"
 optional = true
 """
+CODE = "def total(xs):\n    t = 0\n\n    for x in xs:\n\tt  += x  # {}\n{}return t"
 NUMBERS = itertools.count()
 
 
@@ -312,3 +313,29 @@ def test_a_slider_has_an_answer_only_when_it_is_given_one(rater):
     assert number.input_value() == "50"
     click(page, "Clear")
     assert number.input_value() == ""
+
+
+@pytest.mark.parametrize(("name", "device"), [("desktop", {}), ("phone", PHONE)])
+def test_texts_are_drawn_with_their_spacing(rater, look, name, device):
+    prompt = "Mend this:\n\n    total  =  None"
+    comment = "a remark that is too long for one line of a phone"
+    texts = ["\n" + CODE.format(comment, "    "), CODE.format(comment, "        ")]
+    records = [
+        record | {"input": prompt, "output": text}
+        for record, text in zip(text_records(1), texts, strict=True)
+    ]
+    page = rater(records=records, **device)
+    assert page.locator(".input-text").inner_text() == prompt
+    assert sorted(page.locator(".text").all_inner_texts()) == sorted(texts)
+    look(page, f"code-{name}")
+
+
+def test_an_empty_output_is_shown_as_empty_and_rated(rater, look):
+    records = text_records(1)
+    records[0]["output"] = ""
+    page = rater(records=records, **PHONE)
+    expect(page.locator("mark.nothing")).to_have_text("Empty output")
+    look(page, "empty-phone")
+    press(page, "t", "Enter")
+    shows(page, "All done")
+    assert page.stored() == {"preference": "tie"}
