@@ -16,10 +16,12 @@ TWO_READINGS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 ORIGIN = ["_file", "_line", "_column"]  # where each row of a table read from files came from
 
 
-def as_text(cells: Iterable[Any], change: Callable[[str], str] = str) -> pd.Categorical:
+def as_text(
+    cells: Iterable[Any], change: Callable[[str], str] = str, *, strip: bool = True
+) -> pd.Categorical:
     """Sorted categories, so that a code does not depend on the order of the rows."""
     codes, found = pd.factorize(cells if isinstance(cells, pd.Series) else pd.Series(cells))
-    texts = [change(_text(cell)) for cell in found.tolist()] + [""] * bool((codes < 0).any())
+    texts = [change(_text(cell, strip)) for cell in found.tolist()] + [""] * bool((codes < 0).any())
     places, names = pd.factorize(np.array(texts, object), sort=True)
     return pd.Categorical.from_codes(places[codes], pd.Index(names, dtype=object))
 
@@ -51,5 +53,6 @@ def cell_error(table: pd.DataFrame, row: int, problem: str) -> UserError:
     return UserError(f"{origin(table, row)}, column “{column}”: {problem}")
 
 
-def _text(cell: Any) -> str:
-    return number_text(cell) if isinstance(cell, float) else str(cell).strip()
+def _text(cell: Any, strip: bool) -> str:
+    text = number_text(cell) if isinstance(cell, float) else str(cell)
+    return text.strip() if strip else text

@@ -169,7 +169,11 @@ def _as_table(given: pd.DataFrame) -> pd.DataFrame:
         if name not in given:
             raise UserError(f"The ratings need the column “{name}”.")
     blank = pd.Categorical.from_codes(np.zeros(len(given), np.int8), pd.Index([""], dtype=object))
-    columns = {name: as_text(given[name]) for name in given.columns if name != "_line"}
+    columns = {
+        name: as_text(given[name], strip=name not in ("input", "text"))
+        for name in given.columns
+        if name != "_line"
+    }
     table = pd.DataFrame(dict.fromkeys(ROLES, blank) | columns)
     return table.assign(_line=given["_line"].to_numpy()) if "_line" in given else table
 

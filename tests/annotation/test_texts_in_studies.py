@@ -1,12 +1,14 @@
 """What is frozen, rated and exported: texts as written, and empty outputs too."""
 
 import csv
+import io
 
 import pytest
 
 from annotation import drafts, layout, studies
 from annotation.design import Design
-from annotation.results import export_lines
+from annotation.reports.formats import FORMATS
+from annotation.results import export_lines, study_report
 from annotation.rubrics import load_rubric
 from evalplatform.errors import UserError
 from evalplatform.files import File
@@ -38,11 +40,12 @@ def screens(given, rubric, **changes):
 def test_functions_that_differ_in_indentation_are_rated_apart_and_exported_as_written():
     study = make_study(records(right=RIGHT, wrong=WRONG), "likert", raters=1)
     assert rate_all(links(study, 1)[0]) == 2
-    exported = csv.DictReader(export_lines(study))
-    assert {(row["input"], row["system"], row["text"]) for row in exported} == {
-        ("  Sum xs.\n", "right", RIGHT),
-        ("  Sum xs.\n", "wrong", WRONG),
-    }
+    with_report = FORMATS["ratings"].render(study_report(study)).decode()
+    for lines in (export_lines(study), io.StringIO(with_report)):
+        assert {(row["input"], row["system"], row["text"]) for row in csv.DictReader(lines)} == {
+            ("  Sum xs.\n", "right", RIGHT),
+            ("  Sum xs.\n", "wrong", WRONG),
+        }
     assert screens(records(right=RIGHT, wrong=WRONG), "pairwise") == [sorted([RIGHT, WRONG])]
 
 
