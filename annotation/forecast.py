@@ -1,6 +1,7 @@
 """What a study will take, and what it can expect to show, before it opens. Free of Django."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -39,7 +40,13 @@ class Forecast:
 
 def forecast(plans: list[Plan], rubric: Rubric, design: Design) -> Forecast:
     inputs, screens = len({plan.input.item for plan in plans}), sum(plan.raters for plan in plans)
-    systems = len({system for plan in plans for credits in plan.credits for system, _ in credits})
+    rated = {
+        (plan.input.item, system)
+        for plan in plans
+        for credits in plan.credits
+        for system, _ in credits
+    }
+    systems, shared = len({system for _, system in rated}), _inputs_in_common(rated)
     raters = fmean(plan.raters for plan in plans)
     compared = [each for each in rubric.measured().questions if _compares(each)]
     return Forecast(
@@ -48,12 +55,15 @@ def forecast(plans: list[Plan], rubric: Rubric, design: Design) -> Forecast:
         screens,
         sum(plan.raters * _seconds(plan, rubric) for plan in plans),
         max(math.ceil(screens / (design.quota or screens)), *(plan.raters for plan in plans)),
-        [
-            _detectable(each, inputs, raters, systems)
-            for each in compared
-            if min(systems, inputs) > 1
-        ],
+        [_detectable(each, shared, raters, systems) for each in compared if shared > 1],
     )
+
+
+def _inputs_in_common(rated: set[tuple[str, str]]) -> int:
+    """Count the inputs that two systems share, on average, from each rated item and system."""
+    pairs = math.comb(len({system for _, system in rated}), 2)
+    systems_by_item = Counter(item for item, _ in rated)
+    return sum(math.comb(count, 2) for count in systems_by_item.values()) // max(pairs, 1)
 
 
 def _seconds(plan: Plan, rubric: Rubric) -> float:

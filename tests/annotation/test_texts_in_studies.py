@@ -7,6 +7,7 @@ import pytest
 
 from annotation import drafts, layout, studies
 from annotation.design import Design
+from annotation.forecast import forecast
 from annotation.reports.formats import FORMATS
 from annotation.results import export_lines, study_report
 from annotation.rubrics import load_rubric
@@ -15,7 +16,7 @@ from evalplatform.files import File
 from generation.metrics.measures import Sample
 from generation.models import Input, Output
 from generation.outputs_file import read_outputs
-from tests.people import links, make_study, outputs_file, rate_all, rows
+from tests.people import links, make_study, outputs_file, rate_all, rows, text_records
 
 pytestmark = pytest.mark.django_db
 
@@ -97,6 +98,17 @@ def test_a_blank_cell_is_an_empty_output_and_the_draft_says_so():
     outputs = drafts.source_outputs(files=[File("t.csv", table)])
     assert layout.gaps(outputs) == {}
     assert "empty, and will be rated as such: 1 of ours." in outputs.remarks[0]
+
+
+def test_a_forecast_counts_only_the_inputs_that_systems_share():
+    def detectable(given):
+        rubric = load_rubric("likert")
+        plans = layout.plan_tasks(read_outputs([outputs_file(given)]), rubric, Design())
+        return forecast(plans, rubric, Design()).detectable[0].difference
+
+    both = text_records(6)
+    assert detectable(both + text_records(50, ["alpha"])[6:]) == detectable(both)
+    assert detectable(both) > 2 * detectable(text_records(50))
 
 
 def test_an_input_that_differs_in_indentation_can_be_added():

@@ -142,6 +142,16 @@ def test_a_stored_batch_is_exported_and_shown_as_written(owner):
     assert page.count("Empty output.") == 2
 
 
+def test_only_dips_own_batch_fills_its_blank(owner):
+    row = ["1", "After [BLANK] , Al <event> left </event> .", "dip", "it <pre> rained </pre>"]
+    batch = store_outputs(read_outputs([as_json([HEADER, row])]), "upload", owner.user)
+    filled = 'After it <mark class="pre">rained</mark>, Al'
+    assert filled not in owner.get(batch.get_absolute_url()).text
+    batch.imported = False
+    batch.save()
+    assert filled in owner.get(batch.get_absolute_url()).text
+
+
 def test_a_prompt_that_speaks_of_a_blank_does_not_get_dips_metrics():
     def family(input):
         return read_outputs([as_json([HEADER, ["1", input, "s", "x"]])]).family
