@@ -467,13 +467,10 @@ def test_only_an_admin_can_give_a_scoring_options_which_can_name_a_model(script,
     train()
     batch = generate()
     drain()
-    named = {
-        "batches": batch.pk,
-        "options.bertscore_model": "a/b",
-        "options": "bertscore_model=a/b",
-    }
+    named = {"batches": batch.pk, "options.bertscore_model": "a/b"}
     assert owner.post("/api/scorings/", named).status_code == 403
-    assert owner.post("/metrics/", named, follow=True).context["job"].options == {}
+    typed = {"batches": batch.pk, "options": "bertscore_model=a/b"}
+    assert owner.post("/metrics/", typed, follow=True).context["job"].options == {}
 
 
 def test_a_training_that_runs_out_of_memory_names_the_option(script):
