@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.installation import MANAGE
 
-SETTINGS = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 24}
+SETTINGS = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "max_tokens": 24, "int8": True}
 VERBS = ("clean", "paint", "repair", "pack", "choose", "sell")
 THINGS = ("a bicycle", "an old wooden chair", "a tent", "a kitchen table", "a kite")
 POLL_SECONDS = 0.2

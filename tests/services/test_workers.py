@@ -311,7 +311,7 @@ def test_generate_works_beside_a_worker_and_warns_of_its_precision(lab):
         "generate", "echo", *options, PRETEND_GPU="1", EVALPLATFORM_PRECISION="fp32"
     )
     assert (command.wait(60), outputs.read_text().count("\n")) == (0, 2)
-    assert command.said().startswith("Warning: workers took part, and made outputs in exact.")
+    assert command.said().startswith("Warning: the outputs were made in exact.")
 
 
 @on_sqlite

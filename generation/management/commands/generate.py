@@ -53,14 +53,14 @@ class Command(DatabaseCommand):
 
 
 def warn_of_precision(batch: Batch) -> None:
-    """Workers that took part have their own devices and settings."""
+    """Workers that took part have their own devices and settings, and not every model has int8."""
     used = set(
         Output.objects.filter(run__batch=batch).values_list("precision", flat=True).distinct()
     )
     asked = os.environ.get("EVALPLATFORM_PRECISION")
     if len(used) > 1 or (asked and used - {asked}):
         print(
-            f"Warning: workers took part, and made outputs in {' and '.join(sorted(used))}. "
-            "For one precision, give every worker the same EVALPLATFORM_PRECISION.",
+            f"Warning: the outputs were made in {' and '.join(sorted(used))}. For one precision, "
+            "give every worker the same EVALPLATFORM_PRECISION. Only some models have int8.",
             file=sys.stderr,
         )
