@@ -18,7 +18,8 @@ def tiny(tmp_path_factory):
             for path, parameter in model.named_parameters():
                 if path == "lm_head.bias":  # it starts at zero, where leaving it out goes unseen
                     torch.nn.init.normal_(parameter)
-            model.generation_config.forced_bos_token_id = options.get("forced_bos_token_id")
+            if "forced_bos_token_id" in options:  # a model's own configuration drops it
+                model.generation_config.forced_bos_token_id = options["forced_bos_token_id"]
             model.save_pretrained(root / name)
             transformers.AutoTokenizer.from_pretrained(tokenizer).save_pretrained(root / name)
         return root / name
