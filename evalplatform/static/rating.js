@@ -142,13 +142,18 @@ function isStrayKey(event) {
   return !typesOn && (key === "Enter" || /^\S$/.test(key));
 }
 
-function swallow(event) {
-  event.preventDefault();
-  event.stopPropagation();
+function ignore(type, isStray) {
+  const guard = (event) => {
+    // A change during a save would not be among the answers that were sent.
+    if (!(isStray(event) || (sending && event.target.closest("fieldset, .remark")))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener(type, guard, { capture: true });
 }
 
-addEventListener("click", (event) => isStrayClick(event) && swallow(event), { capture: true });
-addEventListener("keydown", (event) => isStrayKey(event) && swallow(event), { capture: true });
+ignore("click", isStrayClick);
+ignore("keydown", isStrayKey);
 
 // Space scrolls, rather than press a button that the rater never went to.
 addEventListener("keydown", ({ key, target }) => {
@@ -244,13 +249,13 @@ document.addEventListener("keydown", (event) => {
 
 // ---- Sending
 
-// The answers are locked meanwhile, since a change would not be among those that were sent.
-function showSending(isSending) {
-  sending = isSending;
-  if (sending) focusOn(null, { preventScroll: true });
-  for (const part of form().querySelectorAll(":scope > :not(footer)")) part.inert = sending;
-  document.getElementById("saving").textContent = sending ? "Saving…" : "";
-  document.getElementById("problem").hidden = sending;
+const SLOW_SAVE = 250; // milliseconds. Drawing the wait would only delay a quicker one.
+
+function showSaving(isSaving) {
+  focusOn(null, { preventScroll: true });
+  for (const part of form().querySelectorAll(":scope > :not(footer)")) part.inert = isSaving;
+  document.getElementById("saving").textContent = isSaving ? "Saving…" : "";
+  document.getElementById("problem").hidden = isSaving;
 }
 
 document.addEventListener("submit", async (event) => {
@@ -258,7 +263,8 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (sending) return;
   const body = new URLSearchParams(new FormData(form(), event.submitter));
-  showSending(true);
+  sending = true;
+  const slowSave = setTimeout(showSaving, SLOW_SAVE, true);
   let refused;
   let problem = "Not saved: the server could not be reached or could not store it.";
   try {
@@ -278,12 +284,14 @@ document.addEventListener("submit", async (event) => {
     }
     document.querySelector("main").replaceWith(page.querySelector("main"));
   } catch {
-    showSending(false);
+    showSaving(false);
     document.getElementById("problem").textContent =
       `${problem} Your answers are still here, so you can submit again.`;
     return;
+  } finally {
+    clearTimeout(slowSave);
+    sending = false;
   }
-  sending = false;
   scrollTo(0, 0);
   begin(refused);
 });
