@@ -17,7 +17,10 @@ def visible_uploads(user: User) -> QuerySet[Upload]:
 
 
 def rater_for(token: str) -> Rater | None:
-    return queries.rater_with(digest(token))
+    rater = queries.rater_with(digest(token))
+    if rater and rater.user_id and User.objects.filter(pk=rater.user_id, is_active=False).exists():
+        return None
+    return rater
 
 
 def study_for(shared_token: str) -> Study | None:

@@ -25,8 +25,7 @@ def rater_with(token_digest: str) -> Rater | None:
     for *rater, state, salt in _run(
         f"""SELECT r.{", ".join(RATER)}, state, salt
            FROM annotation_rater r JOIN annotation_study s ON s.id = study_id
-           WHERE token_digest = %s AND NOT is_revoked
-           AND (user_id IS NULL OR (SELECT is_active FROM evalplatform_user WHERE id = user_id))""",
+           WHERE token_digest = %s AND NOT is_revoked""",
         token_digest,
     ):
         found = Rater.from_db("default", RATER, rater)

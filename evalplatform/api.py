@@ -85,6 +85,8 @@ def refuse_unread_fields(serializer: serializers.Serializer) -> None:
             problems[name] = [f"This route has no such field. {known}"]
         elif is_form and len(sent.getlist(name)) > 1 and not _is_list(field):
             problems[name] = ["This field takes one value."]
+        elif field is not None and name != field.field_name and field.field_name in sent:
+            problems[name] = [f"Send {field.field_name} either whole or entry by entry."]
     if problems:
         raise exceptions.ValidationError(problems)
 
@@ -121,13 +123,13 @@ class ObjectField(serializers.DictField):
     """An object, which a form sends as JSON text, or entry by entry as `name.key`."""
 
     def get_value(self, dictionary: Any) -> Any:
-        value = super().get_value(dictionary)
-        if not (isinstance(dictionary, QueryDict) and self.field_name in dictionary):
-            return value
+        entries = super().get_value(dictionary)
+        text = isinstance(dictionary, QueryDict) and dictionary.get(self.field_name)
+        if entries or not text:
+            return entries
         try:
-            whole = json.loads(dictionary.get(self.field_name) or "{}")
-            return whole | ({} if value is empty else dict(value.items()))
-        except (ValueError, TypeError):
+            return json.loads(text)
+        except ValueError:
             raise UserError(f"{self.field_name} must be a JSON object.") from None
 
 

@@ -71,6 +71,11 @@ class NewScoring(serializers.Serializer):
     batches = BatchesField()
     options = ObjectField(child=serializers.CharField(), default=dict)
 
+    def validate_options(self, options: dict[str, str]) -> dict[str, str]:
+        if options and not self.context["user"].is_admin:  # they can name a model
+            raise exceptions.PermissionDenied("Only an admin can give options.")
+        return options
+
 
 class JobSummary(serializers.Serializer):
     id = serializers.IntegerField()
@@ -192,8 +197,6 @@ class Scorings(Jobs):
 
     def queue(self, request: Request) -> Job:
         given = self.checked(NewScoring)
-        if given["options"]:  # they can name a model
-            self.require_admin()
         return scorings.queue_scoring(given["batches"], given["options"], request.user)
 
     def details(self, job: Any) -> dict[str, Any]:

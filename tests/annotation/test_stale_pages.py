@@ -126,7 +126,8 @@ def test_a_form_sends_a_scorings_options_as_json_text(admin, sampled):
     admin.post("/api/scorings/", form)
     as_text, by_entry, without = Scoring.objects.order_by("pk").values_list("options", flat=True)
     assert as_text == by_entry != without
-    assert admin.post("/api/scorings/", form | {"options": "[1]"}).status_code == 400
+    for wrong in ({"options": "[1]"}, {"options": "{}", "options.bertscore": "false"}):
+        assert admin.post("/api/scorings/", form | wrong).status_code == 400
 
 
 def rule_on_all(study, user):
