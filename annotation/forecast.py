@@ -8,6 +8,7 @@ from statistics import fmean
 from annotation.design import Design
 from annotation.layout import Plan, question_count
 from annotation.rubrics import Question, Rubric
+from annotation.rubrics.numbers import numbers_meant
 
 SECONDS_A_WORD = 0.3
 SECONDS_A_QUESTION = 3
@@ -91,11 +92,12 @@ def _detectable(question: Question, inputs: int, raters: float, systems: int) ->
     elif len(question.options) == 2:
         spread, width, unit = math.sqrt(2) * TWO_OPTION_SPREAD, 100, "percentage points"
     else:
-        low, high = min(question.values), max(question.values)
+        numbers = numbers_meant(question).values()
+        low, high = min(numbers), max(numbers)
         spread, width, unit = (
             math.sqrt(2) * SPREAD,
             high - low,
-            f"points, on the scale of {low} to {high}",
+            f"points, on the scale of {low:g} to {high:g}",
         )
     share = float(factor) * error * spread
     return Detectable(question.title, width * share if share < 0.99 else None, unit)

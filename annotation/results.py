@@ -10,6 +10,7 @@ from annotation import rows
 from annotation.blinding import Answers
 from annotation.models import Response, Ruling, Skip, Study, Task
 from annotation.reports.spreadsheet import csv_lines
+from annotation.rubrics.numbers import spellings
 from generation.models import Scoring
 
 if TYPE_CHECKING:
@@ -56,12 +57,16 @@ def ratings_table(
             name = f"input_{name}"
         header.append(name)
 
+    spelled = {question.key: spellings(question) for question in study.rubric.questions}
+
     def table(
         task: Task, answers: Answers, order: list[int], rater: str, status: str, seconds: Any = None
     ) -> Iterator[list[Any]]:
         screen, others = f"t{task.pk}", [task.columns.get(name, "") for name in extra]
         for row in rows.unblind(study.rubric, task.texts, task.credits, answers, order):
             for criterion, value in rows.ratings(row):
+                if unusual := spelled.get(criterion):
+                    value = unusual.get(value, value)
                 yield [
                     *(task.item, row.system, row.unit, rater, criterion, value),
                     "not asked" if value is None else "left blank" if value == "" else status,
@@ -154,6 +159,7 @@ def study_report(study: Study, resample: str = "input") -> "Report":
         resample=resample,
         about=_about(study),
         metrics=_metrics(study),
+        missing_outputs={system: len(items) for system, items in study.gaps.items()},
     )
 
 

@@ -1,112 +1,175 @@
 """How often the report's 95% intervals hold the truth, on simulated ratings.
 
-    python -m benchmarks.coverage [--studies 2000] [--resample rating]
+    python -m benchmarks.coverage [--studies 2000] [--resample rating] [--only WORD]
 
-Inputs differ in difficulty and suit one system or the other. Raters differ in leniency and favour
-one system or the other. With three raters the report speaks of those raters, so the truth is
-theirs; with 24 it speaks of raters in general, so the truth is the population's. The systems are
-equally good in both cases, and every difference that the report calls clear is a false positive.
+Each interval is held to the truth that it speaks of: that of the study's own raters, or that of
+raters in general. Unless a design's name says otherwise, some of its systems are equally good in
+the sense of the verdict, so naming a winner among them is false.
 """
 
 import argparse
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, fields
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from annotation.reports.build import build_report
-from annotation.rubrics import Rubric, load_rubric
-from evalplatform.stats.votes import Array
+from benchmarks.simulated_studies import (
+    TASTE,
+    Comparisons,
+    Ratings,
+    one_rater_an_input,
+    one_rater_an_output,
+    one_seat_replaced,
+    own_raters,
+    panels,
+)
+from benchmarks.stages import print_row
+from evalplatform.stats.pairs import Finding
+from evalplatform.stats.votes import Estimate
+from generation.metrics.measures import Measure
+from generation.metrics.summary import summarise
 
-# Standard deviations of the parts of a rating, before it is rounded.
-INPUT, INPUT_BY_SYSTEM, STEP, RATER, RATER_BY_SYSTEM, NOISE = 0.6, 0.4, 0.6, 0.4, 0.25, 0.7
-PANEL, STEPS = 3, 4
-SCALE_CUTS, YES_CUT = np.array([-1.9, -0.9, 0.1, 1.1]), -0.6
-DESIGNS = {"3 raters, 50 inputs": (1, 50), "24 raters in 8 blocks, 96 inputs": (8, 96)}
+THREE, TWENTY_FOUR = panels(1, 3), panels(8, 3)
+DOMINATED = one_rater_an_input(85, *[15 / 11] * 11)
+TWO_AND_EIGHT = one_rater_an_input(46, 46, *[1] * 8)
+LONG_TAIL = one_rater_an_input(*1 / np.arange(1, 81))
+AT_RANDOM = one_rater_an_output([1] * 6, [1] * 6)
+LOPSIDED = one_rater_an_output([4, 1], [1, 4])
+ARENA = list(combinations(range(24), 2))
+
+DESIGNS: dict[str, Ratings | Comparisons] = {
+    "3 raters, 50 inputs": Ratings(THREE, 50, level_for_these=True),
+    "3 raters, 50 inputs, majority": Ratings(THREE, 50, majority=True, level_for_these=True),
+    "24 raters in panels of 3, 96 inputs": Ratings(TWENTY_FOUR, 96),
+    "24 raters in panels of 3, 96 inputs, majority": Ratings(TWENTY_FOUR, 96, majority=True),
+    "6 raters dealt outputs at random, 100 inputs": Ratings(AT_RANDOM, 100, level_for_these=True),
+    "12 raters, one doing 85%, 200 inputs": Ratings(DOMINATED, 200, level_for_these=True),
+    "2 raters, and 8 who do 1% each, 100 inputs": Ratings(TWO_AND_EIGHT, 100, level_for_these=True),
+    "80 raters, the nth doing 1/n as much, 400 inputs": Ratings(LONG_TAIL, 400),
+    "3 raters for each system, 50 inputs": Ratings(own_raters(3), 50),
+    "8 raters for each system, 50 inputs": Ratings(own_raters(8), 50),
+    "2 raters, each doing 80% of one system, 100 inputs": Ratings(LOPSIDED, 100, taste=0),
+    "1 of 3 raters differs by system, 50 inputs, majority": Ratings(
+        one_seat_replaced, 50, majority=True, taste=0
+    ),
+    "3 raters, 20 inputs a system, none shared": Ratings(
+        THREE, 20, shared_inputs=False, level_for_these=True
+    ),
+    "3 raters, 8 inputs": Ratings(THREE, 8, level_for_these=True),
+    "near the top: 1 rater, 30 inputs": Ratings(
+        panels(1, 1), 30, qualities=(2.2, 2.2), level_for_these=True
+    ),
+    "near the top: 3 raters, 30 inputs": Ratings(
+        THREE, 30, qualities=(2.4, 2.4), level_for_these=True
+    ),
+    "near the top: 3 raters, 30 inputs, unequal systems": Ratings(THREE, 30, qualities=(2.4, 1.4)),
+    "near the top: 3 raters, 30 inputs, majority": Ratings(
+        THREE, 30, majority=True, qualities=(1.3, 1.3), level_for_these=True
+    ),
+    "near the top: 24 raters, 48 inputs": Ratings(TWENTY_FOUR, 48, qualities=(2.4, 2.4)),
+    "comparisons: 2 systems, 3 raters, 50 inputs": Comparisons([0, 0], [(0, 1)], 50, THREE),
+    "comparisons: 3 systems in a chain, 3 raters, 50 inputs": Comparisons(
+        [0, 0, -1.5], [(0, 1), (1, 2)], 50, THREE
+    ),
+    "comparisons: 2 systems against a weak third, 1 rater, 40 inputs": Comparisons(
+        [0, 0, -2], [(0, 2), (1, 2)], 40, panels(1, 1)
+    ),
+    "comparisons: 24 systems, 30 raters, 2,400 random pairs": Comparisons(
+        np.repeat([1, 0, -1], 8).tolist(), ARENA, 600, panels(30, 1), 4, TASTE
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Rates:
-    figure_covered: float
-    difference_covered: float
-    false_positives: float
+    """Each is None where the report never made that claim."""
+
+    figure: float | None
+    difference: float | None
+    false_winners: float | None
+    other_difference: float | None  # the interval that stands beside the verdict's
 
 
-def simulate(
-    random: np.random.Generator, blocks: int, inputs: int, majority: bool
-) -> tuple[pd.DataFrame, float]:
-    """A study in which each block of three raters has its own inputs, and each system's truth."""
-    steps = STEPS if majority else 1
-    item, system, step, seat = np.indices((inputs, 2, steps, PANEL)).reshape(4, -1)
-    rater = item % blocks * PANEL + seat
-    bias = random.normal(0, RATER, (blocks * PANEL, 1))
-    bias = bias + random.normal(0, RATER_BY_SYSTEM, (blocks * PANEL, 2))
-    if blocks == 1:  # each rater has a favourite, but the three together have none
-        bias[:, 1] = np.roll(bias[:, 0], 1)
-    quality = (
-        random.normal(0, INPUT, inputs)[item]
-        + random.normal(0, INPUT_BY_SYSTEM, (inputs, 2))[item, system]
-        + random.normal(0, STEP * majority, (inputs, 2, steps))[item, system, step]
-    )
-    seen = quality + bias[rater, system] + random.normal(0, NOISE, len(item))
-    value = (seen > YES_CUT).astype(int) if majority else 1 + np.searchsorted(SCALE_CUTS, seen)
-    table = pd.DataFrame({"item": item, "system": system, "unit": step, "rater": rater})
-    truth = _truth(bias[:, 0] if blocks == 1 else None, majority)
-    return table.assign(criterion="relevance", value=value), truth
+def measure(name: str, studies: int, resample: str = "input", seed: int = 0) -> Rates:
+    design, held = DESIGNS[name], defaultdict(list)
+    random = np.random.default_rng([seed, *name.encode()])
+    for number in range(studies):
+        study = design.simulate(random)
+        report = build_report(study.table, study.rubric, resample=resample, seed=number)
+        result = report.criteria["relevance"]
+        is_general = result.method == "input and rater"
+        truth, other_truth = study.these_raters, study.across_raters
+        if is_general:
+            truth, other_truth = other_truth, truth
+        for system, figure in result.systems.items():
+            interval = result.strengths.get(system) or Estimate(None, figure.low, figure.high)
+            held["figure"] += _holds(interval, truth.figures[system])
+        false_winner = False
+        for pair in result.pairs:
+            lead = truth.differences[pair.a, pair.b]
+            held["difference"] += _holds(pair, lead)
+            if pair.better:
+                false_winner |= (lead if pair.better == pair.a else -lead) < 1e-9
+            # Comparisons have one truth, which is both only where raters have no tastes.
+            if isinstance(design, Ratings) and design.taste:
+                other = pair.these_raters if is_general else pair.across_raters
+                held["other_difference"] += _holds(other, other_truth.differences[pair.a, pair.b])
+        held["false_winners"].append(false_winner)
+    rates = (held[field.name] for field in fields(Rates))
+    return Rates(*(float(np.mean(each)) if each else None for each in rates))
 
 
-def _truth(panel: Array | None, majority: bool) -> float:
-    """The expected figure, for one panel's biases or for raters in general."""
-    biases = np.zeros(PANEL) if panel is None else panel
-    noise = np.hypot(NOISE, np.hypot(RATER, RATER_BY_SYSTEM) * (panel is None))
-    spread = np.hypot(np.hypot(INPUT, INPUT_BY_SYSTEM), STEP * majority)
-    if not majority:
-        return float(
-            1 + ndtr((biases[:, None] - SCALE_CUTS) / np.hypot(noise, spread)).sum(1).mean()
-        )
-    points, weights = np.polynomial.hermite_e.hermegauss(60)
-    a, b, c = ndtr((spread * points + biases[:, None] - YES_CUT) / noise)
-    return float(weights @ (a * b + a * c + b * c - 2 * a * b * c) / weights.sum())
+def metric_coverage(studies: int, seed: int = 0) -> float:
+    """Measure a metric's interval on ten inputs, whose scores are skewed as BLEU's are."""
+    random, held = np.random.default_rng(seed), []
+    for scores in 100 * random.beta(2, 6, (studies, 10)):
+        values = {"a": {str(item): (score, 1.0) for item, score in enumerate(scores)}}
+        figure = summarise([Measure("m", "", values)], {"a": ""})["metrics"][0]["systems"]["a"]
+        held.append(figure["low"] <= 25 <= figure["high"])
+    return float(np.mean(held))
 
 
-def measure(
-    blocks: int, inputs: int, majority: bool, studies: int, resample: str = "input"
-) -> Rates:
-    random, rubric = np.random.default_rng([blocks, majority]), _relevance() if majority else None
-    found = []
-    for seed in range(studies):
-        table, truth = simulate(random, blocks, inputs, majority)
-        result = build_report(table, rubric, resample=resample, seed=seed).criteria["relevance"]
-        (pair,), figures = result.pairs, result.systems.values()
-        covered = np.mean([_holds(figure.low, figure.high, truth) for figure in figures])
-        found.append((covered, _holds(pair.low, pair.high, 0), pair.better is not None))
-    return Rates(*np.array(found).mean(axis=0).tolist())
+def alpha_coverage(alpha: float, studies: int, seed: int = 0) -> float:
+    """Measure α's interval for three raters on 50 yes-or-no units."""
+    random, held = np.random.default_rng(seed), []
+    item, rater = np.indices((50, 3)).reshape(2, -1)
+    for number in range(studies):
+        # A rater gives the unit's label or guesses, so α is the chance that two both gave it.
+        knows = random.random(150) < np.sqrt(alpha)
+        value = np.where(knows, (random.random(50) < 0.7)[item], random.random(150) < 0.7)
+        table = pd.DataFrame({"item": item, "rater": rater, "criterion": "c", "value": value * 1})
+        agreement = build_report(table, seed=number).criteria["c"].agreement
+        held += _holds(agreement.krippendorff_alpha, alpha)
+    return float(np.mean(held))
 
 
-def _holds(low: float | None, high: float | None, truth: float) -> bool:
-    return low is not None and high is not None and low <= truth <= high
-
-
-def _relevance() -> Rubric:
-    rubric = load_rubric("subevents")
-    return rubric.model_copy(
-        update={"questions": rubric.questions[:1], "all_good": False, "examples": []}
-    )
+def _holds(interval: Estimate | Finding, truth: float) -> list[bool]:
+    """Say whether the interval holds the truth, or nothing if there is none."""
+    if interval.low is None or interval.high is None:
+        return []
+    return [interval.low - 1e-9 <= truth <= interval.high + 1e-9]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000)
     parser.add_argument("--resample", choices=["input", "rating"], default="input")
-    options = parser.parse_args()
-    print("| design | figure | holds a system's truth | holds the difference | false positives |")
-    print("|---|---|---|---|---|")
-    for name, (blocks, inputs) in DESIGNS.items():
-        for figure, majority in (("mean, 1 to 5", False), ("majority share", True)):
-            rates = measure(blocks, inputs, majority, options.studies, options.resample)
-            cells = " | ".join(f"{rate:.1%}" for rate in vars(rates).values())
-            print(f"| {name} | {figure} | {cells} |", flush=True)
+    parser.add_argument("--only", default="", help="the designs with this in their names")
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    print_row(["design", "figure", "difference", "false winners", "other interval"], header=True)
+    for name in DESIGNS:
+        if given.only in name:
+            rates = vars(measure(name, given.studies, given.resample, given.seed)).values()
+            print_row([name, *("" if rate is None else f"{rate:.1%}" for rate in rates)])
+    if given.only in "metric":
+        print(f"\nA metric on ten inputs: {metric_coverage(given.studies, given.seed):.1%}")
+    if given.only in "agreement":
+        for alpha in (0.4, 0.9):
+            print(f"An α of {alpha}: {alpha_coverage(alpha, given.studies, given.seed):.1%}")
 
 
 if __name__ == "__main__":

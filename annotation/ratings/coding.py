@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,13 @@ from annotation.ratings.cells import (
     ORIGIN,
     as_text,
     cell_error,
-    number_text,
     origin,
 )
 from annotation.ratings.columns import ROLES
 from annotation.ratings.options import ScaleOptions
 from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_scale
 from annotation.rubrics import MAX_CRITERIA, Question, Rubric
+from annotation.rubrics.numbers import spellings
 from evalplatform.errors import UserError, listed, quoted
 from evalplatform.limits import MAX_SYSTEMS
 from evalplatform.stats.votes import Array, Votes, group, split
@@ -45,6 +45,11 @@ class Judgements(Votes):
     # table's unit alone, which is the same whichever side came first.
     shown: Array
     row: Array  # in `Ratings.table`
+
+    def from_both_sides(self) -> "Judgements":
+        """Give each comparison twice: once as each of its two systems saw it."""
+        turned = replace(self, system=self.rival, rival=self.system, label=2 - self.label)
+        return Judgements.join(self, turned)
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,10 @@ def export_table(ratings: Ratings) -> pd.DataFrame:
     for criterion in ratings.criteria:
         scale = criterion.scale
         if not scale.comparison:
-            spelled = [*map(number_text, scale.values)] if criterion.question else scale.labels
+            spelled = scale.labels
+            if criterion.question:
+                unusual = spellings(criterion.question)
+                spelled = [unusual.get(value, str(value)) for value in scale.stored]
             for votes in (criterion.ratings, criterion.excluded, criterion.rulings):
                 values[votes.row] = np.array(spelled, object)[votes.label]
     # Beside other columns, an empty one stays, or one of those might be read in its role.

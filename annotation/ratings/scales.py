@@ -1,7 +1,7 @@
 """What a criterion's values mean, from its rubric, from options, or from the values themselves."""
 
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
@@ -15,6 +15,7 @@ from annotation.ratings.cells import (
 )
 from annotation.ratings.options import ScaleOptions
 from annotation.rubrics import Question, Rubric, load_rubric
+from annotation.rubrics.numbers import numbers_meant, spellings
 from annotation.rubrics.questions import Level
 from evalplatform.errors import UserError, listed, quoted
 from evalplatform.tables import column_name
@@ -35,6 +36,7 @@ class Scale:
     has_mean: bool = True
     higher_is_better: bool = True
     comparison: bool = False
+    stored: tuple[int, ...] = ()  # a rubric's own value for each label
 
 
 def read_scale(
@@ -49,7 +51,7 @@ def read_scale(
         scale = _ordered(own_order or options.order)
     else:
         scale = _inferred(key, given, options, blame)
-    places = _places(scale, by_value=bool(question))
+    places = _declared_places(question, given) if question else _places(scale.labels)
     for text in given:
         if _form(text) not in places and text.casefold() not in MISSING_NUMBER:
             raise blame(text, f"{quoted(text)} is not one of {key}'s: {listed(scale.labels)}.")
@@ -78,7 +80,7 @@ def fitting_rubric(texts: Mapping[str, Sequence[str]]) -> Rubric | None:
     found = {column_name(key): {*map(_form, given)} - MISSING for key, given in texts.items()}
     for rubric in map(_built_in, ("subevents", "preconditions")):
         if {question.key for question in rubric.questions} == found.keys() and all(
-            found[question.key] <= _places(_declared(question), by_value=True).keys()
+            found[question.key] <= _declared_places(question, []).keys()
             for question in rubric.questions
         ):
             return rubric
@@ -95,24 +97,32 @@ def _form(text: str) -> str:
     return " ".join(plain.casefold().split()) if value is None else number_text(value)
 
 
-def _places(scale: Scale, by_value: bool) -> dict[str, int]:
-    numbers = map(number_text, scale.values) if by_value else ()
-    return {
-        form: place
-        for forms in (map(_form, scale.labels), numbers)
-        for place, form in enumerate(forms)
-    }
+def _places(labels: Iterable[str]) -> dict[str, int]:
+    return {_form(label): place for place, label in enumerate(labels)}
+
+
+def _declared_places(question: Question, given: Sequence[str]) -> dict[str, int]:
+    """Place each way to write an option. Where a number could be two, it is what raters saw."""
+    scale = _declared(question)
+    by_label, by_value = _places(scale.labels), _places(map(str, scale.stored))
+    if not (spelled := spellings(question)):
+        return by_label | by_value
+    as_shown = by_label | _places(spelled[value] for value in scale.stored)
+    forms = {_form(text) for text in given if text.casefold() not in MISSING_NUMBER}
+    return by_value if by_value.keys() >= forms and forms - as_shown.keys() else as_shown
 
 
 def _declared(question: Question) -> Scale:
-    options = sorted(question.options, key=lambda option: option.value)
+    numbers = numbers_meant(question)
+    options = sorted(question.options, key=lambda option: numbers[option.value])
     return Scale(
         [option.label for option in options],
-        [float(option.value) for option in options],
+        [numbers[option.value] for option in options],
         question.level,
         "rubric",
         has_mean=question.type != "choice",
         higher_is_better=question.higher_is_better,
+        stored=tuple(option.value for option in options),
     )
 
 

@@ -44,7 +44,7 @@ def groupings(ratings: Ratings) -> dict[str, Grouping]:
 def break_down(contests: Sequence[Contest], grouping: Grouping) -> dict[str, list[Record]]:
     records: dict[str, list[Record]] = {name: [] for name in grouping.names}
     for contest in contests:
-        cell = (grouping.of_item[contest.items] + 1) * 3 + contest.outcomes
+        cell = (grouping.of_item[contest.meetings.items] + 1) * 3 + contest.meetings.outcomes
         counts = np.bincount(cell, minlength=3 * len(records) + 3).reshape(-1, 3)[1:]
         for found, row in zip(records.values(), counts.tolist(), strict=True):
             if any(row):

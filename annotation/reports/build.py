@@ -13,7 +13,7 @@ from annotation.ratings.reading import read_ratings
 from annotation.reports.archive import open_archive
 from annotation.reports.criteria import pooled_agreement, report_criterion
 from annotation.reports.datasheet import ABOUT_PEOPLE
-from annotation.reports.outcomes import Analysis, Scored
+from annotation.reports.outcomes import Analysis
 from annotation.reports.raters import RaterAnalysis
 from annotation.reports.report import Caution, Counts, Report, Settings
 from annotation.reports.summary import design_warnings, summarise
@@ -23,7 +23,7 @@ from evalplatform.errors import validate
 from evalplatform.files import File
 from evalplatform.stats.resampling import RESAMPLES
 
-VERSION = 1  # raise it when a change to the methods changes a figure
+VERSION = 2  # raise it when a change to the methods changes a figure
 
 
 def build_report(
@@ -37,15 +37,23 @@ def build_report(
     metrics: Mapping[str, Mapping[str, Mapping[str, float]]] | None = None,
     scales: ScaleOptions | None = None,
     differences: Sequence[float] = (),
+    missing_outputs: Mapping[str, int] | None = None,
 ) -> Report:
     """The report on a table with the columns of a ratings file (see docs/formats.md).
 
     `about` holds facts to show, by label. `metrics` is metric -> system -> item -> value.
-    `differences` are those for which to say how many inputs are needed. With no rubric, a
-    built-in one is taken if the ratings fit it. With no ratings, this raises UserError.
+    `differences` are those for which to say how many inputs are needed. `missing_outputs` says
+    for how many inputs a system gave no output. With no rubric, a built-in one is taken if the
+    ratings fit it. With no ratings, this raises UserError.
     """
     values = {"title": title, "resample": resample, "seed": seed}
-    extras = {"about": about, "metrics": metrics, "scales": scales, "differences": differences}
+    extras = {
+        "about": about,
+        "metrics": metrics,
+        "scales": scales,
+        "differences": differences,
+        "missing_outputs": missing_outputs,
+    }
     given = values | {name: value for name, value in extras.items() if value}
     settings = validate(Settings, given, "The report's settings")
     # The rubric is taken as it is: a caller may have cut it down to some of its questions.
@@ -79,13 +87,12 @@ def _build(table: pd.DataFrame, settings: Settings) -> Report:
         about = {label: fact for label, fact in settings.about.items() if label not in ABOUT_PEOPLE}
         settings = settings.model_copy(update={"simulated": True, "about": about})
     analysis, raters = Analysis(ratings, settings), RaterAnalysis(ratings)
-    criteria, apart = {}, []
+    criteria = {}
     for criterion in ratings.criteria:
         votes = analysis.deciding(criterion)
         scored = analysis.score(criterion, votes)
         cohen = raters.add(criterion, scored)
         criteria[criterion.key] = report_criterion(analysis, criterion, votes, scored, cohen)
-        apart += _raters_apart(scored)
     people = raters.reports()
     used = {
         name: len(np.unique(np.concatenate([getattr(c.ratings, name) for c in ratings.criteria])))
@@ -115,23 +122,10 @@ def _build(table: pd.DataFrame, settings: Settings) -> Report:
         settings=settings,
         source=ratings,
     )
-    warnings = [*raters.warnings, *apart[:1], *design_warnings(report)]
+    warnings = [*raters.warnings, *design_warnings(report)]
     if report.simulated:
         warnings.insert(0, Caution("simulated", simulation_notice(report)))
     return replace(report, summary=summarise(report), warnings=warnings)
-
-
-def _raters_apart(scored: Scored) -> list[Caution]:
-    panels = [set(np.unique(scores.voices.rater).tolist()) for scores in scored.scores.values()]
-    if scored.design.method == "input and rater" or len(panels) < 2:
-        return []
-    if sum(map(len, panels)) > len(set().union(*panels)):
-        return []
-    message = (
-        f"On “{scored.title}”, no rater saw two systems, so a difference between systems may only "
-        "be a difference between raters."
-    )
-    return [Caution("raters-apart", message)]
 
 
 def _notes(ratings: Ratings) -> Iterator[str]:

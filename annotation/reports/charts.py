@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from annotation.reports.report import CriterionReport, Outcome, Report
 from annotation.reports.wording import marked, stem, styles, written
 from evalplatform.stats.pairs import Pair
-from evalplatform.stats.votes import Array
+from evalplatform.stats.votes import Array, Estimate
 
 # Matplotlib's settings and font cache belong to the whole process.
 DRAWING = threading.Lock()
@@ -69,11 +69,22 @@ def outcome_charts(report: Report, outcome: Outcome) -> Iterator[Chart]:
 
 def _charts(outcome: Outcome) -> Iterator[Chart]:
     style = styles(outcome)[0]
-    if means := {name: f.mean for name, f in outcome.systems.items() if f.mean is not None}:
-        figures = ", ".join(f"{name} {written(mean, style)}" for name, mean in means.items())
-        caption = f"{outcome.measure.capitalize()}, with 95% interval"
-        yield Chart("systems", caption, f"{outcome.title}: {figures}.", partial(_means, outcome))
-    if isinstance(outcome, CriterionReport) and outcome.systems:
+    measure: str = outcome.measure
+    figures = {
+        name: Estimate(figure.mean, figure.low, figure.high)
+        for name, figure in outcome.systems.items()
+        if figure.mean is not None
+    }
+    if outcome.is_by_strength and all(
+        each.value is not None for each in outcome.strengths.values()
+    ):
+        measure, style, figures = "strength", "number", outcome.strengths
+    if figures:
+        alt = ", ".join(f"{name} {written(f.value or 0, style)}" for name, f in figures.items())
+        caption = f"{measure.capitalize()}, with 95% interval"
+        draw = partial(_intervals, outcome, measure, figures)
+        yield Chart("systems", caption, f"{outcome.title}: {alt}.", draw)
+    if isinstance(outcome, CriterionReport) and outcome.labels_given:
         alt = f"{outcome.title}: each system's share of each label. The table has the figures."
         yield Chart("labels", "Labels given", alt, partial(_labels, outcome))
     if len(outcome.systems) > 3 and outcome.pairs:
@@ -102,9 +113,9 @@ def _wins(outcome: Outcome, pairs: list[Pair]) -> Figure:
 
 
 def _labels(criterion: CriterionReport) -> Figure:
-    rows = [criterion.distribution[name] for name in criterion.systems]
+    rows = list(criterion.labels_given.values())
     table = np.array([[*row.values()] for row in rows])
-    return _bars([*map(_short, criterion.systems)], [*rows[0]], table, "Share of ratings")
+    return _bars([*map(_short, criterion.labels_given)], [*rows[0]], table, "Share of ratings")
 
 
 def _stamp(figure: Figure, text: str) -> None:
@@ -138,22 +149,20 @@ def _rows(names: list[str], above: float = 0.1, below: float = BELOW) -> tuple[F
     return figure, axes
 
 
-def _means(outcome: Outcome) -> Figure:
-    figure, axes = _rows([*map(_short, outcome.systems)])
-    means, low, high = np.array(
-        [(f.mean, f.low, f.high) for f in outcome.systems.values()], float
-    ).T
+def _intervals(outcome: Outcome, measure: str, figures: dict[str, Estimate]) -> Figure:
+    figure, axes = _rows([*map(_short, figures)])
+    means, low, high = np.array([(f.value, f.low, f.high) for f in figures.values()], float).T
     rows = np.arange(len(means))
     axes.hlines(rows, low, high, color="black", linewidth=1.3)
     axes.plot(means, rows, "o", color="black", markersize=5)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    if outcome.measure != "mean":
+    if measure.endswith("share"):
         axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     axes.grid(axis="x", color="0.9")
     direction = "" if outcome.higher_is_better else ", lower is better"
-    measure = f" ({outcome.measure}{direction})"
+    ending = f" ({measure}{direction})"
     axes.set_xlabel(
-        _short(outcome.title, max(16, LONGEST_LINE - len(measure))) + measure, loc="right"
+        _short(outcome.title, max(16, LONGEST_LINE - len(ending))) + ending, loc="right"
     )
     return figure
 

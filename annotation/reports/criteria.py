@@ -6,11 +6,13 @@ import numpy as np
 
 from annotation.ratings.coding import Criterion, Judgements, Ratings
 from annotation.ratings.scales import Scale
-from annotation.reports.outcomes import Analysis, Scored
+from annotation.reports.contests import Scored
+from annotation.reports.outcomes import Analysis
 from annotation.reports.report import CriterionReport, Dispute, RaterPair, SystemFigure
 from evalplatform.stats.agreement import Agreement, Tally, agreement, alpha_by_level
 from evalplatform.stats.inference import estimate
-from evalplatform.stats.preferences import bradley_terry, position_bias
+from evalplatform.stats.panel import Panel
+from evalplatform.stats.position import position_bias
 from evalplatform.stats.scores import decide, majority_scores
 from evalplatform.stats.votes import Estimate, group, split
 
@@ -71,17 +73,16 @@ def report_criterion(
             for code, rows in split(counted.system).items()
         }
         outcome = replace(outcome, systems=systems)
-    strengths, shares, by_position, bias = {}, {}, None, None
+    shares, by_position, bias = {}, None, None
     if scale.comparison and len(votes):
-        method, raw = scored.design.method, criterion.ratings
-        strengths = bradley_terry(counted, counted.rival, counted.label / 2, method)
-        by_position, bias = _agreement(raw, scale, seed), position_bias(raw, raw.label / 2, method)
+        raw = criterion.ratings
+        by_position = _agreement(raw, scale, seed)
+        bias = position_bias(raw, raw.label / 2, scored.design.method)
     elif scored.measure == "mean" and scale.has_mean and len(scale.labels) == 2:
         design = replace(scored.design, bounds=(0, 1))
-        shares = {s: estimate(x, design)[0] for s, x in majority_scores(decide(counted)).items()}
-
-    def by_name(figures: dict[int, Estimate]) -> dict[str, Estimate]:
-        return {names[code]: figure for code, figure in figures.items()}
+        for code, scores in majority_scores(decide(counted)).items():
+            share = estimate(scores, Panel.of_scores([scores]), design).claimed(design.method)
+            shares[names[code]] = share.estimate
 
     everyone = judged(criterion, with_excluded=True) if len(criterion.excluded) else None
     return CriterionReport(
@@ -103,9 +104,8 @@ def report_criterion(
         agreement_by_position=by_position,
         position_bias=bias,
         cohen_kappa=cohen,
-        distribution=_distribution(scored.comparisons or counted, scale, names),
-        majority_shares=by_name(shares),
-        strengths=by_name(strengths),
+        distribution=_distribution(criterion, names),
+        majority_shares=shares,
         disputes=_disputes(analysis.ratings, criterion, votes),
     )
 
@@ -138,7 +138,11 @@ def _agreement(votes: Judgements, scale: Scale, seed: int) -> Agreement:
     return agreement(votes, scale.values, scale.level, seed)
 
 
-def _distribution(votes: Judgements, scale: Scale, names: list[str]) -> dict[str, dict[str, int]]:
+def _distribution(criterion: Criterion, names: list[str]) -> dict[str, dict[str, int]]:
+    """Count the labels that raters gave each system. A ruling changes none of them."""
+    votes, scale = criterion.ratings, criterion.scale
+    if scale.comparison:
+        votes = votes.from_both_sides()
     labels, band = scale.labels, np.arange(len(scale.labels))
     if len(labels) > MAX_LABELS and scale.has_mean:
         edges = np.linspace(scale.values[0], scale.values[-1], BANDS + 1)

@@ -10,7 +10,10 @@ from annotation.reports.report import Report
 from annotation.reports.tables import all_tables
 from annotation.reports.wording import stem
 
-KINDS = ("results", "agreement", "systems", "pairs", "labels", "breakdowns", "power", "metrics")
+KINDS = (
+    "results", "agreement", "systems", "pairs", "across raters", "labels", "breakdowns", "power",
+    "metrics",
+)  # fmt: skip
 ROWS_A_TABLE = 40
 COLUMN_WIDTH = 60  # characters
 SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -53,7 +56,7 @@ def labelled_tables(report: Report) -> Iterator[tuple[str, str]]:
     """Each table environment, with its label. A long table is cut into several."""
     uses: Counter[str] = Counter()
     for table in all_tables(report):
-        name = f"{stem(table.criterion)}-{table.kind}".lstrip("-")
+        name = f"{stem(table.criterion)}-{stem(table.kind)}".lstrip("-")
         for start in range(0, len(table.rows) if table.kind in KINDS else 0, ROWS_A_TABLE):
             uses[name] += 1
             label = name if uses[name] == 1 else f"{name}-{uses[name]}"

@@ -1,19 +1,19 @@
 """A methods paragraph that says what this report did, and nothing that it did not."""
 
 import re
+from collections.abc import Iterator
 
-from annotation.reports.report import CriterionReport, Report
+from annotation.reports.report import CriterionReport, Outcome, Report
 from annotation.reports.wording import counted, joined, simulation_notice, written
 from evalplatform.stats.resampling import RESAMPLES
 
-INFERENCE = {
+INTERVALS = {
     "input": f"95% intervals are from a percentile bootstrap over inputs ({RESAMPLES:,} resamples, "
-    "paired across systems and widened for the sample size), and p-values from paired t-tests "
-    "over inputs; they describe these raters, not raters in general",
-    "input and rater": "95% intervals and p-values use standard errors clustered by both input and "
-    "rater, with Student's t",
+    "widened for the sample size); they describe these raters, not raters in general",
+    "input and rater": "95% intervals use standard errors clustered by both input and rater, with "
+    "Student's t and Satterthwaite's degrees of freedom",
     "rating": f"95% intervals are from a percentile bootstrap over single ratings ({RESAMPLES:,} "
-    "resamples), and p-values from unpaired t-tests; both treat ratings as independent",
+    "resamples), which treats ratings as independent",
 }
 MEASURES = {
     "mean": "the mean over inputs of its mean rating on each",
@@ -110,12 +110,46 @@ def aggregation(report: Report) -> str:
 def inference(report: Report) -> str:
     rated = [o for o in report.outcomes if any(f.rank for f in o.systems.values())]
     sentences = [
-        f"{subject}{INFERENCE[method]}."
+        f"{subject}{INTERVALS[method]}."
         for method, subject in _cases({o.title: o.method for o in rated}).items()
     ]
+    if rated:
+        sentences.append("Near an end of the scale, they reach at least to Wilson's score bound.")
+    tests = {o.title: joined(list(_tests(o))) for o in rated if any(_tests(o))}
+    sentences += [
+        f"{subject}{'d' if subject else 'D'}ifferences were tested by {test}."
+        for test, subject in _cases(tests).items()
+    ]
+    pairs = [pair for outcome in rated for pair in outcome.pairs if pair.p is not None]
+    if any(pair.evened_out for pair in pairs):
+        sentences.append(
+            "Where raters did more of one system than of another, each was given the same weight "
+            "in both."
+        )
+    if floored := sum(pair.p_is_floor for pair in pairs):
+        which = "The p-value" if len(pairs) == 1 else f"In {floored:,} of {len(pairs):,} tests, p"
+        sentences.append(
+            f"{which} is instead the least that an exact sign or rank test could give on so few "
+            "untied inputs."
+        )
     if any(len(outcome.pairs) > 1 for outcome in rated):
         sentences.append("Within each criterion, p-values are corrected by Holm's method.")
     return " ".join(sentences)
+
+
+def _tests(outcome: Outcome) -> Iterator[str]:
+    """Name each kind of test that the outcome's pairs had."""
+    bases = {pair.basis for pair in outcome.pairs if pair.p is not None}
+    clustered = " with those errors" if outcome.method == "input and rater" else " over inputs"
+    if "strengths" in bases:
+        yield "comparing Bradley-Terry strengths, with cluster-robust errors"
+    elif bases and outcome.method == "rating":
+        yield "t-tests over single ratings"
+    else:
+        if "paired" in bases:
+            yield f"paired t-tests{clustered}"
+        if "unpaired" in bases:
+            yield f"Welch's unpaired t-tests{clustered}, for systems with few inputs in common"
 
 
 def agreement(report: Report) -> str:

@@ -1,19 +1,21 @@
 """How the systems did: figures, pairs, ranks, power, breakdowns and correlations."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from annotation.ratings.coding import NO_SYSTEM, Criterion, Judgements, Ratings
 from annotation.reports.breakdowns import Grouping, break_down, groupings
-from annotation.reports.report import Measure, Outcome, Settings, SystemFigure
+from annotation.reports.contests import Scored, gaps, in_order
+from annotation.reports.report import Measure, Outcome, Settings, SystemFigure, Workload
 from evalplatform.stats.correlation import correlate
-from evalplatform.stats.inference import Design, Method, choose_method, estimate
-from evalplatform.stats.pairs import Contest, Pair, compare, holm, ranks
+from evalplatform.stats.inference import Design, choose_method, estimate
+from evalplatform.stats.pairs import Contest, hold_contests
+from evalplatform.stats.panel import Panel, effective_raters
 from evalplatform.stats.power import Power, power
+from evalplatform.stats.ranking import ranks
 from evalplatform.stats.scores import (
     Scores,
     Verdicts,
@@ -23,20 +25,11 @@ from evalplatform.stats.scores import (
     mean_scores,
     pooled_scores,
 )
-from evalplatform.stats.votes import Array, group, split
+from evalplatform.stats.strengths import Strengths
+from evalplatform.stats.votes import Array, Bounds, group
 
+UNEVEN = 0.7  # raters who are worth less than this share of their number
 USUAL_DIFFERENCES = (0.1, 0.05, 0.02)  # of the scale's width
-
-
-@dataclass(frozen=True)
-class Scored:
-    title: str
-    measure: Measure
-    sign: int  # 1 where higher is better
-    design: Design
-    scores: dict[int, Scores]
-    undecided: int = 0
-    comparisons: Judgements | None = None  # each from both sides
 
 
 class Analysis:
@@ -62,10 +55,6 @@ class Analysis:
             for name, values in self.settings.metrics.items()
         }
 
-    def method(self, *criteria: Criterion) -> Method:
-        raters = np.unique(np.concatenate([criterion.ratings.rater for criterion in criteria]))
-        return choose_method(self.settings.resample, len(raters))
-
     def deciding(self, criterion: Criterion) -> Judgements:
         """The ratings behind the systems' figures: an adjudicator's replace the raters'."""
         votes, question = _overruled(criterion.ratings, criterion.rulings), criterion.question
@@ -76,7 +65,7 @@ class Analysis:
                 if other.question and other.question.key == question.condition.question
             )
             gate = self.deciding(earlier)
-            met = np.asarray(earlier.scale.values)[gate.label] == question.condition.value
+            met = np.asarray(earlier.scale.stored)[gate.label] == question.condition.value
             verdicts = decide(replace(gate, label=met.astype(int)))
             gated_earlier = np.setdiff1d(earlier.ratings.unit, gate.unit)
             closed = np.concatenate([verdicts.unit[verdicts.steps.total == 0], gated_earlier])
@@ -88,16 +77,19 @@ class Analysis:
         title = question.title if question else criterion.key
         sign = 1 if scale.higher_is_better else -1
         bounds = scale.values[0], scale.values[-1]
-        design = Design(self.method(criterion), bounds, self.settings.seed)
         if scale.comparison:
-            mirror = replace(votes, system=votes.rival, rival=votes.system, label=2 - votes.label)
-            both = Judgements.join(votes, mirror)
-            scores = pooled_scores(both, scale.values)
-            return Scored(title, "win share", sign, design, scores, comparisons=both)
+            both = votes.from_both_sides()
+            scored = self._scored(
+                title, "win share", sign, bounds, pooled_scores(both, scale.values)
+            )
+            if not len(votes):
+                return scored
+            strengths = Strengths(votes, votes.rival, votes.label / 2, scored.design.method)
+            return replace(scored, comparisons=both, strengths=strengths)
         if question and question.aggregation == "majority":
-            return self._by_majority(title, sign, design, decide(votes))
+            return self._by_majority(title, sign, decide(votes))
         scores = mean_scores(votes, scale.values) if scale.has_mean else {}
-        return Scored(title, "mean", sign, design, scores)
+        return self._scored(title, "mean", sign, bounds, scores)
 
     def all_good(self) -> Outcome | None:
         if not (self.ratings.rubric and self.ratings.rubric.all_good):
@@ -110,57 +102,77 @@ class Analysis:
                 good = votes.label if criterion.scale.higher_is_better else 1 - votes.label
                 kind = conditional if criterion.question.condition else always
                 kind.append(decide(replace(votes, label=good)))
-        design = Design(self.method(*self.ratings.criteria), (0, 1), self.settings.seed)
-        return self.outcome(self._by_majority("All-Good", 1, design, all_good(always, conditional)))
+        return self.outcome(self._by_majority("All-Good", 1, all_good(always, conditional)))
 
     def outcome(self, scored: Scored) -> Outcome:
-        scores, names = scored.scores, self.ratings.systems
-        order = sorted(scores, key=lambda code: round(-scored.sign * scores[code].figure, 12))
-        contests = list(self._contests(scored, order))
-        pairs = holm([contest.pair for contest in contests], scored.sign)
-        ranked = ranks([names[code] for code in order], pairs)
-        systems = {}
-        for code in order:
-            figure, score = estimate(scores[code], scored.design)[0], scores[code]
-            systems[names[code]] = SystemFigure(
-                *(figure.value, figure.low, figure.high, figure.why),
-                *(len(score.inputs), len(score.singles), ranked[names[code]]),
-            )
+        scores, names, method = scored.scores, self.ratings.systems, scored.design.method
+        order = in_order(scored)
+        panel = Panel.of_scores([scores[code] for code in order]) if scores else None
+        contests, systems, strengths = [], {}, {}
+        if panel:
+            contests = hold_contests(gaps(scored, order, panel, names), method, scored.sign)
+            ranked = ranks([names[code] for code in order], [each.pair for each in contests])
+            for place, code in enumerate(order):
+                both = estimate(scores[code], panel.only([place]), scored.design)
+                figure = both.claimed(method).estimate
+                systems[names[code]] = SystemFigure(
+                    figure.value,
+                    figure.low,
+                    figure.high,
+                    figure.why,
+                    items=len(scores[code].inputs),
+                    ratings=len(scores[code].singles),
+                    rank=ranked[names[code]],
+                    these_raters=both.these_raters.estimate,
+                    across_raters=both.across_raters.estimate,
+                )
+                if scored.strengths:
+                    strengths[names[code]] = scored.strengths.of(code).claimed(method).estimate
+        items = [side.inputs.item for side in scores.values()]
+        groupings = self.groupings if contests else {}
+        metrics = self.metrics if scores else {}
         return Outcome(
-            scored.title,
-            scored.measure,
-            scored.sign > 0,
-            scored.design.method,
-            systems,
-            pairs,
-            self._power(scored, contests),
-            {name: break_down(contests, g) for name, g in self.groupings.items()} if pairs else {},
-            {
+            title=scored.title,
+            measure=scored.measure,
+            higher_is_better=scored.sign > 0,
+            method=method,
+            workload=scored.workload,
+            items=len(np.unique(np.concatenate(items))) if items else 0,
+            systems=systems,
+            pairs=[contest.pair for contest in contests],
+            power=self._power(scored, contests),
+            breakdowns={name: break_down(contests, each) for name, each in groupings.items()},
+            correlations={
                 name: correlate(scores, metric, self.settings.seed)
-                for name, metric in self.metrics.items()
-                if scores
+                for name, metric in metrics.items()
             },
-            scored.undecided,
+            undecided=scored.undecided,
+            strengths=strengths,
         )
 
-    @staticmethod
-    def _by_majority(title: str, sign: int, design: Design, verdicts: Verdicts) -> Scored:
-        scores = majority_scores(verdicts)
-        return Scored(title, "majority share", sign, design, scores, verdicts.undecided)
+    def _by_majority(self, title: str, sign: int, verdicts: Verdicts) -> Scored:
+        scored = self._scored(title, "majority share", sign, (0, 1), majority_scores(verdicts))
+        return replace(scored, undecided=verdicts.undecided)
 
-    def _contests(self, scored: Scored, order: list[int]) -> Iterator[Contest]:
-        names, both = self.ratings.systems, scored.comparisons
-        meetings = split(both.system * len(names) + both.rival) if both else {}
-        for a, b in combinations(order, 2):
-            scores, pair = scored.scores, (names[a], names[b])
-            if both:
-                if a * len(names) + b not in meetings:
-                    yield Contest(Pair(*pair, why="they were never compared"))
-                    continue
-                rows = np.concatenate([meetings[x * len(names) + y] for x, y in ((a, b), (b, a))])
-                scores = pooled_scores(both[rows], [0, 0.5, 1])
-            design = replace(scored.design, mirrored=bool(both))
-            yield compare(pair, scores[a], scores[b], design, scored.sign)
+    def _scored(
+        self, title: str, measure: Measure, sign: int, bounds: Bounds, scores: dict[int, Scores]
+    ) -> Scored:
+        workload = self._workload(scores)
+        method = choose_method(self.settings.resample, workload.effective)
+        design = Design(method, bounds, self.settings.seed)
+        return Scored(title, measure, sign, design, workload, scores)
+
+    def _workload(self, scores: dict[int, Scores]) -> Workload:
+        names = self.ratings.raters
+        work = np.zeros(len(names))
+        for side in scores.values():
+            work += np.bincount(side.voices.rater, side.voices.work, len(names))
+        raters, effective = int(np.count_nonzero(work)), effective_raters(work)
+        if effective >= UNEVEN * raters:
+            return Workload(raters, effective, [], 0.0)
+        busiest = np.argsort(-work.round(9), kind="stable")[: round(effective)]
+        share = float(work[busiest].sum() / work.sum())
+        return Workload(raters, effective, [names[rater] for rater in busiest], share)
 
     def _power(self, scored: Scored, contests: list[Contest]) -> Power:
         if scored.design.method == "rating":

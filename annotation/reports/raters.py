@@ -7,8 +7,8 @@ import pandas as pd
 
 from annotation.ratings.cells import number
 from annotation.ratings.coding import Criterion, Ratings
+from annotation.reports.contests import Scored
 from annotation.reports.criteria import judged
-from annotation.reports.outcomes import Scored
 from annotation.reports.report import Caution, RaterOnCriterion, RaterPair, RaterReport
 from evalplatform.errors import listed, quoted
 from evalplatform.stats.raters import (

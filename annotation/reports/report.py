@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from annotation.ratings.coding import Ratings
 from annotation.ratings.options import ScaleOptions
@@ -11,9 +11,10 @@ from annotation.rubrics import Rubric, Strict
 from evalplatform.stats.agreement import Agreement
 from evalplatform.stats.correlation import Correlation
 from evalplatform.stats.inference import Method
-from evalplatform.stats.pairs import Pair, Rank
+from evalplatform.stats.pairs import Pair
+from evalplatform.stats.position import PositionBias
 from evalplatform.stats.power import Power
-from evalplatform.stats.preferences import PositionBias
+from evalplatform.stats.ranking import Rank
 from evalplatform.stats.votes import Estimate, Level
 
 Measure = Literal["mean", "majority share", "win share"]
@@ -30,6 +31,7 @@ class Settings(Strict):
     metrics: dict[str, dict[str, dict[str, float | None]]] = {}
     scales: ScaleOptions = ScaleOptions()
     differences: list[PositiveFloat] = []
+    missing_outputs: dict[str, PositiveInt] = {}  # by system, how many inputs it has none for
     notes: list[str] = []
     simulated: bool = False  # the ratings' own column of this name sets it
 
@@ -43,6 +45,18 @@ class SystemFigure:
     items: int
     ratings: int  # or steps, where a majority decides
     rank: Rank | None = None
+    these_raters: Estimate | None = None  # one of these two is the interval above
+    across_raters: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Workload:
+    """How a criterion's work was spread, by each rater's weight in the systems' figures."""
+
+    raters: int
+    effective: float  # the number of equally busy raters that they are worth
+    dominant: list[str]  # those who did most of it, where the spread is uneven
+    dominant_share: float
 
 
 @dataclass(frozen=True)
@@ -62,12 +76,20 @@ class Outcome:
     measure: Measure
     higher_is_better: bool
     method: Method
+    workload: Workload
+    items: int
     systems: dict[str, SystemFigure]
     pairs: list[Pair]
     power: Power
     breakdowns: dict[str, dict[str, list[Record]]]  # by column, then by group of inputs
     correlations: dict[str, Correlation]  # by metric
     undecided: int  # units with no majority, which count half
+    strengths: dict[str, Estimate]  # for comparisons
+
+    @property
+    def is_by_strength(self) -> bool:
+        """Whether the order, the ranks and the verdict come from the strengths."""
+        return any(pair.basis == "strengths" for pair in self.pairs)
 
 
 @dataclass(frozen=True)
@@ -106,8 +128,12 @@ class CriterionReport(Outcome):
     cohen_kappa: list[RaterPair]
     distribution: dict[str, dict[str, int]]  # by system, then by label
     majority_shares: dict[str, Estimate]  # for two labels, where the rubric takes the mean
-    strengths: dict[str, Estimate]
     disputes: list[Dispute]
+
+    @property
+    def labels_given(self) -> dict[str, dict[str, int]]:
+        """Give the distribution with its systems from best to worst."""
+        return {name: self.distribution[name] for name in self.systems if name in self.distribution}
 
 
 @dataclass(frozen=True)

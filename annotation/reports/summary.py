@@ -2,56 +2,23 @@
 
 from collections.abc import Iterator
 
-from annotation.reports.report import Caution, CriterionReport, Outcome, Report
-from annotation.reports.wording import counted, gap, joined, styles, written
-from evalplatform.stats.inference import MANY_RATERS
-from evalplatform.stats.pairs import SIGNIFICANCE, Pair
+from annotation.reports.report import Caution, CriterionReport, Report
+from annotation.reports.verdicts import verdict
+from annotation.reports.wording import counted, joined, p_written, who_dominated, written
+from evalplatform.stats.pairs import FEW_INPUTS, RATERS_APART
+from evalplatform.stats.panel import MANY_RATERS
+from evalplatform.stats.votes import SIGNIFICANCE
 
-FEW_INPUTS = 20
 # Krippendorff's own thresholds.
 RELIABLE, TENTATIVE = 0.8, 0.667
 
 
 def summarise(report: Report) -> list[str]:
     return [
-        *map(verdict, report.outcomes),
+        *(verdict(outcome, report.settings.missing_outputs) for outcome in report.outcomes),
         *_agreement(list(report.criteria.values())),
         *_scope(report),
     ]
-
-
-def verdict(outcome: Outcome) -> str:
-    means = {name: f.mean for name, f in outcome.systems.items() if f.mean is not None}
-    title = outcome.title if outcome.higher_is_better else f"{outcome.title} (lower is better)"
-    if not outcome.systems:
-        return f"{title}: there is nothing to count yet."
-    if not means:
-        return f"{title}: the labels have no order, so they are counted and not averaged."
-    style, first = styles(outcome)[0], next(iter(means))
-    shown = {name: written(mean, style) for name, mean in means.items()}
-    if len(means) == 1:
-        figure = outcome.systems[first]
-        interval = ""
-        if figure.low is not None and figure.high is not None:
-            interval = (
-                f" (95% interval {written(figure.low, style)} to {written(figure.high, style)})"
-            )
-        return f"{title}: the {outcome.measure} of {first} is {shown[first]}{interval}."
-    if len(means) == 2:
-        return f"{title}: {_two(outcome, outcome.pairs[0], shown)}"
-    beaten = [pair.b for pair in outcome.pairs if pair.a == first == pair.better]
-    close = [name for name in means if name != first and name not in beaten]
-    clear = sum(pair.better is not None for pair in outcome.pairs)
-    level = [name for name in means if shown[name] == shown[first]]
-    best = f"The best {outcome.measure} is {first}'s, {shown[first]}."
-    if len(level) > 1:
-        best = f"The best {outcome.measure}, {shown[first]}, is shared by {joined(level)}."
-    if not clear:
-        return f"{title}: no system is clearly better than another. {best}{_reach(outcome)}"
-    told = f"Of {len(outcome.pairs):,} pairs of systems, {clear:,} can be told apart."
-    if close:
-        return f"{title}: {first} leads, but not clearly over {joined(close)}. {best} {told}"
-    return f"{title}: {first} is better than every other system. {best} {told}"
 
 
 def design_warnings(report: Report) -> Iterator[Caution]:
@@ -70,27 +37,15 @@ def design_warnings(report: Report) -> Iterator[Caution]:
     if (fewest := min(figure.items for figure in figures)) < FEW_INPUTS:
         message = f"Some figures rest on {counted(fewest, 'input')}, so their intervals are rough."
         yield Caution("few-inputs", message)
-    for outcome in report.outcomes:
-        if any(
-            pair.shared_items < max(outcome.systems[name].items for name in (pair.a, pair.b))
-            for pair in outcome.pairs
-            if outcome.measure != "win share"
-        ):
-            yield Caution(
-                "unshared-inputs",
-                f"On “{outcome.title}”, not all systems were rated on the same inputs. A "
-                "difference uses only the inputs that both have, so it need not equal the gap "
-                "between their figures.",
-            )
-            break
+    yield from _unlike_pairs(report)
     for criterion in report.criteria.values():
         bias = criterion.position_bias
         if bias and bias.first.value is not None and bias.p is not None and bias.p < SIGNIFICANCE:
             yield Caution(
                 "position-bias",
                 f"On “{criterion.title}”, the side shown first was chosen "
-                f"{written(bias.first.value, 'share')} of the time ({_p(bias.p)}). Check that "
-                "each system was shown first equally often.",
+                f"{written(bias.first.value, 'share')} of the time ({p_written(bias.p)}). Check "
+                "that each system was shown first equally often.",
             )
     if undecided := [
         f"{c.undecided:,} on “{c.title}”" for c in report.criteria.values() if c.undecided
@@ -99,35 +54,51 @@ def design_warnings(report: Report) -> Iterator[Caution]:
         yield Caution("no-majority", message)
 
 
-def _two(outcome: Outcome, pair: Pair, shown: dict[str, str]) -> str:
-    figures = f"{shown[pair.a]} for {pair.a} against {shown[pair.b]} for {pair.b}"
-    if pair.difference is None or pair.low is None or pair.high is None or pair.p_holm is None:
-        return f"nothing can be concluded yet. The {outcome.measure} is {figures}, but {pair.why}."
-    style = styles(outcome)[1]
-    same = all(figure.items == pair.shared_items for figure in outcome.systems.values())
-    where = "" if same else " on their shared inputs"
-    evidence = (
-        f"The {outcome.measure} is {figures}, a difference{where} of "
-        f"{gap(pair.difference, outcome)} (95% interval {written(pair.low, style)} to "
-        f"{written(pair.high, style)}, {_p(pair.p_holm)})."
-    )
-    if pair.better is None:
-        return f"neither system is clearly better. {evidence}{_reach(outcome)}"
-    return (
-        f"{pair.better} is better. {evidence} Of {counted(pair.shared_items, 'input')}, "
-        f"{pair.a} wins {pair.wins:,}, ties {pair.ties:,} and loses {pair.losses:,}."
-    )
-
-
-def _p(p: float) -> str:
-    return f"p {'' if p < 0.001 else '= '}{written(p, 'p')}"
-
-
-def _reach(outcome: Outcome) -> str:
-    smallest = outcome.power.smallest_difference
-    if smallest is None:
-        return " There are too few inputs to show any difference." * bool(outcome.power.needs)
-    return f" A true difference under {gap(smallest, outcome)} could easily have been missed."
+def _unlike_pairs(report: Report) -> Iterator[Caution]:
+    """Say where two systems were not rated on the same inputs, or not by the same people."""
+    apart, unshared, unpaired, evened_out = [], [], [], []
+    for outcome in report.outcomes:
+        title, pairs = f"“{outcome.title}”", outcome.pairs
+        if outcome.measure == "win share":
+            continue
+        if any(pair.why == RATERS_APART for pair in pairs):
+            apart.append(title)
+        if any(pair.evened_out for pair in pairs):
+            evened_out.append(title)
+        if any(pair.basis == "unpaired" for pair in pairs):
+            unpaired.append(title)
+        if any(
+            pair.shared_items < max(outcome.systems[name].items for name in (pair.a, pair.b))
+            for pair in pairs
+            if pair.basis == "paired"
+        ):
+            unshared.append(title)
+    if apart:
+        yield Caution(
+            "raters-apart",
+            f"On {joined(apart)}, some systems had raters of their own, so a gap between them may "
+            "only be a gap between raters, and is not tested. Have the same people rate both.",
+        )
+    if evened_out:
+        yield Caution(
+            "raters-uneven",
+            f"On {joined(evened_out)}, some raters did more of one system than of another. A "
+            "difference gives each rater the same weight in both, so it need not equal the gap "
+            "between their figures.",
+        )
+    if unshared:
+        yield Caution(
+            "unshared-inputs",
+            f"On {joined(unshared)}, not all systems were rated on the same inputs. A difference "
+            "uses only the inputs that both have, so it need not equal the gap between their "
+            "figures.",
+        )
+    if unpaired:
+        yield Caution(
+            "unpaired",
+            f"On {joined(unpaired)}, systems with few or no inputs in common are compared "
+            "unpaired. That is fair only if their inputs were drawn in the same way.",
+        )
 
 
 def _agreement(criteria: list[CriterionReport]) -> Iterator[str]:
@@ -157,18 +128,24 @@ def _agreement(criteria: list[CriterionReport]) -> Iterator[str]:
 
 
 def _scope(report: Report) -> Iterator[str]:
-    criteria = [c for c in report.criteria.values() if c.systems]
-    few = [c.title for c in criteria if c.raters < MANY_RATERS]
-    if report.settings.resample == "rating" or report.simulated:
+    """Say whom the results speak for."""
+    outcomes = [outcome for outcome in report.outcomes if outcome.workload.raters]
+    few = [outcome for outcome in outcomes if outcome.method == "input"]
+    if report.settings.resample == "rating" or report.simulated or not outcomes:
         return
     if not few:
         yield "The systems' intervals allow for both other inputs and other raters like these."
         return
-    who = "this one rater" if report.counts.raters == 1 else f"these {report.counts.raters} raters"
+    raters = report.counts.raters
+    who = "this one rater" if raters == 1 else f"these {raters:,} raters"
     subject = f"These results are about {who}"
-    if report.counts.raters >= MANY_RATERS:
-        subject = f"The results on {joined(few)} are about the few raters who gave them"
+    if len(few) < len(outcomes):
+        titles = joined([outcome.title for outcome in few])
+        subject = f"The results on {titles} are about the raters who gave them"
+    workload = min((outcome.workload for outcome in few), key=lambda each: each.effective)
+    if workload.dominant:
+        subject += f", and mostly about {who_dominated(workload)}"
     yield (
-        f"{subject}: the intervals allow for other inputs, but it takes {MANY_RATERS} raters to "
-        "say what other people would find."
+        f"{subject}. The verdicts allow for other inputs. They speak for other people too only "
+        f"where {MANY_RATERS} or more raters share the work about evenly."
     )

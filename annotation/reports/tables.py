@@ -7,6 +7,7 @@ from annotation.reports.cells import Cell, Number, Table
 from annotation.reports.report import CriterionReport, Outcome, Report
 from annotation.reports.wording import Style, marked, styles
 from evalplatform.stats.agreement import Agreement
+from evalplatform.stats.pairs import Finding, Pair
 from evalplatform.stats.votes import Estimate
 
 
@@ -23,7 +24,7 @@ def overview(report: Report) -> list[Table]:
 
 
 def outcome_tables(report: Report, outcome: Outcome) -> list[Table]:
-    tables = [_systems(outcome), _pairs(outcome), *_breakdowns(outcome)]
+    tables = [_systems(outcome), _pairs(outcome), _scopes(outcome), *_breakdowns(outcome)]
     tables += [_power(outcome), _correlations(outcome)]
     if isinstance(outcome, CriterionReport):
         tables += [_distribution(outcome), _position(outcome), _disputes(outcome)]
@@ -60,30 +61,43 @@ def _number(estimate: Estimate, style: Style) -> Number:
 def _figure(outcome: Outcome, system: str) -> Number:
     if (figure := outcome.systems.get(system)) is None:
         return Number(None, why="a system has no rating that counts")
-    sole_best = bool(outcome.pairs and figure.rank and figure.rank.worst == 1)
-    return Number(figure.mean, styles(outcome)[0], figure.low, figure.high, figure.why, sole_best)
+    strong = _is_best(outcome, system) and not outcome.is_by_strength
+    return Number(figure.mean, styles(outcome)[0], figure.low, figure.high, figure.why, strong)
+
+
+def _strength(outcome: Outcome, system: str) -> Number:
+    if system not in outcome.strengths:
+        return Number(None, why="a system has no rating that counts")
+    strong = _is_best(outcome, system) and outcome.is_by_strength
+    return replace(_number(outcome.strengths[system], "number"), strong=strong)
+
+
+def _is_best(outcome: Outcome, system: str) -> bool:
+    rank = outcome.systems[system].rank
+    return bool(outcome.pairs and rank and rank.worst == 1)
 
 
 def _results(report: Report) -> Table:
     outcomes = [o for o in report.outcomes if any(f.mean is not None for f in o.systems.values())]
     systems = dict.fromkeys(system for outcome in outcomes for system in outcome.systems)
+    header, columns = ["System"], []
+    for outcome in outcomes:
+        title = outcome.title + ("" if outcome.higher_is_better else " (lower is better)")
+        if outcome.is_by_strength:
+            header.append(f"{title}, strength")
+            columns.append([_strength(outcome, system) for system in systems])
+        header.append(title)
+        columns.append([_figure(outcome, system) for system in systems])
     measures = " or ".join(dict.fromkeys(f"{outcome.measure}s" for outcome in outcomes))
-    majority = " A majority share is the share of units whose majority says yes." * (
-        "majority" in measures
-    )
-    bold = " Bold is clearly better than every other system." * any(
-        _figure(outcome, system).strong for outcome in outcomes for system in systems
-    )
-    return Table(
-        "results",
-        "Results",
-        [
-            "System",
-            *(o.title + ("" if o.higher_is_better else " (lower is better)") for o in outcomes),
-        ],
-        [[system, *(_figure(outcome, system) for outcome in outcomes)] for system in systems],
-        f"{measures.capitalize()}, with 95% intervals.{majority}{bold}",
-    )
+    sentences = [f"{measures.capitalize()}, with 95% intervals."]
+    if "majority" in measures:
+        sentences.append("A majority share is the share of units whose majority says yes.")
+    if any(outcome.is_by_strength for outcome in outcomes):
+        sentences.append("A win share depends on the opponents, and a strength allows for them.")
+    if any(cell.strong for column in columns for cell in column):
+        sentences.append("Bold is clearly better than every other system.")
+    rows: list[list[Cell]] = [list(row) for row in zip(systems, *columns, strict=True)]
+    return Table("results", "Results", header, rows, " ".join(sentences))
 
 
 def _agreement(report: Report) -> Table:
@@ -124,13 +138,16 @@ def _systems(outcome: Outcome) -> Table:
         counted: [Number(figure.ratings) for figure in outcome.systems.values()],
     }
     explanation = ""
-    if isinstance(outcome, CriterionReport):
-        if shares := outcome.majority_shares:
-            title = f"Majority says {outcome.labels[1]}"
-            columns[title] = [_number(shares[name], "share") for name in outcome.systems]
-        if strengths := outcome.strengths:
-            columns["Strength"] = [_number(strengths[name], "number") for name in outcome.systems]
-            explanation = "Strengths are Bradley-Terry log-odds. A tie is half a win. "
+    across = [figure.across_raters or Estimate() for figure in outcome.systems.values()]
+    if outcome.method == "input" and any(each.low is not None for each in across):
+        columns["Across raters"] = [_number(each, styles(outcome)[0]) for each in across]
+        explanation += "The interval across raters also allows for other raters like these. "
+    if isinstance(outcome, CriterionReport) and (shares := outcome.majority_shares):
+        title = f"Majority says {outcome.labels[1]}"
+        columns[title] = [_number(shares[name], "share") for name in outcome.systems]
+    if outcome.strengths:
+        columns["Strength"] = [_strength(outcome, name) for name in outcome.systems]
+        explanation += "Strengths are Bradley-Terry log-odds. A tie is half a win. "
     if len(outcome.pairs) > 1:
         ranks = [figure.rank for figure in outcome.systems.values() if figure.rank]
         columns["Rank"] = [
@@ -153,11 +170,47 @@ def _pairs(outcome: Outcome) -> Table:
         for pair in outcome.pairs
     ]
     header = ["A", "B", "A − B", "p (Holm)", "Inputs", "Wins", "Ties", "Losses"]
-    explanation = "On the inputs that both have. Wins and losses are A's. Bold is below 0.05."
-    if outcome.measure == "win share":
-        explanation += " Only the two systems' comparisons with each other count."
-    explanation += " Differences are in percentage points." if style == "points" else ""
-    return Table("pairs", "Differences", header, rows, explanation, outcome.title)
+    sentences = ["Wins and losses are A's, on the inputs that both have. Bold is below 0.05."]
+    if outcome.is_by_strength:
+        sentences.append("A difference is the lead in win share that the two strengths predict.")
+    elif outcome.measure == "win share":
+        sentences.append("Only the two systems' comparisons with each other count.")
+    elif any(pair.basis == "unpaired" for pair in outcome.pairs):
+        header.append("Compared")
+        for row, pair in zip(rows, outcome.pairs, strict=True):
+            row.append(pair.basis)
+        sentences.append("An unpaired difference uses all of each system's inputs.")
+    else:
+        sentences.append("A difference uses only those inputs too.")
+    if style == "points":
+        sentences.append("Differences are in percentage points.")
+    return Table("pairs", "Differences", header, rows, " ".join(sentences), outcome.title)
+
+
+def _scopes(outcome: Outcome) -> Table:
+    """Set each difference for these raters beside the same one for raters like them."""
+
+    def cells(pair: Pair, finding: Finding) -> list[Cell]:
+        return [
+            Number(pair.difference, styles(outcome)[1], finding.low, finding.high, finding.why),
+            Number(finding.p_holm, "p", strong=finding.better is not None),
+        ]
+
+    rows: list[list[Cell]] = [
+        [pair.a, pair.b, *cells(pair, pair.these_raters), *cells(pair, pair.across_raters)]
+        for pair in outcome.pairs
+        if pair.these_raters.p is not None and pair.across_raters.p is not None
+    ]
+    header = ["A", "B", "These raters", "p, these raters", "Across raters", "p, across raters"]
+    workload = outcome.workload
+    explanation = (
+        "A − B, with p corrected by Holm's method. The first interval allows for other inputs, and "
+        f"the second also for other raters. The {workload.raters:,} raters are worth "
+        f"{workload.effective:.1f} equally busy ones, so the verdict uses the "
+        f"{'first' if outcome.method == 'input' else 'second'}."
+    )
+    title = "These raters, and raters like them"
+    return Table("across raters", title, header, rows, explanation, outcome.title)
 
 
 def _breakdowns(outcome: Outcome) -> Iterator[Table]:
@@ -207,12 +260,12 @@ def _correlations(outcome: Outcome) -> Table:
 
 
 def _distribution(criterion: CriterionReport) -> Table:
-    counts = [criterion.distribution[name] for name in criterion.systems]
+    counts = criterion.labels_given
     rows: list[list[Cell]] = [
         [name, *(Number(count / sum(row.values()), "share") for count in row.values())]
-        for name, row in zip(criterion.systems, counts, strict=True)
+        for name, row in counts.items()
     ]
-    header = ["System", *(counts[0] if counts else ())]
+    header = ["System", *next(iter(counts.values()), ())]
     return Table("labels", "Labels given", header, rows, criterion=criterion.title)
 
 

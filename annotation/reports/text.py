@@ -12,7 +12,7 @@ WIDTH = 100
 SHOWN_ROWS = 30
 SHOWN_CHARACTERS = 44
 ALWAYS = ("results", "agreement", "systems", "pairs", "power", "metrics", "labels")
-IF_SHORT = ("breakdowns", "position", "raters")
+IF_SHORT = ("across raters", "breakdowns", "position", "raters")
 
 
 def render(report: Report) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from annotation.reports.report import Outcome, Report
+from annotation.reports.report import Outcome, Report, Workload
 
 Style = Literal["count", "number", "coefficient", "share", "points", "p", "time"]
 
@@ -36,6 +36,15 @@ def styles(outcome: Outcome) -> tuple[Style, Style]:
 def gap(value: float, outcome: Outcome) -> str:
     style = styles(outcome)[1]
     return written(value, style) + (" points" if style == "points" else "")
+
+
+def p_written(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {written(p, 'p')}"
+
+
+def who_dominated(workload: Workload) -> str:
+    share = min(workload.dominant_share, 0.99)  # never “100%” while others did some
+    return f"{joined(workload.dominant, 4)}, who did {share:.0%} of the work"
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,8 @@ import krippendorff
 import numpy as np
 from statsmodels.stats.inter_rater import fleiss_kappa
 
-from evalplatform.stats.resampling import LOTS, deal, percentile_interval, resampled_sums
+from evalplatform.stats.intervals import bootstrap_interval
+from evalplatform.stats.resampling import LOTS, deal, resampled_sums
 from evalplatform.stats.votes import Array, Estimate, Level, Votes, group
 
 LIBRARY_CELLS = 2_000_000  # krippendorff builds a table of units × labels × labels
@@ -99,8 +100,7 @@ def agreement(votes: Votes, values: Sequence[float], level: Level, seed: int) ->
         if len(defined) < len(draws[index]) / 2:
             cause = "too few ratings" if narrow else "too many different labels"
             return Estimate(value, why=f"there are {cause} for an interval")
-        low, high = percentile_interval(value, defined, paired_inputs)
-        return Estimate(value, max(low, min(lowest, value)), min(high, 1.0))
+        return bootstrap_interval(value, defined, paired_inputs, (min(lowest, value), 1.0))
 
     unanimous = int((tally.pairable & (np.bincount(tally.unit) == 1)).sum())
     return Agreement(

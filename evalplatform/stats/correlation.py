@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import kendalltau, rankdata
 
-from evalplatform.stats.resampling import percentile_interval, resampled_sums
+from evalplatform.stats.intervals import bootstrap_interval
+from evalplatform.stats.resampling import resampled_sums
 from evalplatform.stats.scores import Scores
 from evalplatform.stats.votes import Array, Estimate, group
 
@@ -48,5 +49,4 @@ def _pearson(item: Array, x: Array, y: Array, seed: int) -> Estimate:
     n, sx, sy, xx, yy, xy = resampled_sums(rows, seed).T
     spread = (n * xx - sx**2) * (n * yy - sy**2)
     draws = (n * xy - sx * sy)[spread > 1e-9] / np.sqrt(spread[spread > 1e-9])
-    low, high = percentile_interval(value, draws, len(rows))
-    return Estimate(value, max(low, -1), min(high, 1))
+    return bootstrap_interval(value, draws, len(rows), (-1.0, 1.0))

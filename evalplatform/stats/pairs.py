@@ -1,20 +1,41 @@
-"""Comparing systems two at a time, and the ranks that follow."""
+"""Comparing systems two at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from math import comb
+from typing import Literal
 
 import numpy as np
 
-from evalplatform.stats.inference import Design, Error, difference
+from evalplatform.stats.inference import Design, Inference, Inferences, Method, infer
+from evalplatform.stats.panel import Panel, are_many, evened_out
 from evalplatform.stats.scores import Scores
-from evalplatform.stats.votes import Array
+from evalplatform.stats.variance import Error
+from evalplatform.stats.votes import ROUNDING, SIGNIFICANCE, Array, Estimate
 
-SIGNIFICANCE = 0.05
+FEW_INPUTS = 20
+RATERS_APART = "each system has raters of its own, too few to tell raters from systems"
+RATERS_LOPSIDED = "the two systems were mostly rated by different people"
+
+Basis = Literal["paired", "unpaired", "strengths"]
 
 
 @dataclass(frozen=True)
-class Pair:
-    """On the inputs that both systems have. `wins` and `difference` are a's."""
+class Finding:
+    """The interval and the test of a difference."""
+
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    p_is_floor: bool = False  # the least that so few inputs allow, and not a t-test's
+    p_holm: float | None = None
+    better: str | None = None  # named only where p_holm is below 0.05
+    why: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair(Finding):
+    """Two systems, with the finding that the report stands on. `wins` and `difference` are a's."""
 
     a: str
     b: str
@@ -23,12 +44,33 @@ class Pair:
     ties: int = 0
     losses: int = 0
     difference: float | None = None
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
-    p_holm: float | None = None
-    better: str | None = None  # named only where p_holm is below 0.05
-    why: str | None = None
+    basis: Basis = "paired"
+    evened_out: bool = False  # each rater was given the same weight in both systems
+    these_raters: Finding = Finding()
+    across_raters: Finding = Finding()
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The difference between two systems, before it is tested."""
+
+    inferences: Inferences
+    basis: Basis = "paired"
+    least_p: float = 0.0
+    evened_out: bool = False
+    tested: float | None = None  # what to set against its error, if not the difference itself
+
+
+@dataclass(frozen=True)
+class Meetings:
+    """How one system did against another on each input that both have."""
+
+    items: Array = field(default_factory=lambda: np.zeros(0, int))
+    outcomes: Array = field(default_factory=lambda: np.zeros(0, int))  # 0 win, 1 tie, 2 loss
+
+    @property
+    def untied(self) -> int:
+        return int((self.outcomes != 1).sum())
 
 
 @dataclass(frozen=True)
@@ -36,62 +78,144 @@ class Contest:
     """A pair with the workings that power and breakdowns need."""
 
     pair: Pair
-    error: Error | None = None
-    items: Array = field(default_factory=lambda: np.zeros(0, int))
-    outcomes: Array = field(default_factory=lambda: np.zeros(0, int))  # 0 win, 1 tie, 2 loss
+    error: Error | None
+    meetings: Meetings
 
 
-@dataclass(frozen=True)
-class Rank:
-    best: int
-    worst: int
-    group: int  # every system of a group is clearly better than every system of a later one
-
-
-def compare(names: tuple[str, str], a: Scores, b: Scores, design: Design, sign: int) -> Contest:
+def meet(a: Scores, b: Scores, sign: int) -> Meetings:
     """`sign` is 1 where higher is better, and -1 where lower is."""
-    items = np.intersect1d(a.inputs.item, b.inputs.item, assume_unique=True)
-    if not len(items):
-        return Contest(Pair(*names, why="they have no input in common"))
-    a, b = a.on(items), b.on(items)
-    outcomes = (1 - sign * np.sign(a.item_means - b.item_means)).astype(np.int8)
-    wins, ties, losses = np.bincount(outcomes, minlength=3).tolist()
-    gap, error = difference(a, b, design)
-    p = error.p(gap.value or 0) if error else None
-    pair = Pair(
-        *names, len(items), wins, ties, losses, gap.value, gap.low, gap.high, p, why=gap.why
+    items, of_a, of_b = np.intersect1d(
+        a.inputs.item, b.inputs.item, assume_unique=True, return_indices=True
     )
-    return Contest(pair, error, items, outcomes)
+    outcomes = 1 - sign * np.sign(a.item_means[of_a] - b.item_means[of_b])
+    return Meetings(items, outcomes.astype(np.int8))
 
 
-def holm(pairs: Sequence[Pair], sign: int) -> list[Pair]:
+def can_pair(shared_inputs: int | Array, inputs_of_smaller: int | Array) -> Array:
+    """Say whether two systems share enough inputs to be compared on those alone."""
+    return shared_inputs >= np.minimum(FEW_INPUTS, inputs_of_smaller / 2)
+
+
+def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: Design) -> Gap:
+    """Compare like with like: on the same inputs and with the same raters, where that can be.
+
+    The panel is that of all of a's and b's scores.
+    """
+    sides, shared = [a, b], len(meetings.items)
+    sizes = len(a.inputs), len(b.inputs)
+    paired = bool(can_pair(shared, min(sizes)))
+    if paired and shared < max(sizes):
+        sides = [side.on(meetings.items) for side in sides]
+        panel = Panel.of_scores(sides)
+    basis: Basis = "paired" if paired else "unpaired"
+    if panel.are_apart and not are_many(panel.effective):
+        difference = sides[0].figure - sides[1].figure
+        return Gap(Inferences.without_interval(difference, RATERS_APART), basis)
+
+    is_lopsided = panel.is_lopsided or panel.are_apart
+    evens_out = is_lopsided and design.method == "input" and not panel.are_apart
+    if evens_out:
+        sides = evened_out(sides, panel)
+        panel = Panel.of_scores(sides)
+    if design.method == "rating":
+        least_p = sign_test_floor(len(a.singles) + len(b.singles))
+        return Gap(infer(sides, panel, design, paired=False), basis, least_p)
+    inferences = infer(sides, panel, design, paired=paired)
+    if is_lopsided and not evens_out:
+        # Only the interval across raters allows for the leniency that is in this difference.
+        difference = inferences.these_raters.estimate.value
+        unknown = Inference(Estimate(difference, why=RATERS_LOPSIDED))
+        inferences = replace(inferences, these_raters=unknown)
+    least_p = sign_test_floor(meetings.untied) if paired else _unpaired_floor(*sizes)
+    return Gap(inferences, basis, least_p, evens_out)
+
+
+def head_to_head(a: Scores, b: Scores, meetings: Meetings, design: Design) -> Gap:
+    """Compare two systems whose scores are the two sides of the same comparisons."""
+    untied = meetings.untied
+    if design.method == "rating":  # both sides of a comparison are one rating, drawn together
+        singles = a.singles[np.argsort(a.singles.total)]
+        a = replace(a, singles=singles)
+        b = replace(b, singles=replace(singles, total=1 - singles.total))
+        untied = int((singles.total != 0.5).sum())
+    inferences = infer([a, b], Panel.of_scores([a, b]), design, paired=True)
+    return Gap(inferences, least_p=sign_test_floor(untied))
+
+
+def sign_test_floor(untied_inputs: int) -> float:
+    """Give the p of one system winning every input that is no tie."""
+    return min(0.5 ** (untied_inputs - 1), 1.0)
+
+
+def _unpaired_floor(inputs_of_a: int, inputs_of_b: int) -> float:
+    """Give the p of all of one system's inputs beating all of the other's."""
+    if min(inputs_of_a, inputs_of_b) > 100:  # too small to matter, and slow to work out
+        return 0.0
+    return 2 / comb(inputs_of_a + inputs_of_b, inputs_of_a)
+
+
+def hold_contests(
+    gaps: dict[tuple[str, str], tuple[Gap, Meetings]], method: Method, sign: int
+) -> list[Contest]:
+    """Test every pair's gap, with Holm's correction over the pairs."""
+
+    def findings(scope: Method) -> list[Finding]:
+        tests = [_test(gap, gap.inferences.claimed(scope)) for gap, _ in gaps.values()]
+        corrected = holm([test.p for test in tests])
+        return [
+            replace(test, p_holm=p, better=_better(names, gap, p, sign))
+            for test, p, (names, (gap, _)) in zip(tests, corrected, gaps.items(), strict=True)
+        ]
+
+    contests = []
+    both = zip(findings("input"), findings("input and rater"), strict=True)
+    for ((a, b), (gap, meetings)), (these, across) in zip(gaps.items(), both, strict=True):
+        claimed = gap.inferences.claimed(method)
+        wins, ties, losses = np.bincount(meetings.outcomes, minlength=3).tolist()
+        pair = Pair(
+            **vars(across if method == "input and rater" else these),
+            a=a,
+            b=b,
+            shared_items=len(meetings.items),
+            wins=wins,
+            ties=ties,
+            losses=losses,
+            difference=claimed.estimate.value,
+            basis=gap.basis,
+            evened_out=gap.evened_out,
+            these_raters=these,
+            across_raters=across,
+        )
+        contests.append(Contest(pair, claimed.error, meetings))
+    return contests
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Correct p-values by Holm's method. Those that are None do not count."""
     # Not statsmodels' multipletests, which runs the garbage collector on every call.
-    tested = np.array([pair.p for pair in pairs if pair.p is not None])
+    tested = np.array([p for p in p_values if p is not None])
     ordered = np.sort(tested)
     raised = np.maximum.accumulate(ordered * np.arange(len(tested), 0, -1)).clip(max=1)
-    adjusted = iter(raised[np.searchsorted(ordered, tested)].tolist())
-
-    def correct(pair: Pair) -> Pair:
-        p = next(adjusted)
-        ahead = pair.a if sign * (pair.difference or 0) > 0 else pair.b
-        return replace(pair, p_holm=p, better=ahead if p < SIGNIFICANCE else None)
-
-    return [pair if pair.p is None else correct(pair) for pair in pairs]
+    corrected = iter(raised[np.searchsorted(ordered, tested)].tolist())
+    return [None if p is None else next(corrected) for p in p_values]
 
 
-def ranks(systems: Sequence[str], pairs: Sequence[Pair]) -> dict[str, Rank]:
-    """The ranks that each system could hold. `systems` runs from best to worst."""
-    place = {system: index for index, system in enumerate(systems)}
-    beats = np.zeros((len(systems), len(systems)), bool)
-    for pair in pairs:
-        if pair.better is not None:
-            beats[place[pair.better], place[pair.b if pair.better == pair.a else pair.a]] = True
-    groups = np.cumsum([beats[:index, index:].all() for index in range(len(systems))])
-    return {
-        system: Rank(
-            1 + int(beats[:, index].sum()),
-            len(systems) - int(beats[index].sum()),
-            int(groups[index]),
-        )
-        for system, index in place.items()
-    }
+def _test(gap: Gap, inference: Inference) -> Finding:
+    estimate, error = inference.estimate, inference.error
+    if error is None or estimate.value is None or estimate.low is None or estimate.high is None:
+        return Finding(why=estimate.why)
+    t_test = error.p(estimate.value if gap.tested is None else gap.tested)
+    low, high = estimate.low, estimate.high
+    # Where the floor decides the test, the interval must tell the same story.
+    if gap.least_p >= SIGNIFICANCE:
+        low, high = min(low, 0.0), max(high, 0.0)
+    elif error.size < ROUNDING and estimate.value:
+        low, high = (max(low, 0.0), high) if estimate.value > 0 else (low, min(high, 0.0))
+    return Finding(low, high, max(t_test, gap.least_p), p_is_floor=gap.least_p > t_test)
+
+
+def _better(names: tuple[str, str], gap: Gap, p_holm: float | None, sign: int) -> str | None:
+    difference = gap.inferences.these_raters.estimate.value
+    if p_holm is None or p_holm >= SIGNIFICANCE or not difference:
+        return None
+    return names[0] if sign * difference > 0 else names[1]

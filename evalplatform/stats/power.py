@@ -7,8 +7,8 @@ from math import ceil
 import numpy as np
 from scipy.special import stdtrit
 
-from evalplatform.stats.inference import ROUNDING, Error
-from evalplatform.stats.pairs import SIGNIFICANCE
+from evalplatform.stats.variance import Error
+from evalplatform.stats.votes import ROUNDING, SIGNIFICANCE
 
 POWER = 0.8
 

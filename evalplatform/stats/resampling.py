@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from evalplatform.stats.votes import Array
 
@@ -31,13 +30,3 @@ def resampled_sums(rows: Array, seed: int) -> Array:
         lot = deal(len(rows), seed)
         rows = np.column_stack([np.bincount(lot, column) for column in rows.T])
     return _times_drawn(len(rows), seed) @ rows
-
-
-def percentile_interval(value: float, draws: Array, clusters: int) -> tuple[float, float]:
-    """The middle 95% of the draws, widened as Student's t widens a normal interval.
-
-    Plain percentiles are too narrow for the few dozen inputs that most studies have.
-    """
-    low, high = np.quantile(draws, [0.025, 0.975])
-    widen = stdtrit(clusters - 1, 0.975) / ndtri(0.975) * np.sqrt(clusters / (clusters - 1))
-    return float(value - max(value - low, 0) * widen), float(value + max(high - value, 0) * widen)

@@ -7,7 +7,7 @@ from math import fsum, lcm
 
 import numpy as np
 
-from evalplatform.stats.votes import Array, Columns, Votes, group, split
+from evalplatform.stats.votes import ROUNDING, Array, Columns, Votes, group, split
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Voices(Columns):
     item: Array
     system: Array
     rater: Array
+    work: Array  # their part of the input's weight
+    given: Array  # their ratings, each times its part of the weight
     slope: Array  # how far the total moves if their ratings rise by one
     pull: Array  # their ratings, each times its slope
     lost_total: Array  # what goes if the rater goes
@@ -49,6 +51,12 @@ class Scores:
     def item_means(self) -> Array:
         """Exact fractions rounded once, so that means which are equal compare equal."""
         return self.inputs.total / self.inputs.weight
+
+    @property
+    def centred_pulls(self) -> Array:
+        """How far each voice moves the total from where an average rater would leave it."""
+        slope, pull = self.voices.slope, self.voices.pull
+        return pull - slope * pull.sum() / max(slope.sum(), ROUNDING)
 
     def on(self, items: Array) -> "Scores":
         """The scores on some of this system's inputs."""
@@ -82,16 +90,23 @@ def mean_scores(votes: Votes, values: Sequence[float]) -> dict[int, Scores]:
     means = _exact_means(cell, count, votes.label, values)
     value, share = np.asarray(values, float)[votes.label], 1 / count[cell]
     voice, spoke = group(cell, votes.rater)
-    at, given, summed = cell[spoke], np.bincount(voice), np.bincount(voice, value)
-    left = count[at] - given
+    at, ratings, summed = cell[spoke], np.bincount(voice), np.bincount(voice, value)
+    left = count[at] - ratings
     without = (means[at] * count[at] - summed) / np.maximum(left, 1) * (left > 0)
     who = votes[spoke]
     return _by_system(
         Parts(votes.item[first], votes.system[first], means, np.ones(len(means))),
         Parts(votes.item, votes.system, value * share, share),
         Voices(
-            *(who.item, who.system, who.rater),
-            *(given / count[at], summed / count[at], means[at] - without, left == 0),
+            who.item,
+            who.system,
+            who.rater,
+            work=ratings / count[at],
+            given=summed / count[at],
+            slope=ratings / count[at],
+            pull=summed / count[at],
+            lost_total=means[at] - without,
+            lost_weight=left == 0,
         ),
     )
 
@@ -100,7 +115,18 @@ def pooled_scores(votes: Votes, values: Sequence[float]) -> dict[int, Scores]:
     """Scores whose figure is the mean of all the ratings. The values are halves or wholes."""
     value, one = np.asarray(values, float)[votes.label], np.ones(len(votes))
     singles = Parts(votes.item, votes.system, value, one)
-    return _pool(singles, Voices(votes.item, votes.system, votes.rater, one, value, value, one))
+    voices = Voices(
+        votes.item,
+        votes.system,
+        votes.rater,
+        work=one,
+        given=value,
+        slope=one,
+        pull=value,
+        lost_total=value,
+        lost_weight=one,
+    )
+    return _pool(singles, voices)
 
 
 def decide(votes: Votes) -> Verdicts:
@@ -114,12 +140,19 @@ def decide(votes: Votes) -> Verdicts:
     usual = np.bincount(votes.system, votes.label) / np.maximum(np.bincount(votes.system), 1)
     pull = slope * (votes.label - usual[votes.system])
     lost = verdict[step] - _majority(their_yes, others) * (others > 0)
-    return Verdicts(
-        votes.unit[first],
-        Parts(votes.item[first], votes.system[first], verdict, np.ones(len(size))),
-        Voices(votes.item, votes.system, votes.rater, slope, pull, lost, others == 0),
-        step,
+    voices = Voices(
+        votes.item,
+        votes.system,
+        votes.rater,
+        work=1 / size[step],
+        given=votes.label / size[step],
+        slope=slope,
+        pull=pull,
+        lost_total=lost,
+        lost_weight=others == 0,
     )
+    steps = Parts(votes.item[first], votes.system[first], verdict, np.ones(len(size)))
+    return Verdicts(votes.unit[first], steps, voices, step)
 
 
 def all_good(always: Sequence[Verdicts], conditional: Sequence[Verdicts]) -> Verdicts:
@@ -170,7 +203,14 @@ def _pool(singles: Parts, voices: Voices) -> dict[int, Scores]:
     cell, first = group(singles.system, singles.item)
     totals = (np.bincount(cell, column) for column in (singles.total, singles.weight))
     voice, spoke = group(voices.system, voices.item, voices.rater)
-    columns = (voices.slope, voices.pull, voices.lost_total, voices.lost_weight)
+    columns = (
+        voices.work,
+        voices.given,
+        voices.slope,
+        voices.pull,
+        voices.lost_total,
+        voices.lost_weight,
+    )
     who = voices[spoke]
     return _by_system(
         Parts(singles.item[first], singles.system[first], *totals),

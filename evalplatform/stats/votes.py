@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Level = Literal["nominal", "ordinal", "interval"]
+Bounds = tuple[float, float]  # the least and the most that a figure can be
+
+ROUNDING = 1e-12  # a smaller difference is floating point's
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)

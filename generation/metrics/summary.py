@@ -1,21 +1,25 @@
 """Figures with bootstrap intervals, and paired differences, for any measure."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from evalplatform.stats.intervals import bootstrap_interval
+from evalplatform.stats.resampling import RESAMPLES, resampled_sums
+from evalplatform.stats.votes import Array, Bounds
 from generation.metrics.measures import Measure
 
-RESAMPLES = 2000
 SEED = 0
+
+ByItem = dict[str, tuple[float, float]]  # a numerator and a denominator
 
 
 def summarise(measures: Sequence[Measure], recipes: Mapping[str, str]) -> dict[str, Any]:
     """The JSON form of the scores. `recipes` names every system, in order."""
     return {
-        "signature": f"95% percentile bootstrap over items|resamples:{RESAMPLES}|seed:{SEED}",
+        "signature": f"95% widened bootstrap over items|resamples:{RESAMPLES}|seed:{SEED}",
         "recipes": dict(recipes),
         "metrics": [_metric(measure, list(recipes)) for measure in measures],
     }
@@ -42,8 +46,9 @@ def _metric(measure: Measure, order: list[str]) -> dict[str, Any]:
         for system in order
         if (items := {k: v for k, v in measure.values.get(system, {}).items() if v[1]})
     }
+    bounds = _range_seen(values, measure.root)
     pairs = [
-        {"a": a, "b": b, **_estimate([values[a], values[b]], shared, measure.root)}
+        {"a": a, "b": b, **_estimate([values[a], values[b]], shared, measure.root, bounds)}
         for a, b in combinations(values, 2)
         if (shared := sorted(values[a].keys() & values[b].keys()))
     ]
@@ -53,34 +58,36 @@ def _metric(measure: Measure, order: list[str]) -> dict[str, Any]:
         "signature": measure.signature,
         "higher_is_better": measure.higher_is_better,
         "systems": {
-            system: _estimate([items], sorted(items), measure.root)
+            system: _estimate([items], sorted(items), measure.root, bounds)
             for system, items in values.items()
         },
         "pairs": pairs,
     }
 
 
+def _range_seen(values: Mapping[str, ByItem], root: bool) -> Bounds:
+    """Give the least and the most that any system scored on an item."""
+    ratios = [top / bottom for items in values.values() for top, bottom in items.values()]
+    power = 0.5 if root else 1
+    return min(ratios, default=0) ** power, max(ratios, default=0) ** power
+
+
 def _estimate(
-    systems: list[dict[str, tuple[float, float]]], items: list[str], root: bool
+    systems: list[ByItem], items: list[str], root: bool, bounds: Bounds
 ) -> dict[str, Any]:
-    """One system's figure, or the first's less the second's, resampling the same items."""
-    table = np.array([[system[item] for item in items] for system in systems], dtype=float)
+    """Give one system's figure, or the first's less the second's, resampling the same items."""
+    table = np.hstack([[system[item] for item in items] for system in systems], dtype=float)
 
-    def figure(weights: np.ndarray) -> np.ndarray:
-        sums = weights @ table  # system, resample, (numerator, denominator)
-        ratios = (sums[..., 0] / sums[..., 1]) ** (0.5 if root else 1)
-        return ratios[0] - ratios[1] if len(systems) == 2 else ratios[0]
+    def figures(sums: Array) -> Array:
+        ratios = (sums[:, ::2] / sums[:, 1::2]) ** (0.5 if root else 1)
+        return ratios[:, 0] - ratios[:, 1] if len(systems) == 2 else ratios[:, 0]
 
+    value = figures(table.sum(0, keepdims=True)).item()
     low = high = None
     if len(items) > 1:
-        draws = np.concatenate([figure(weights) for weights in _weights(len(items))])
-        low, high = np.percentile(draws, [2.5, 97.5]).tolist()
-    value = figure(np.ones((1, len(items)))).item()
+        if len(systems) == 2:
+            bounds = bounds[0] - bounds[1], bounds[1] - bounds[0]
+        draws = figures(resampled_sums(table, SEED))
+        interval = bootstrap_interval(value, draws, len(items), bounds)
+        low, high = interval.low, interval.high
     return {"value": value, "low": low, "high": high, "items": len(items)}
-
-
-def _weights(count: int) -> Iterator[np.ndarray]:
-    """How often each item is drawn, a hundred resamples at a time to bound the memory."""
-    generator = np.random.default_rng(SEED)
-    for _ in range(RESAMPLES // 100):
-        yield generator.multinomial(count, np.full(count, 1 / count), size=100)

@@ -18,12 +18,22 @@ def test_the_interval_of_a_mean_is_scipys():
     assert (ours["low"], ours["high"]) == pytest.approx(tuple(theirs), abs=0.015)
 
 
+def test_ten_items_get_an_interval_as_wide_as_students():
+    scores = np.random.default_rng(1).normal(size=10)
+    ours = summary({"a": {str(n): (score, 1) for n, score in enumerate(scores)}})["systems"]["a"]
+    low, high = stats.ttest_1samp(scores, 0).confidence_interval()
+    assert ours["high"] - ours["low"] == pytest.approx(high - low, rel=0.08)
+
+
 def test_differences_are_paired_and_use_shared_items_only():
-    a = {str(n): (n + 1, 1) for n in range(20)}
-    [pair] = summary({"a": a | {"alone": (999, 1)}, "b": {str(n): (n, 1) for n in range(20)}})[
-        "pairs"
-    ]
-    assert [pair[key] for key in ("value", "low", "high", "items")] == pytest.approx([1, 1, 1, 20])
+    a = {str(n): (n + 1 + n % 2 / 5, 1) for n in range(20)} | {"alone": (30, 1)}
+    [pair] = summary({"a": a, "b": {str(n): (n, 1) for n in range(20)}})["pairs"]
+    figures = [pair[key] for key in ("value", "low", "high", "items")]
+    assert figures == pytest.approx([1.1, 1.05, 1.15, 20], abs=0.01)
+
+
+def test_a_metric_that_never_varies_has_no_interval_of_zero_width():
+    assert summary({"a": {str(n): (0, 1) for n in range(5)}})["systems"]["a"]["low"] is None
 
 
 def test_a_ratio_is_pooled_and_a_root_is_taken_last():

@@ -167,14 +167,23 @@ def test_the_dip_papers_distribution_gives_its_table():
     assert "rating-resampling" in [warning.code for warning in report.warnings]
 
 
-@pytest.mark.parametrize(("blocks", "inputs"), [(1, 50), (8, 96)])
-def test_intervals_hold_the_truth_in_simulation(blocks, inputs):
+@pytest.mark.parametrize(
+    "design",
+    [
+        "3 raters, 50 inputs",
+        "24 raters in panels of 3, 96 inputs",
+        "2 raters, each doing 80% of one system, 100 inputs",
+        "near the top: 3 raters, 30 inputs",
+    ],
+)
+def test_intervals_hold_the_truth_in_simulation(design):
     # 150 studies put a rate within about four points; the benchmark runs 2,000.
-    rates = measure(blocks, inputs, majority=False, studies=150)
-    assert 0.91 <= rates.figure_covered <= 0.99
-    assert 0.91 <= rates.difference_covered <= 0.99
-    assert rates.false_positives <= 0.09
+    rates = measure(design, studies=150)
+    assert 0.91 <= rates.figure <= 0.99
+    assert 0.91 <= rates.difference <= 0.99
+    assert rates.false_winners <= 0.09
 
 
 def test_the_simulation_catches_intervals_that_are_too_narrow():
-    assert measure(8, 96, majority=False, studies=30, resample="rating").figure_covered < 0.85
+    design = "24 raters in panels of 3, 96 inputs"
+    assert measure(design, studies=30, resample="rating").figure < 0.85

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -6,13 +8,18 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
+from evalplatform.stats import inference
 from evalplatform.stats.correlation import correlate
-from evalplatform.stats.inference import Design, Error, estimate
-from evalplatform.stats.pairs import Pair, compare, holm, ranks
+from evalplatform.stats.inference import Design
+from evalplatform.stats.intervals import bounded_interval
+from evalplatform.stats.pairs import Pair, hold_contests, holm, measure_gap, meet
+from evalplatform.stats.panel import Panel
 from evalplatform.stats.power import power
-from evalplatform.stats.preferences import bradley_terry
+from evalplatform.stats.ranking import ranks
 from evalplatform.stats.raters import figures_without
 from evalplatform.stats.scores import decide, majority_scores, mean_scores
+from evalplatform.stats.strengths import Strengths
+from evalplatform.stats.variance import Error
 from evalplatform.stats.votes import Votes
 
 VALUES = [1, 2, 3, 4, 5]
@@ -31,10 +38,22 @@ def random_cube(items=40, raters=3):
     return np.rint(2 + sum(random.normal(0, 0.7, shape) for shape in parts)).clip(0, 4).astype(int)
 
 
+def estimate(scores, design):
+    claimed = inference.estimate(scores, Panel.of_scores([scores]), design).claimed(design.method)
+    return claimed.estimate, claimed.error
+
+
+def compare(scores):
+    a, b = scores[0], scores[1]
+    meetings = meet(a, b, 1)
+    gap = measure_gap(a, b, meetings, Panel.of_scores([a, b]), BY_INPUT)
+    return hold_contests({("a", "b"): (gap, meetings)}, "input", 1)[0].pair
+
+
 def test_p_is_the_paired_t_test_on_item_means():
     cube = random_cube()
     scores = mean_scores(votes_of(cube), VALUES)
-    pair = compare(("a", "b"), scores[0], scores[1], BY_INPUT, 1).pair
+    pair = compare(scores)
     test = stats.ttest_rel(*cube.mean(2).T)
     assert pair.p == pytest.approx(test.pvalue)
     assert (pair.low, pair.high) == pytest.approx(test.confidence_interval(), abs=0.03)
@@ -47,22 +66,51 @@ def test_thousands_of_inputs_get_the_usual_interval():
     assert figure.high - figure.low == pytest.approx(width, rel=0.1)
 
 
+def test_systems_with_other_inputs_get_welchs_test():
+    cube = random_cube()
+    votes = votes_of(cube)
+    pair = compare(mean_scores(votes[(votes.item < 15) == (votes.system == 0)], VALUES))
+    test = stats.ttest_ind(cube[:15, 0].mean(1), cube[15:, 1].mean(1), equal_var=False)
+    assert (pair.basis, pair.p) == ("unpaired", pytest.approx(test.pvalue))
+
+
 def test_two_way_errors_match_statsmodels():
-    votes = votes_of(random_cube(raters=12)[:, :1])
+    votes = votes_of(random_cube(items=600, raters=3)[:, :1])
+    rater = np.random.default_rng(0).permuted(np.tile(np.arange(60), (600, 1)), axis=1)[:, :3]
+    votes = replace(votes, rater=rater.ravel(), label=(votes.label + rater.ravel() % 2).clip(0, 4))
     _, error = estimate(mean_scores(votes, VALUES)[0], Design("input and rater", (1, 5), 0))
     fit = sm.OLS(votes.label, np.ones(len(votes))).fit()
     variance = cov_cluster_2groups(fit, votes.item, votes.rater)[0].item()
-    assert (error.size**2, error.freedom) == pytest.approx((variance, 11), rel=1e-3)
+    assert error.by_rater > error.by_input
+    assert error.size**2 == pytest.approx(variance, rel=0.02)
+
+
+def test_where_all_rate_everything_the_raters_part_is_the_analysis_of_variances():
+    cube = random_cube(items=400, raters=4)[:, :1]
+    _, error = estimate(
+        mean_scores(votes_of(cube), VALUES)[0], Design("input and rater", (1, 5), 0)
+    )
+    table = cube[:, 0] - cube[:, 0].mean(1, keepdims=True)
+    between_raters = 400 * table.mean(0).var(ddof=1)
+    residual = (table**2).sum() / (400 * 3)
+    assert error.by_rater == pytest.approx((between_raters - residual) / (400 * 4))
+
+
+def test_near_an_end_an_interval_reaches_to_wilsons_bound():
+    margin = 1.96 * np.sqrt(0.95 * 0.05 / 40)
+    figure = bounded_interval(0.95, margin, margin, 40, (0, 1))
+    wilson = stats.binomtest(38, 40).proportion_ci(method="wilson")
+    assert (figure.low, figure.high) == pytest.approx((wilson.low, 1), abs=1e-4)
 
 
 def test_equal_means_tie_though_floats_would_differ():
     scores = mean_scores(votes_of([[[1, 2], [3, 0]]]), [0.0, 0.1, 0.2, 0.3])
-    assert compare(("a", "b"), scores[0], scores[1], BY_INPUT, 1).pair.ties == 1
+    assert compare(scores).ties == 1
 
 
 def test_three_inputs_that_all_agree_prove_nothing():
     scores = mean_scores(votes_of([[[4], [0]]] * 3), VALUES)
-    pair = compare(("a", "b"), scores[0], scores[1], BY_INPUT, 1).pair
+    pair = compare(scores)
     assert pair.p == 0.25
     assert pair.low < 0 < pair.high == 4
 
@@ -75,13 +123,12 @@ def test_a_perfect_share_has_the_clopper_pearson_interval():
 
 def test_holm_equals_statsmodels_and_skips_untested_pairs():
     ps = [0.04, 0.001, 0.04, 0.6, 0.012]
-    pairs = holm([Pair("x", "y"), *(Pair("a", "b", difference=1, p=p) for p in ps)], -1)
-    assert [pair.p_holm for pair in pairs[1:]] == pytest.approx(multipletests(ps, method="holm")[1])
-    assert [pair.better for pair in pairs] == [None, None, "b", None, None, "b"]
+    untested, *corrected = holm([None, *ps])
+    assert (untested, corrected) == (None, pytest.approx(multipletests(ps, method="holm")[1]))
 
 
 def test_a_group_ends_only_where_all_above_beat_all_below():
-    pairs = [Pair(a, b, better=a) for a, b in ("ac", "ad", "bd", "cd")]
+    pairs = [Pair(a=a, b=b, better=a) for a, b in ("ac", "ad", "bd", "cd")]
     found = [(rank.best, rank.worst, rank.group) for rank in ranks("abcd", pairs).values()]
     assert found == [(1, 2, 1), (1, 3, 1), (2, 3, 1), (4, 4, 2)]
 
@@ -118,18 +165,18 @@ def test_bradley_terry_is_the_logistic_fit():
     random = np.random.default_rng(0)
     a, b = np.array([random.permutation(3)[:2] for _ in range(300)]).T
     won, item = (random.random(300) < 0.5 + 0.15 * (a - b)).astype(float), np.arange(300)
-    found = bradley_terry(Votes(item, a, item, item * 0, item * 0), b, won, "input")
+    strengths = Strengths(Votes(item, a, item, item * 0, item * 0), b, won, "input")
+    found = [strengths.of(system).these_raters.estimate for system in range(3)]
     sum_to_zero = np.array([[1, 0], [0, 1], [-1, -1]])
     fit = sm.Logit(won, sum_to_zero[a] - sum_to_zero[b]).fit(disp=0, cov_type="HC0")
     assert [found[s].value for s in range(3)] == pytest.approx(sum_to_zero @ fit.params)
     assert (found[0].low, found[0].high) == pytest.approx(fit.conf_int()[0], abs=0.005)
 
 
-def test_an_unbeaten_system_has_no_strength():
+def test_an_unbeaten_system_is_given_one_tie():
     item = np.arange(4)
-    found = bradley_terry(Votes(item, item * 0, item, item, item), item**0, item**0.0, "input")
-    assert found[0].value is None
-    assert "never lose" in found[0].why
+    strengths = Strengths(Votes(item, item * 0, item, item, item), item**0, item**0.0, "input")
+    assert strengths.value(0) - strengths.value(1) == pytest.approx(np.log(4.5 / 0.5))
 
 
 def test_correlations_equal_scipy_and_skip_unscored_outputs():

@@ -1,0 +1,49 @@
+"""95% intervals for a figure that lies between two bounds."""
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from evalplatform.stats.votes import ROUNDING, Array, Bounds, Estimate
+
+
+def bootstrap_interval(value: float, draws: Array, clusters: int, bounds: Bounds) -> Estimate:
+    """Take the middle 95% of the draws, widened as Student's t widens a normal interval.
+
+    Plain percentiles are too narrow for the few dozen inputs that most studies have.
+    """
+    low, high = np.quantile(draws, [0.025, 0.975])
+    widen = stdtrit(clusters - 1, 0.975) / ndtri(0.975) * np.sqrt(clusters / (clusters - 1))
+    below, above = max(value - low, 0) * widen, max(high - value, 0) * widen
+    return bounded_interval(value, float(below), float(above), clusters, bounds)
+
+
+def bounded_interval(
+    value: float, below: float, above: float, clusters: int, bounds: Bounds
+) -> Estimate:
+    """Fit an interval that reaches so far below and above a value to the value's scale."""
+    bottom, top = bounds
+    width = top - bottom
+    if width < ROUNDING:
+        return Estimate(value, why="only one value was seen")
+    share = (value - bottom) / width
+    margin = (below + above) / 2 / width
+    if margin < 1e-9 or not 0 < share < 1:
+        # No variation was seen, yet this share of the clusters could differ (Clopper-Pearson).
+        unseen = 1 - 0.025 ** (1 / clusters)
+        low, high = value - unseen * (value - bottom), value + unseen * (top - value)
+    else:
+        low, high = (bottom + width * end for end in _score_interval(share, margin))
+    low, high = min(low, value - below), max(high, value + above)
+    return Estimate(value, min(max(low, bottom), value), max(min(high, top), value))
+
+
+def _score_interval(share: float, margin: float) -> tuple[float, float]:
+    """Give Wilson's interval for a share whose plain margin of error is known.
+
+    A sample that lies nearer an end of the scale than the truth also varies less than the truth
+    does, so its own spread is too small a guide to how far the middle might be.
+    """
+    ratio = margin**2 / (share * (1 - share))
+    centre = (share + ratio / 2) / (1 + ratio)
+    reach = float(np.sqrt(margin**2 + ratio**2 / 4)) / (1 + ratio)
+    return centre - reach, centre + reach

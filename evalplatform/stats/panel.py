@@ -1,0 +1,179 @@
+"""How the work is spread over raters, and how much figures would vary with other raters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from evalplatform.stats.scores import Scores
+from evalplatform.stats.variance import Error, satterthwaite
+from evalplatform.stats.votes import ROUNDING, Array, group
+
+MANY_RATERS = 10
+# Raters who are worth fewer than this are one person, with a few answers from others.
+FEWEST_RATERS = 1.25
+# A few raters can look alike by luck, so the freedom that inputs add to theirs is limited.
+MOST_FREEDOM_A_RATER = 2.5
+# Two systems have raters of their own when less than this share of their work is in common.
+LEAST_IN_COMMON = 0.2
+# How many times more unevenly than by chance raters must be spread over two systems to matter.
+BEYOND_CHANCE = 3
+
+
+def effective_raters(work: Array) -> float:
+    """Count raters as the number of equally busy ones that they are worth (Kish's formula)."""
+    return float(work.sum() ** 2 / (work @ work)) if work.any() else 0.0
+
+
+def are_many(effective: float) -> bool:
+    return round(effective) >= MANY_RATERS
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The raters behind several figures. Each square matrix has a row and a column a figure."""
+
+    raters: Array  # their codes, sorted
+    shares: Array  # raters by figures: each one's share of the work
+    overlap: Array  # sums over raters of the products of their shares
+    overlap_by_input: Array  # the same, with each input's shares taken apart
+    covariance: Array  # of the raters' summed influences
+    covariance_by_chance: Array  # what inputs and noise alone would put there
+
+    @classmethod
+    def of_scores(cls, sides: Sequence[Scores]) -> Self:
+        """Make the panel whose figures are these systems', in this order."""
+        return cls.of_ratings(
+            figure=np.repeat(np.arange(len(sides)), [len(side.voices) for side in sides]),
+            item=np.concatenate([side.voices.item for side in sides]),
+            rater=np.concatenate([side.voices.rater for side in sides]),
+            influence=np.concatenate([s.centred_pulls / s.inputs.weight.sum() for s in sides]),
+            work=np.concatenate([side.voices.work for side in sides]),
+        )
+
+    @classmethod
+    def of_ratings(
+        cls, *, figure: Array, item: Array, rater: Array, influence: Array, work: Array
+    ) -> Self:
+        """Make the panel from each rating's influence on a figure, which sums to zero."""
+        raters, rater = np.unique(rater, return_inverse=True)
+        cell, first = group(item, rater)
+
+        def sums(values: Array, rows: Array) -> csc_array:
+            return csc_array((values, (rows, figure)))
+
+        share = work / np.bincount(figure, work)[figure]
+        shares, shares_by_cell = sums(share, rater).toarray(), sums(share, cell)
+        # A busy rater draws the figure towards their own answers, which hides how they differ.
+        visible = 1 - 2 * shares + (shares**2).sum(0)
+        stretch = 1 / np.sqrt(np.maximum(visible, ROUNDING))
+        stretched = influence * stretch[rater, figure]
+        by_rater, by_cell = sums(stretched, rater).toarray(), sums(stretched, cell)
+
+        # By chance, a rater's sum is made of independent terms, one an input: their influence
+        # there, less their share of everybody's. These are the sums of those terms' products.
+        by_item, drawn = sums(influence, item), shares * stretch
+        own_by_all = np.column_stack(
+            [
+                by_cell.T @ (by_item[:, [f]].toarray()[item[first], 0] * drawn[rater[first], f])
+                for f in range(shares.shape[1])
+            ]
+        )
+        own_by_own = (by_cell.T @ by_cell).toarray()
+        all_by_all = (by_item.T @ by_item).toarray() * (drawn.T @ drawn)
+        return cls(
+            raters,
+            shares,
+            overlap=shares.T @ shares,
+            overlap_by_input=(shares_by_cell.T @ shares_by_cell).toarray(),
+            covariance=by_rater.T @ by_rater,
+            covariance_by_chance=own_by_own - own_by_all - own_by_all.T + all_by_all,
+        )
+
+    def only(self, figures: Sequence[int]) -> Self:
+        """Keep some of the figures, in this order."""
+        block = np.ix_(figures, figures)
+        return replace(
+            self,
+            shares=self.shares[:, figures],
+            overlap=self.overlap[block],
+            overlap_by_input=self.overlap_by_input[block],
+            covariance=self.covariance[block],
+            covariance_by_chance=self.covariance_by_chance[block],
+        )
+
+    @property
+    def effective(self) -> float:
+        """Count the raters behind one figure or two.
+
+        Ten who all rate both systems are ten, and so are five for each. Two for one system and
+        twenty for the other are hardly more than two.
+        """
+        return float(np.trace(self.overlap) ** 2 / (self.overlap**3).sum())
+
+    @property
+    def are_apart(self) -> bool:
+        """Whether each of two figures has raters of its own."""
+        return bool(self.shares.min(axis=1).sum() < LEAST_IN_COMMON)
+
+    @property
+    def is_lopsided(self) -> bool:
+        """Whether raters have such different shares in two figures that leniency would count."""
+        gap = np.array([1, -1])
+        by_chance = gap @ self.overlap_by_input @ gap
+        return bool(gap @ self.overlap @ gap > BEYOND_CHANCE * by_chance + ROUNDING)
+
+    def across_raters(self, error: Error) -> Error | None:
+        """Add the raters' part to the error of one figure, or of the first less the second.
+
+        This is two-way clustering, by input and by rater. It needs more than one rater a figure.
+        """
+        if self.overlap.diagonal().max() > 1 / FEWEST_RATERS:
+            return None
+        signs = np.array([1, -1][: len(self.overlap)])
+        seen = max(float(signs @ self.covariance @ signs), 0)
+        by_rater = seen - float(signs @ self.covariance_by_chance @ signs)
+        if by_rater < 1e-9 * np.trace(self.covariance):
+            by_rater = 0.0
+        of_raters = max(self.effective - 1, 1)
+        parts = [(error.by_input, error.freedom), (seen, of_raters)]
+        freedom = satterthwaite(error.by_input + by_rater, parts)
+        freedom = min(freedom, MOST_FREEDOM_A_RATER * of_raters, error.freedom)
+        return replace(error, by_rater=by_rater, freedom=freedom)
+
+    def transformed(self, matrix: Array) -> Self:
+        """Make the panel of the figures that a matrix makes of these, with the same raters."""
+        return replace(
+            self,
+            covariance=matrix @ self.covariance @ matrix.T,
+            covariance_by_chance=matrix @ self.covariance_by_chance @ matrix.T,
+        )
+
+
+def evened_out(sides: Sequence[Scores], panel: Panel) -> list[Scores]:
+    """Give each rater the same weight in two systems' scores: the lesser of their two shares."""
+    common = panel.shares.min(axis=1)
+    factors = common[:, None] / common.sum() / np.maximum(panel.shares, ROUNDING)
+    return [
+        _reweighted(side, factor[np.searchsorted(panel.raters, side.voices.rater)])
+        for side, factor in zip(sides, factors.T, strict=True)
+    ]
+
+
+def _reweighted(scores: Scores, factor: Array) -> Scores:
+    """Multiply each voice's weight by its factor: exactly for a mean, nearly for a majority."""
+    inputs, voices = scores.inputs, scores.voices
+    above_usual = voices.given - voices.work * voices.given.sum() / voices.work.sum()
+    work = np.maximum(np.bincount(voices.rater, voices.work), ROUNDING)
+    leniency = voices.work * (np.bincount(voices.rater, above_usual) / work)[voices.rater]
+    # The raters' weights are now fixed, so their leniency is no part of how inputs vary. It is
+    # taken out of each input, and its mean is put back into all.
+    change = (factor - 1) * (above_usual - leniency) - leniency
+    totals = inputs.total + np.bincount(np.searchsorted(inputs.item, voices.item), change)
+    totals += inputs.weight * (factor @ leniency) / inputs.weight.sum()
+    weighed = replace(
+        voices, work=voices.work * factor, slope=voices.slope * factor, pull=voices.pull * factor
+    )
+    return replace(scores, inputs=replace(inputs, total=totals), voices=weighed)
