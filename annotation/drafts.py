@@ -40,7 +40,9 @@ def draft_study(
         raise UserError("A study's name has 1 to 200 characters.")
     if outputs is None:
         with suppress(ColumnsError):
-            source_outputs(batches, files, reading)
+            outputs = source_outputs(batches, files, reading)
+    if outputs:
+        rubric = suited(rubric, outputs)
     with transaction.atomic():
         try:
             study = Study.objects.create(
@@ -58,6 +60,13 @@ def draft_study(
         for file in files:
             study.files.create(name=file.name, data=file.data)
     return study
+
+
+def suited(rubric: Rubric, outputs: Outputs) -> Rubric:
+    """Have DiP's clauses filled into their sentences, unless the rubric itself says whether to."""
+    if "cloze" not in rubric.model_fields_set and outputs.are_dip_clauses:
+        return rubric.model_copy(update={"cloze": True})
+    return rubric
 
 
 def create_study(

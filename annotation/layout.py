@@ -11,7 +11,7 @@ from annotation.design import Design
 from annotation.rubrics import Example, Rubric
 from evalplatform.errors import UserError
 from evalplatform.limits import MAX_SYSTEMS
-from generation.display import BLANK, spans
+from generation.display import BLANK, has_blank, spans
 from generation.metrics.measures import Sample, Text, is_blank
 from generation.outputs_file import Outputs
 from generation.systems.interface import Input
@@ -134,7 +134,7 @@ def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
     texts = [text for sample in outputs.samples for text in sample.outputs if not is_blank(text)]
     if rubric.cloze:
         for input in outputs.inputs.values():
-            if BLANK not in input.text:
+            if not has_blank(input.text):
                 raise UserError(
                     f"The rubric {rubric.name} needs a {BLANK} in every input, "
                     f"and item {input.item} has none."

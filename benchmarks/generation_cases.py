@@ -28,7 +28,8 @@ class Case:
 
     @property
     def texts(self) -> list[str]:
-        return [input.text for input in self.inputs]
+        family, _ = catalog.find_systems([self.system])
+        return [family.wording(input.text) for input in self.inputs]
 
     def load(self, precision: str) -> Generate:
         with at(precision):

@@ -4,10 +4,15 @@ import re
 from typing import NamedTuple
 
 BLANK = "[BLANK]"
+MARKER = re.compile(r"(\[\s*blank\s*\]|<\s*+/?\s*+(?:event|pre)\s*>)", re.IGNORECASE)
 MARKED = re.compile(r"<(event|pre)>\s*(.*?)\s*</\1>|\[BLANK\]", re.DOTALL)
 # Tokenised text has spaces that typed text lacks. They read badly, and could tell systems apart.
 STRAY_SPACE = re.compile(
     r" (?=[,.;:!?%)\]”](?!\w)|n['’]t\b|['’](?:s|re|ve|ll|d|m)\b)|(?<=[(“$]) ", re.IGNORECASE
+)
+# DiP takes a marker for a word of its own, even where it was typed against the next one.
+MISSING_SPACE = re.compile(
+    r"(?<=[\w,.;:!?])(?=\[BLANK\]|<event> )|(?:(?<=\[BLANK\])|(?<= </event>))(?=\w)", re.ASCII
 )
 
 
@@ -16,10 +21,29 @@ class Span(NamedTuple):
     mark: str = ""  # "event", "pre", "blank" or none
 
 
+def with_standard_markers(text: str) -> str:
+    """Respell markers such as `[blank]` and `< EVENT >`, and leave the rest as it is."""
+    respelled = MARKER.sub(lambda match: "".join(match[0].split()).lower(), text)
+    return respelled.replace("[blank]", BLANK)
+
+
+def has_blank(input: str) -> bool:
+    return BLANK in with_standard_markers(input)
+
+
+def is_dip_sentence(input: str) -> bool:
+    """Tell whether it has one blank and a marked event, unlike a prompt that speaks of a blank."""
+    input = with_standard_markers(input)
+    return input.count(BLANK) == 1 and "<event>" in input and "</event>" in input
+
+
 def spans(input: str, output: str | None = None) -> list[Span]:
     """The input, or an output of it. Only an input with a blank has markup; the rest is text."""
-    if BLANK not in input:
+    if not has_blank(input):
         return [Span(input if output is None else output)]
+    input = with_standard_markers(input)
+    if is_dip_sentence(input):
+        input = MISSING_SPACE.sub(" ", input)
     found = marked_spans(input if output is None else input.replace(BLANK, output, 1))
     if found:
         found[0] = found[0]._replace(text=found[0].text[0].upper() + found[0].text[1:])

@@ -29,9 +29,17 @@ def store_outputs(outputs: Outputs, name: str, owner: User | None) -> Batch:
             system: Run.objects.create(batch=batch, system=system, recipe_name=recipe).pk
             for system, recipe in outputs.recipes.items()
         }
-        columns = ["run_id", "input_id", "texts", "note", "precision", "trace", "settings"]
+        columns = ["run_id", "input_id", "texts", "precision", "note", "trace", "settings"]
         rows = (
-            (runs[each.system], inputs[each.item], json.dumps(each.outputs), "", "", "{}", "{}")
+            (
+                runs[each.system],
+                inputs[each.item],
+                json.dumps(each.outputs),
+                outputs.precisions.get((each.item, each.system), ""),
+                "",
+                "{}",
+                "{}",
+            )
             for each in outputs.samples
         )
         bulk.insert(Output, columns, rows)

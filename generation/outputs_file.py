@@ -10,13 +10,14 @@ from unicodedata import normalize
 from evalplatform.errors import UserError, listed, quoted
 from evalplatform.files import File
 from evalplatform.limits import MAX_SYSTEMS
-from generation.display import BLANK
+from generation.display import has_blank, is_dip_sentence
 from generation.metrics.measures import Sample, Text, is_blank
 from generation.outputs_layouts import Reading, rows
 from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns
 from generation.systems.interface import Input
 
 MAX_TEXT_LENGTH = 100_000
+MAX_PRECISION_LENGTH = 20
 PROVENANCE = ("recipe", "precision", "seed", "note", "settings", "trace")
 INDENTED_WORD = re.compile(r"(?m)^[ \t]++\S+")
 
@@ -29,15 +30,23 @@ class Outputs:
     samples: list[Sample] = field(default_factory=list)
     recipes: dict[str, str] = field(default_factory=dict)  # by system; "" if unknown
     notes: list[str] = field(default_factory=list, compare=False)  # on how its files were read
+    precisions: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and system
 
     @property
     def family(self) -> str:
         """Whose metrics suit them. A prompt that only speaks of a blank is not one of DiP's."""
         texts = [input.text for input in self.inputs.values()]
-        has_blanks = all(BLANK in text for text in texts)
-        has_events = all("<event>" in text for text in texts)
+        has_blanks = all(map(has_blank, texts))
+        has_events = all(map(is_dip_sentence, texts))
         is_ranked = any(len(sample.outputs) > 1 for sample in self.samples)
         return "preconditions" if has_blanks and (has_events or is_ranked) else "subevents"
+
+    @property
+    def are_dip_clauses(self) -> bool:
+        """Whether they are DiP's marked clauses, which make sense only in their sentences."""
+        texts = (text for sample in self.samples for text in sample.outputs)
+        has_sentences = all(is_dip_sentence(input.text) for input in self.inputs.values())
+        return has_sentences and any("<pre>" in text for text in texts)
 
     @property
     def remarks(self) -> list[str]:
@@ -64,7 +73,8 @@ class Outputs:
     def only(self, items: Iterable[str]) -> "Outputs":
         items = set(items)
         inputs = {item: input for item, input in self.inputs.items() if item in items}
-        return Outputs(inputs, [each for each in self.samples if each.item in items], self.recipes)
+        samples = [each for each in self.samples if each.item in items]
+        return Outputs(inputs, samples, self.recipes, precisions=self.precisions)
 
 
 def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outputs:
@@ -93,6 +103,9 @@ def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outpu
         except ValueError as error:
             raise UserError(f"{place}: {error}") from None
         sample.outputs.append(output)
+        precision = values.get("precision")
+        if isinstance(precision, str) and 0 < len(precision) <= MAX_PRECISION_LENGTH:
+            outputs.precisions.setdefault((input.item, system), precision)
     if all(sample.is_empty for sample, _ in samples.values()):
         raise UserError(f"There are no outputs in {', '.join(file.name for file in files)}.")
     outputs.samples = [sample for sample, _ in samples.values()]

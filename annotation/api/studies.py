@@ -1,5 +1,6 @@
 """Studies: designing, running, adjudicating and exporting them."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -22,6 +23,7 @@ from annotation.layout import gaps
 from annotation.models import LogEntry, Study
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
 from evalplatform.api import Endpoints, FilesField, ObjectField, model_field
+from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.pages import absolute_url
 from generation.api import BatchesField
@@ -138,7 +140,11 @@ class Studies(Endpoints):
     @extend_schema(request=DraftChanges)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Replace a draft's rubric, design or reading."""
-        return self.summary(drafts.change_draft(self.get_object(), **self.checked(DraftChanges)))
+        study, changes = self.get_object(), self.checked(DraftChanges)
+        if "rubric" in changes:
+            with suppress(UserError):  # files that cannot be read yet are reported at opening
+                changes["rubric"] = drafts.suited(changes["rubric"], drafts.draft_outputs(study))
+        return self.summary(drafts.change_draft(study, **changes))
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Discard a draft."""

@@ -102,6 +102,7 @@ class Command(DatabaseCommand):
         if not options["preview"]:
             self.opened(drafts.create_study(name, rubric, design, outputs=outputs, **source))
             return
+        rubric = drafts.suited(rubric, outputs)
         chosen, plans = drafts.plan(outputs, rubric, design)
         _warn_of(gaps(chosen))
         found, first = forecast(plans, rubric, design), next(iter(chosen.inputs.values()))

@@ -7,6 +7,7 @@ from typing import Any
 
 from generation.systems.dip import options
 from generation.systems.dip.data import clause_data, pair_data, read_inputs
+from generation.systems.dip.markup import tidy_input
 from generation.systems.interface import Corpus, Family, Part, System
 
 
@@ -92,4 +93,5 @@ FAMILY = Family(
     measure=_late("measures", "measure"),
     folder=Path(__file__).parent,
     cpu_recipe="quick",
+    wording=tidy_input,
 )

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from evalplatform.errors import UserError
 from evalplatform.files import File
 from evalplatform.tables import Record, is_json, read_records
-from generation.systems.dip.markup import MARKER, tidy_clause, tidy_input
+from generation.display import MARKER
+from generation.systems.dip.markup import tidy_clause, tidy_input
 from generation.systems.dip.pairs import Pair, Span
 from generation.systems.held_out import hold_out
 from generation.systems.inputs import collect_inputs, list_records, unquoted
@@ -22,14 +23,18 @@ class Example(NamedTuple):
 
 
 def read_inputs(file: File) -> list[Input]:
+    def as_written(text: str) -> str:
+        tidy_input(text)  # which refuses a sentence that DiP cannot take
+        return text
+
     first = "" if file.is_zip else next((text for _, text in file.lines()), "")
     if "\t" in first and MARKER.search(first.partition("\t")[0]) and not is_json(file):
         records = (
-            Record(line, {"input": sentence, "reference": clause})
-            for line, (sentence, clause) in _examples(file)
+            Record(line, {"input": written, "reference": example.clause})
+            for line, written, example in _examples(file)
         )
-        return collect_inputs(file, records, tidy_input)
-    return collect_inputs(file, list_records(file), tidy_input)
+        return collect_inputs(file, records, as_written)
+    return collect_inputs(file, list_records(file), as_written)
 
 
 def clause_data(
@@ -43,7 +48,7 @@ def clause_data(
             example
             for file in files
             if not is_json(file) and ("temporal" in file.name.casefold()) == temporal
-            for _, example in _examples(file)
+            for _, _, example in _examples(file)
         ]
 
     train, dev = read(corpus.train)[: corpus.limit], read(corpus.dev)
@@ -94,12 +99,13 @@ def _span(values: dict[str, Any], name: str, length: int) -> Span:
     raise ValueError(f'“{name}” must be {{"idx": [start, end]}}, within the {length} tokens.')
 
 
-def _examples(file: File) -> Iterator[tuple[int, Example]]:
+def _examples(file: File) -> Iterator[tuple[int, str, Example]]:
+    """Give each line's number, its input as written, and its example in the standard form."""
     for line, text in file.lines():
         if text.count("\t") != 1:
             raise file.error(line, "expected an input, one tab, and a clause.")
         sentence, clause = map(unquoted, text.split("\t"))
         try:
-            yield line, Example(tidy_input(sentence), tidy_clause(clause))
+            yield line, sentence, Example(tidy_input(sentence), tidy_clause(clause))
         except ValueError as error:
             raise file.error(line, str(error)) from None

@@ -3,9 +3,9 @@
 import re
 from unicodedata import normalize
 
-BLANK = "[BLANK]"
+from generation.display import BLANK, MARKER, with_standard_markers
+
 MAX_TOKENS = 150
-MARKER = re.compile(r"(\[\s*blank\s*\]|<\s*+/?\s*+(?:event|pre)\s*>)", re.IGNORECASE)
 TOKEN = re.compile(
     r"""(?:[^\W\d_]\.){2,}(?!\w)                # U.S., p.m.
     | (?:Mrs?|Ms|Dr|St|Prof|Jr|Sr)\.
@@ -27,7 +27,7 @@ def tokenize(text: str) -> list[str]:
     tokens = []
     for index, piece in enumerate(MARKER.split(normalize("NFC", text).replace("’", "'"))):
         if index % 2:
-            tokens.append("".join(piece.split()).lower().replace("[blank]", BLANK))
+            tokens.append(with_standard_markers(piece))
         else:
             tokens += TOKEN.findall(piece)
     return tokens

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from generation.systems.dip.markup import BLANK
+from generation.display import BLANK
 
 Span = tuple[int, int]  # the end is exclusive
 

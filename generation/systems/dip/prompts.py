@@ -4,7 +4,8 @@ They are spelled with tokens that a pretrained model already knows. New tokens w
 more training before a small model used them well.
 """
 
-from generation.systems.dip.markup import BLANK, window
+from generation.display import BLANK
+from generation.systems.dip.markup import window
 
 OPEN = " {"
 SPELLING = {

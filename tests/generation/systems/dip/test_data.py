@@ -32,9 +32,9 @@ def test_training_lines_are_inputs_with_their_references():
 
 def test_inputs_come_from_a_list_or_a_table():
     typed = "[blank], we <event>left</event>."
-    assert read_inputs(file("a.txt", typed))[0].text == SENTENCE
+    assert read_inputs(file("a.txt", typed))[0].text == typed
     (row,) = read_inputs(file("a.tsv", "sentence\tid", f"{typed}\tx7"))
-    assert (row.item, row.text) == ("x7", SENTENCE)
+    assert (row.item, row.text) == ("x7", typed)
 
 
 def test_a_malformed_input_is_named_by_its_line():
