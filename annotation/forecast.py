@@ -86,6 +86,7 @@ def _detectable(question: Question, inputs: int, raters: float, systems: int) ->
     tail = 0.025 / math.comb(systems, 2)
     factor = stdtrit(inputs - 1, 1 - tail) + stdtrit(inputs - 1, 0.8)
     error = math.sqrt((OWN_SHARE + (1 - OWN_SHARE) / raters) / inputs)
+    width: float
     if question.type == "preference":
         # One system's wins are the other's losses, so the gap is twice as wide as either's share.
         spread, width, unit = 2 * TWO_OPTION_SPREAD, 100, "percentage points of wins"

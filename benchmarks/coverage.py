@@ -11,15 +11,21 @@ import argparse
 from collections import defaultdict
 from dataclasses import dataclass, fields
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from annotation.ratings.coding import code_ratings
 from annotation.reports.build import build_report
+from annotation.reports.outcomes import Analysis
+from annotation.reports.report import Outcome, Settings
 from benchmarks.simulated_studies import (
     TASTE,
     Comparisons,
     Ratings,
+    Study,
+    apart_with_helpers,
     one_rater_an_input,
     one_rater_an_output,
     one_seat_replaced,
@@ -28,6 +34,7 @@ from benchmarks.simulated_studies import (
 )
 from benchmarks.stages import print_row
 from evalplatform.stats.pairs import Finding
+from evalplatform.stats.panel import are_many
 from evalplatform.stats.votes import Estimate
 from generation.metrics.measures import Measure
 from generation.metrics.summary import summarise
@@ -38,6 +45,7 @@ TWO_AND_EIGHT = one_rater_an_input(46, 46, *[1] * 8)
 LONG_TAIL = one_rater_an_input(*1 / np.arange(1, 81))
 AT_RANDOM = one_rater_an_output([1] * 6, [1] * 6)
 LOPSIDED = one_rater_an_output([4, 1], [1, 4])
+HELPED = apart_with_helpers(25)
 ARENA = list(combinations(range(24), 2))
 
 DESIGNS: dict[str, Ratings | Comparisons] = {
@@ -52,6 +60,7 @@ DESIGNS: dict[str, Ratings | Comparisons] = {
     "3 raters for each system, 50 inputs": Ratings(own_raters(3), 50),
     "8 raters for each system, 50 inputs": Ratings(own_raters(8), 50),
     "2 raters, each doing 80% of one system, 100 inputs": Ratings(LOPSIDED, 100, taste=0),
+    "2 raters apart on 75% of 100 inputs, and 25 who help": Ratings(HELPED, 100, taste=0),
     "1 of 3 raters differs by system, 50 inputs, majority": Ratings(
         one_seat_replaced, 50, majority=True, taste=0
     ),
@@ -93,14 +102,16 @@ class Rates:
     other_difference: float | None  # the interval that stands beside the verdict's
 
 
-def measure(name: str, studies: int, resample: str = "input", seed: int = 0) -> Rates:
-    design, held = DESIGNS[name], defaultdict(list)
+def measure(
+    name: str, studies: int, resample: Literal["input", "rating"] = "input", seed: int = 0
+) -> Rates:
+    design = DESIGNS[name]
+    held: dict[str, list[bool]] = defaultdict(list)
     random = np.random.default_rng([seed, *name.encode()])
     for number in range(studies):
         study = design.simulate(random)
-        report = build_report(study.table, study.rubric, resample=resample, seed=number)
-        result = report.criteria["relevance"]
-        is_general = result.method == "input and rater"
+        result = _outcome(study, Settings(resample=resample, seed=number))
+        is_general = are_many(result.workload.effective)
         truth, other_truth = study.these_raters, study.across_raters
         if is_general:
             truth, other_truth = other_truth, truth
@@ -120,6 +131,13 @@ def measure(name: str, studies: int, resample: str = "input", seed: int = 0) -> 
         held["false_winners"].append(false_winner)
     rates = (held[field.name] for field in fields(Rates))
     return Rates(*(float(np.mean(each)) if each else None for each in rates))
+
+
+def _outcome(study: Study, settings: Settings) -> Outcome:
+    """Work out the part of the study's report that compares its systems."""
+    ratings = code_ratings(study.table, study.rubric, settings.scales)
+    analysis, (criterion,) = Analysis(ratings, settings), ratings.criteria
+    return analysis.outcome(analysis.score(criterion, analysis.deciding(criterion)))
 
 
 def metric_coverage(studies: int, seed: int = 0) -> float:

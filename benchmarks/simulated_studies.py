@@ -80,6 +80,16 @@ def own_raters(each: int) -> Seating:
     return seat
 
 
+def apart_with_helpers(helpers: int) -> Seating:
+    """Each system has a rater of its own, but on every fourth input a helper rates both."""
+
+    def seat(random: Generator, inputs: int) -> Array:
+        item, system, _ = np.indices((inputs, 2, 1))
+        return np.where(item % 4, system, 2 + item // 4 % helpers)
+
+    return seat
+
+
 def one_seat_replaced(random: Generator, inputs: int) -> Array:
     """Of three raters, the third is another person for the second system."""
     _, system, place = np.indices((inputs, 2, 3))

@@ -60,6 +60,7 @@ class Criterion:
     ratings: Judgements
     excluded: Judgements  # by raters who were excluded
     rulings: Judgements  # by an adjudicator
+    blank_items: int  # how many inputs have rows, but no answer in any of them
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,9 @@ def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptio
             scale, labels = _read_labels(table, votes.row, key, question, options)
         votes.label[:] = labels
         left_out["blank"] += int((labels == NO_LABEL).sum())
+        blank_items = len(
+            np.setdiff1d(votes.item[labels == NO_LABEL], votes.item[labels != NO_LABEL])
+        )
         votes = votes[labels != NO_LABEL]
         left_out["compared with itself"] += int((votes.system == votes.rival).sum())
         votes = votes[votes.system != votes.rival]
@@ -134,7 +138,7 @@ def code_ratings(given: pd.DataFrame, rubric: Rubric | None, options: ScaleOptio
         left_out["repeated"] += len(votes) - sum(map(len, kept))
         left_out["excluded"] += len(kept[1])
         if question or len(votes):
-            criteria.append(Criterion(key, question, scale, *kept))
+            criteria.append(Criterion(key, question, scale, kept[0], kept[1], kept[2], blank_items))
     left_out["blank"] += int(((table["criterion"] == "") & counted).sum())
     if not any(len(criterion.ratings) for criterion in criteria):
         raise UserError("There are no ratings yet.")
@@ -244,7 +248,8 @@ def _read_labels(
 
     used, codes = np.unique(column.cat.codes, return_inverse=True)
     texts = column.cat.categories[used].tolist()
-    scale, places = read_scale(key, texts, question, options, blame)
+    is_export = bool((table["shown"].iloc[rows[:1]] != "").any())
+    scale, places = read_scale(key, texts, question, options, blame, is_export=is_export)
     return scale, np.array([places.get(text, NO_LABEL) for text in texts], int)[codes]
 
 

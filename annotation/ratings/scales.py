@@ -40,7 +40,13 @@ class Scale:
 
 
 def read_scale(
-    key: str, texts: Sequence[str], question: Question | None, options: ScaleOptions, blame: Blame
+    key: str,
+    texts: Sequence[str],
+    question: Question | None,
+    options: ScaleOptions,
+    blame: Blame,
+    *,
+    is_export: bool = False,
 ) -> tuple[Scale, dict[str, int]]:
     """The scale, and the place on it of each text that is not a missing value."""
     given = [text for text in texts if text.casefold() not in MISSING]
@@ -51,7 +57,7 @@ def read_scale(
         scale = _ordered(own_order or options.order)
     else:
         scale = _inferred(key, given, options, blame)
-    places = _declared_places(question, given) if question else _places(scale.labels)
+    places = _declared_places(question, given, is_export) if question else _places(scale.labels)
     for text in given:
         if _form(text) not in places and text.casefold() not in MISSING_NUMBER:
             raise blame(text, f"{quoted(text)} is not one of {key}'s: {listed(scale.labels)}.")
@@ -80,7 +86,7 @@ def fitting_rubric(texts: Mapping[str, Sequence[str]]) -> Rubric | None:
     found = {column_name(key): {*map(_form, given)} - MISSING for key, given in texts.items()}
     for rubric in map(_built_in, ("subevents", "preconditions")):
         if {question.key for question in rubric.questions} == found.keys() and all(
-            found[question.key] <= _declared_places(question, []).keys()
+            found[question.key] <= _declared_places(question).keys()
             for question in rubric.questions
         ):
             return rubric
@@ -101,7 +107,9 @@ def _places(labels: Iterable[str]) -> dict[str, int]:
     return {_form(label): place for place, label in enumerate(labels)}
 
 
-def _declared_places(question: Question, given: Sequence[str]) -> dict[str, int]:
+def _declared_places(
+    question: Question, given: Sequence[str] = (), is_export: bool = False
+) -> dict[str, int]:
     """Place each way to write an option. Where a number could be two, it is what raters saw."""
     scale = _declared(question)
     by_label, by_value = _places(scale.labels), _places(map(str, scale.stored))
@@ -109,7 +117,9 @@ def _declared_places(question: Question, given: Sequence[str]) -> dict[str, int]
         return by_label | by_value
     as_shown = by_label | _places(spelled[value] for value in scale.stored)
     forms = {_form(text) for text in given if text.casefold() not in MISSING_NUMBER}
-    return by_value if by_value.keys() >= forms and forms - as_shown.keys() else as_shown
+    # Stored values, as 0.1.0 exported them, are taken only where they cannot be a slip.
+    are_stored = forms == by_value.keys() or (is_export and forms <= by_value.keys())
+    return by_value if are_stored and forms - as_shown.keys() else as_shown
 
 
 def _declared(question: Question) -> Scale:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from annotation.ratings.coding import Ratings, code_ratings
+from annotation.ratings.coding import NO_SYSTEM, Ratings, code_ratings
 from annotation.ratings.options import Options, ScaleOptions
 from annotation.ratings.reading import read_ratings
 from annotation.reports.archive import open_archive
@@ -137,6 +137,13 @@ def _notes(ratings: Ratings) -> Iterator[str]:
             guessed.setdefault(criterion.scale.level, []).append(criterion.key)
     for level, keys in guessed.items():
         yield f"No level was declared for {joined(keys)}. From the values, it is taken as {level}."
+    votes = [part for c in ratings.criteria for part in (c.ratings.system, c.ratings.rival)]
+    unrated = set(ratings.systems) - {
+        ratings.systems[s] for s in np.unique(np.concatenate(votes)) if s >= 0
+    }
+    unrated |= set(ratings.table["criterion"].cat.categories) - {c.key for c in ratings.criteria}
+    if unrated := unrated - {"", NO_SYSTEM}:
+        yield f"There is no rating that counts for {joined(sorted(unrated))}."
     if ratings.left_out:
         causes = [f"{count:,} {cause}" for cause, count in ratings.left_out.items()]
         yield f"Not counted as ratings, of {counted(len(ratings.table), 'row')}: {joined(causes)}."

@@ -127,10 +127,11 @@ def inference(report: Report) -> str:
             "in both."
         )
     if floored := sum(pair.p_is_floor for pair in pairs):
-        which = "The p-value" if len(pairs) == 1 else f"In {floored:,} of {len(pairs):,} tests, p"
+        which = (
+            "The p-value is" if len(pairs) == 1 else f"In {floored:,} of {len(pairs):,} tests, p is"
+        )
         sentences.append(
-            f"{which} is instead the least that an exact sign or rank test could give on so few "
-            "untied inputs."
+            f"{which} the least that an exact sign or rank test could give on so few untied inputs."
         )
     if any(len(outcome.pairs) > 1 for outcome in rated):
         sentences.append("Within each criterion, p-values are corrected by Holm's method.")
@@ -139,11 +140,12 @@ def inference(report: Report) -> str:
 
 def _tests(outcome: Outcome) -> Iterator[str]:
     """Name each kind of test that the outcome's pairs had."""
-    bases = {pair.basis for pair in outcome.pairs if pair.p is not None}
+    bases = {pair.basis for pair in outcome.pairs if pair.p is not None and not pair.p_is_floor}
     clustered = " with those errors" if outcome.method == "input and rater" else " over inputs"
     if "strengths" in bases:
-        yield "comparing Bradley-Terry strengths, with cluster-robust errors"
-    elif bases and outcome.method == "rating":
+        errors = "robust" if outcome.method == "rating" else "cluster-robust"
+        yield f"comparing Bradley-Terry strengths, whose intervals are from {errors} errors"
+    if outcome.method == "rating" and bases - {"strengths"}:
         yield "t-tests over single ratings"
     else:
         if "paired" in bases:

@@ -8,7 +8,7 @@ import numpy as np
 
 from annotation.ratings.coding import NO_SYSTEM, Criterion, Judgements, Ratings
 from annotation.reports.breakdowns import Grouping, break_down, groupings
-from annotation.reports.contests import Scored, gaps, in_order
+from annotation.reports.contests import Scored, rank_and_measure
 from annotation.reports.report import Measure, Outcome, Settings, SystemFigure, Workload
 from evalplatform.stats.correlation import correlate
 from evalplatform.stats.inference import Design, choose_method, estimate
@@ -73,6 +73,9 @@ class Analysis:
         return votes
 
     def score(self, criterion: Criterion, votes: Judgements) -> Scored:
+        return replace(self._score(criterion, votes), blank_items=criterion.blank_items)
+
+    def _score(self, criterion: Criterion, votes: Judgements) -> Scored:
         scale, question = criterion.scale, criterion.question
         title = question.title if question else criterion.key
         sign = 1 if scale.higher_is_better else -1
@@ -106,14 +109,15 @@ class Analysis:
 
     def outcome(self, scored: Scored) -> Outcome:
         scores, names, method = scored.scores, self.ratings.systems, scored.design.method
-        order = in_order(scored)
-        panel = Panel.of_scores([scores[code] for code in order]) if scores else None
         contests, systems, strengths = [], {}, {}
-        if panel:
-            contests = hold_contests(gaps(scored, order, panel, names), method, scored.sign)
+        if scores:
+            panel = Panel.of_scores(list(scores.values()))
+            place = {code: index for index, code in enumerate(scores)}
+            order, gaps = rank_and_measure(scored, panel, names)
+            contests = hold_contests(gaps, method, scored.sign)
             ranked = ranks([names[code] for code in order], [each.pair for each in contests])
-            for place, code in enumerate(order):
-                both = estimate(scores[code], panel.only([place]), scored.design)
+            for code in order:
+                both = estimate(scores[code], panel.only([place[code]]), scored.design)
                 figure = both.claimed(method).estimate
                 systems[names[code]] = SystemFigure(
                     figure.value,
@@ -138,6 +142,7 @@ class Analysis:
             method=method,
             workload=scored.workload,
             items=len(np.unique(np.concatenate(items))) if items else 0,
+            blank_items=scored.blank_items,
             systems=systems,
             pairs=[contest.pair for contest in contests],
             power=self._power(scored, contests),
@@ -170,7 +175,8 @@ class Analysis:
         raters, effective = int(np.count_nonzero(work)), effective_raters(work)
         if effective >= UNEVEN * raters:
             return Workload(raters, effective, [], 0.0)
-        busiest = np.argsort(-work.round(9), kind="stable")[: round(effective)]
+        busiest = np.argsort(-work.round(9), kind="stable")
+        busiest = busiest[work[busiest] > work.sum() / effective / 2]
         share = float(work[busiest].sum() / work.sum())
         return Workload(raters, effective, [names[rater] for rater in busiest], share)
 

@@ -78,6 +78,7 @@ class Outcome:
     method: Method
     workload: Workload
     items: int
+    blank_items: int  # other inputs, whose every answer was blank
     systems: dict[str, SystemFigure]
     pairs: list[Pair]
     power: Power

@@ -145,7 +145,10 @@ def _scope(report: Report) -> Iterator[str]:
     workload = min((outcome.workload for outcome in few), key=lambda each: each.effective)
     if workload.dominant:
         subject += f", and mostly about {who_dominated(workload)}"
+    worth = ""
+    if workload.raters >= MANY_RATERS:
+        worth = f", and these are worth {workload.effective:.1f}"
     yield (
-        f"{subject}. The verdicts allow for other inputs. They speak for other people too only "
-        f"where {MANY_RATERS} or more raters share the work about evenly."
+        f"{subject}: the verdicts allow for other inputs. Intervals across raters are rough until "
+        f"there are {MANY_RATERS} equally busy raters{worth}."
     )

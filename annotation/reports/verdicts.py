@@ -44,7 +44,9 @@ def _inputs_behind(outcome: Outcome, missing: Mapping[str, int]) -> str:
     tested = [pair for pair in outcome.pairs if pair.p is not None]
     if outcome.measure == "win share" or not tested:
         if not missing:
-            return ""
+            of_all = f"out of {outcome.items + outcome.blank_items:,}"
+            answered = f", on the {counted(outcome.items, 'input')} with an answer, {of_all}"
+            return answered if outcome.blank_items else ""
         if len(outcome.systems) < 3:
             return f", on the {counted(outcome.items, 'input')} with no output missing"
         return f", on {_between([f.items for f in outcome.systems.values()])} for each system"
@@ -53,10 +55,11 @@ def _inputs_behind(outcome: Outcome, missing: Mapping[str, int]) -> str:
         sizes = _between([figure.items for figure in outcome.systems.values()])
         return f", compared {partly}unpaired on {sizes} for each system"
     shared = [pair.shared_items for pair in tested]
-    if min(shared) == outcome.items and not missing:
+    items = outcome.items + outcome.blank_items
+    if min(shared) == items and not missing:
         return ""
     whose = "both have" if len(outcome.systems) == 2 else "each pair shares"
-    of_all = f", out of {outcome.items:,}" if min(shared) < outcome.items else ""
+    of_all = f", out of {items:,}" if min(shared) < items else ""
     return f", on the {_between(shared)} that {whose}{of_all}"
 
 
@@ -107,7 +110,7 @@ def _two(outcome: Outcome, limits: str) -> Iterator[str]:
     )
     if pair.better is None:
         yield from _reach(outcome)
-    elif pair.basis == "paired":
+    elif pair.basis == "paired" and not pair.evened_out:
         yield (
             f"Of {counted(pair.shared_items, 'input')}, {pair.a} wins {pair.wins:,}, ties "
             f"{pair.ties:,} and loses {pair.losses:,}."
@@ -125,7 +128,7 @@ def _other_scope(outcome: Outcome, pair: Pair) -> Iterator[str]:
     if outcome.method == "input" and pair.better and pair.across_raters.p is not None:
         evidence = _evidence(outcome, pair.across_raters)
         if pair.across_raters.better:
-            yield f"Allowing for other raters, the lead is still clear ({evidence})."
+            yield f"The interval across raters agrees ({evidence})."
         else:
             yield f"That is for these raters, and others might not agree ({evidence})."
     elif not pair.better and (better := pair.these_raters.better):
@@ -150,6 +153,9 @@ def _many(outcome: Outcome, limits: str) -> Iterator[str]:
         yield f"the systems that can be compared do not clearly differ{limits}."
     elif not clear:
         yield f"no system is clearly better than another{limits}."
+    elif unknown:
+        yield f"there is no overall leader{limits}."
+        yield f"{first} comes first, but {', and '.join(doubts)}."
     elif doubts:
         yield f"{first} leads{limits}, but {', and '.join(doubts)}."
     else:
@@ -170,15 +176,12 @@ def _many(outcome: Outcome, limits: str) -> Iterator[str]:
 def _also(outcome: Outcome) -> str:
     """Say how many pairs the other interval tells apart."""
     if outcome.method == "input":
-        findings, scope = (
-            [pair.across_raters for pair in outcome.pairs],
-            "allowing for other raters",
-        )
+        findings, scope = [pair.across_raters for pair in outcome.pairs], "across raters"
     else:
         findings, scope = [pair.these_raters for pair in outcome.pairs], "for these raters alone"
     if outcome.method == "rating" or all(finding.p is None for finding in findings):
         return ""
-    return f" ({scope}, {sum(bool(finding.better) for finding in findings):,})"
+    return f", and {sum(bool(finding.better) for finding in findings):,} by the tests {scope}"
 
 
 def _best(outcome: Outcome) -> str:
@@ -186,7 +189,7 @@ def _best(outcome: Outcome) -> str:
         first, strength = next(iter(outcome.strengths.items()))
         best = ""
         if strength.value is not None:
-            best = f", and the best is {first}'s, {written(strength.value, 'number')}"
+            best = f", and {first} has {written(strength.value, 'number')}"
         return f"The order is by Bradley-Terry strength, which allows for the opponents{best}."
     choose = max if outcome.higher_is_better else min
     leader = choose(outcome.systems, key=lambda name: outcome.systems[name].mean or 0)
@@ -201,5 +204,5 @@ def _best(outcome: Outcome) -> str:
 def _reach(outcome: Outcome) -> Iterator[str]:
     if (smallest := outcome.power.smallest_difference) is not None:
         yield f"A true difference under {gap(smallest, outcome)} could easily have been missed."
-    elif outcome.power.needs:
-        yield "There are too few inputs to show any difference."
+    elif outcome.power.needs or all(pair.wins + pair.losses < 6 for pair in outcome.pairs):
+        yield "There are too few inputs, ties aside, to show any difference."

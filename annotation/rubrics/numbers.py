@@ -16,9 +16,11 @@ def numbers_meant(question: Question) -> dict[int, float]:
     stored = {option.value: float(option.value) for option in question.options}
     shown = [match[0] for o in question.options if (match := LEADING_NUMBER.match(o.label))]
     are_places = list(stored) == list(range(1, len(stored) + 1))
-    all_differ = len(set(map(_number, shown))) == len(stored)
-    if are_places and all_differ and not all(map(STORABLE.fullmatch, shown)):
-        return dict(zip(stored, map(_number, shown), strict=True))
+    numbers = [_number(text) for text in shown]
+    in_order = sorted(set(numbers))
+    form_a_scale = len(numbers) == len(stored) and in_order in (numbers, numbers[::-1])
+    if are_places and form_a_scale and not all(map(STORABLE.fullmatch, shown)):
+        return dict(zip(stored, numbers, strict=True))
     return stored
 
 

@@ -48,6 +48,10 @@ class Inferences:
         neither = Inference(Estimate(value, why=why))
         return cls(neither, neither)
 
+    @property
+    def value(self) -> float | None:
+        return self.these_raters.estimate.value
+
     def claimed(self, method: Method) -> Inference:
         """Pick the one that a report made by this method stands on."""
         return self.across_raters if method == "input and rater" else self.these_raters

@@ -12,7 +12,7 @@ def bootstrap_interval(value: float, draws: Array, clusters: int, bounds: Bounds
     Plain percentiles are too narrow for the few dozen inputs that most studies have.
     """
     low, high = np.quantile(draws, [0.025, 0.975])
-    widen = stdtrit(clusters - 1, 0.975) / ndtri(0.975) * np.sqrt(clusters / (clusters - 1))
+    widen = _widening(clusters)
     below, above = max(value - low, 0) * widen, max(high - value, 0) * widen
     return bounded_interval(value, float(below), float(above), clusters, bounds)
 
@@ -26,15 +26,20 @@ def bounded_interval(
     if width < ROUNDING:
         return Estimate(value, why="only one value was seen")
     share = (value - bottom) / width
-    margin = (below + above) / 2 / width
-    if margin < 1e-9 or not 0 < share < 1:
+    plain_margin = (below + above) / 2 / width / _widening(clusters)
+    if plain_margin < 1e-9 or not 0 < share < 1:
         # No variation was seen, yet this share of the clusters could differ (Clopper-Pearson).
         unseen = 1 - 0.025 ** (1 / clusters)
         low, high = value - unseen * (value - bottom), value + unseen * (top - value)
     else:
-        low, high = (bottom + width * end for end in _score_interval(share, margin))
+        low, high = (bottom + width * end for end in _score_interval(share, plain_margin))
     low, high = min(low, value - below), max(high, value + above)
     return Estimate(value, min(max(low, bottom), value), max(min(high, top), value))
+
+
+def _widening(clusters: int) -> float:
+    """Give the ratio of Student's margin of error to the normal one."""
+    return float(stdtrit(clusters - 1, 0.975) / ndtri(0.975) * np.sqrt(clusters / (clusters - 1)))
 
 
 def _score_interval(share: float, margin: float) -> tuple[float, float]:

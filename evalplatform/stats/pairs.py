@@ -11,7 +11,7 @@ from evalplatform.stats.inference import Design, Inference, Inferences, Method, 
 from evalplatform.stats.panel import Panel, are_many, evened_out
 from evalplatform.stats.scores import Scores
 from evalplatform.stats.variance import Error
-from evalplatform.stats.votes import ROUNDING, SIGNIFICANCE, Array, Estimate
+from evalplatform.stats.votes import SIGNIFICANCE, Array, Estimate
 
 FEW_INPUTS = 20
 RATERS_APART = "each system has raters of its own, too few to tell raters from systems"
@@ -72,6 +72,11 @@ class Meetings:
     def untied(self) -> int:
         return int((self.outcomes != 1).sum())
 
+    @property
+    def lead(self) -> int:
+        """Count the wins less the losses."""
+        return int((1 - self.outcomes).sum())
+
 
 @dataclass(frozen=True)
 class Contest:
@@ -91,11 +96,6 @@ def meet(a: Scores, b: Scores, sign: int) -> Meetings:
     return Meetings(items, outcomes.astype(np.int8))
 
 
-def can_pair(shared_inputs: int | Array, inputs_of_smaller: int | Array) -> Array:
-    """Say whether two systems share enough inputs to be compared on those alone."""
-    return shared_inputs >= np.minimum(FEW_INPUTS, inputs_of_smaller / 2)
-
-
 def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: Design) -> Gap:
     """Compare like with like: on the same inputs and with the same raters, where that can be.
 
@@ -103,7 +103,7 @@ def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: 
     """
     sides, shared = [a, b], len(meetings.items)
     sizes = len(a.inputs), len(b.inputs)
-    paired = bool(can_pair(shared, min(sizes)))
+    paired = shared >= min(sizes) / 2 and shared >= min(2, *sizes)
     if paired and shared < max(sizes):
         sides = [side.on(meetings.items) for side in sides]
         panel = Panel.of_scores(sides)
@@ -123,8 +123,7 @@ def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: 
     inferences = infer(sides, panel, design, paired=paired)
     if is_lopsided and not evens_out:
         # Only the interval across raters allows for the leniency that is in this difference.
-        difference = inferences.these_raters.estimate.value
-        unknown = Inference(Estimate(difference, why=RATERS_LOPSIDED))
+        unknown = Inference(Estimate(inferences.value, why=RATERS_LOPSIDED))
         inferences = replace(inferences, these_raters=unknown)
     least_p = sign_test_floor(meetings.untied) if paired else _unpaired_floor(*sizes)
     return Gap(inferences, basis, least_p, evens_out)
@@ -206,16 +205,19 @@ def _test(gap: Gap, inference: Inference) -> Finding:
         return Finding(why=estimate.why)
     t_test = error.p(estimate.value if gap.tested is None else gap.tested)
     low, high = estimate.low, estimate.high
-    # Where the floor decides the test, the interval must tell the same story.
-    if gap.least_p >= SIGNIFICANCE:
+    p = max(t_test, gap.least_p)
+    # The interval and the test are made in different ways, and must agree about zero.
+    if p >= SIGNIFICANCE:
         low, high = min(low, 0.0), max(high, 0.0)
-    elif error.size < ROUNDING and estimate.value:
-        low, high = (max(low, 0.0), high) if estimate.value > 0 else (low, min(high, 0.0))
-    return Finding(low, high, max(t_test, gap.least_p), p_is_floor=gap.least_p > t_test)
+    elif estimate.value > 0:
+        low = max(low, 0.0)
+    else:
+        high = min(high, 0.0)
+    return Finding(low, high, p, p_is_floor=gap.least_p > t_test)
 
 
 def _better(names: tuple[str, str], gap: Gap, p_holm: float | None, sign: int) -> str | None:
-    difference = gap.inferences.these_raters.estimate.value
+    difference = gap.inferences.value
     if p_holm is None or p_holm >= SIGNIFICANCE or not difference:
         return None
     return names[0] if sign * difference > 0 else names[1]

@@ -18,8 +18,9 @@ FEWEST_RATERS = 1.25
 MOST_FREEDOM_A_RATER = 2.5
 # Two systems have raters of their own when less than this share of their work is in common.
 LEAST_IN_COMMON = 0.2
-# How many times more unevenly than by chance raters must be spread over two systems to matter.
-BEYOND_CHANCE = 3
+# Raters' uneven shares in two systems matter once their leniency weighs this much in the
+# difference, beyond what chance would give, as against the weight of single ratings' noise.
+LOPSIDED = 0.75
 
 
 def effective_raters(work: Array) -> float:
@@ -38,7 +39,8 @@ class Panel:
     raters: Array  # their codes, sorted
     shares: Array  # raters by figures: each one's share of the work
     overlap: Array  # sums over raters of the products of their shares
-    overlap_by_input: Array  # the same, with each input's shares taken apart
+    overlap_by_chance: Array  # what dealing the inputs out at random would add to it
+    noise: Array  # for each figure, the weight of single ratings' noise
     covariance: Array  # of the raters' summed influences
     covariance_by_chance: Array  # what inputs and noise alone would put there
 
@@ -83,11 +85,15 @@ class Panel:
         )
         own_by_own = (by_cell.T @ by_cell).toarray()
         all_by_all = (by_item.T @ by_item).toarray() * (drawn.T @ drawn)
+        overlap, shares_by_item = shares.T @ shares, sums(share, item)
+        cell_overlap = (shares_by_cell.T @ shares_by_cell).toarray()
+        item_overlap = (shares_by_item.T @ shares_by_item).toarray()
         return cls(
             raters,
             shares,
-            overlap=shares.T @ shares,
-            overlap_by_input=(shares_by_cell.T @ shares_by_cell).toarray(),
+            overlap,
+            overlap_by_chance=cell_overlap - overlap * item_overlap,
+            noise=cell_overlap.diagonal(),
             covariance=by_rater.T @ by_rater,
             covariance_by_chance=own_by_own - own_by_all - own_by_all.T + all_by_all,
         )
@@ -99,7 +105,8 @@ class Panel:
             self,
             shares=self.shares[:, figures],
             overlap=self.overlap[block],
-            overlap_by_input=self.overlap_by_input[block],
+            overlap_by_chance=self.overlap_by_chance[block],
+            noise=self.noise[list(figures)],
             covariance=self.covariance[block],
             covariance_by_chance=self.covariance_by_chance[block],
         )
@@ -122,8 +129,8 @@ class Panel:
     def is_lopsided(self) -> bool:
         """Whether raters have such different shares in two figures that leniency would count."""
         gap = np.array([1, -1])
-        by_chance = gap @ self.overlap_by_input @ gap
-        return bool(gap @ self.overlap @ gap > BEYOND_CHANCE * by_chance + ROUNDING)
+        excess = gap @ (self.overlap - self.overlap_by_chance) @ gap
+        return bool(excess > LOPSIDED * self.noise.sum())
 
     def across_raters(self, error: Error) -> Error | None:
         """Add the raters' part to the error of one figure, or of the first less the second.
@@ -168,11 +175,14 @@ def _reweighted(scores: Scores, factor: Array) -> Scores:
     above_usual = voices.given - voices.work * voices.given.sum() / voices.work.sum()
     work = np.maximum(np.bincount(voices.rater, voices.work), ROUNDING)
     leniency = voices.work * (np.bincount(voices.rater, above_usual) / work)[voices.rater]
-    # The raters' weights are now fixed, so their leniency is no part of how inputs vary. It is
-    # taken out of each input, and its mean is put back into all.
-    change = (factor - 1) * (above_usual - leniency) - leniency
-    totals = inputs.total + np.bincount(np.searchsorted(inputs.item, voices.item), change)
-    totals += inputs.weight * (factor @ leniency) / inputs.weight.sum()
+    # The raters' weights are now fixed, so their leniency is no part of how inputs vary. Taking
+    # it out also takes one voice's worth of noise, which is put back.
+    count = np.bincount(voices.rater)[voices.rater]
+    restored = np.sqrt(count / np.maximum(count - 1, 1))
+    noise = np.where(count > 1, (above_usual - leniency) * restored, above_usual)
+    place = np.searchsorted(inputs.item, voices.item)
+    totals = inputs.total + np.bincount(place, factor * noise - above_usual)
+    totals += inputs.weight * (factor @ (above_usual - noise)) / inputs.weight.sum()
     weighed = replace(
         voices, work=voices.work * factor, slope=voices.slope * factor, pull=voices.pull * factor
     )

@@ -1,13 +1,12 @@
 """The order of systems, and the ranks that their pairs allow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from evalplatform.stats.pairs import Pair, can_pair
-from evalplatform.stats.scores import Scores
+from evalplatform.stats.pairs import Pair
+from evalplatform.stats.votes import Array
 
 
 @dataclass(frozen=True)
@@ -17,27 +16,14 @@ class Rank:
     group: int  # every system of a group is clearly better than every system of a later one
 
 
-def like_for_like(scores: Mapping[int, Scores]) -> dict[int, float]:
-    """Give figures to order systems by, so that none gains from having had easier inputs.
+def fitted_to_differences(figures: Array, differences: Array, weights: Array) -> Array:
+    """Move the systems' figures as little as fits the weighted differences between them.
 
-    They are the systems' own figures, moved as little as fits the differences on shared inputs.
+    A system then gains nothing from having had easier inputs or kinder raters.
     """
-    sides = list(scores.values())
-    figures = np.array([side.figure for side in sides])
-    if len(sides) < 2 or all(np.array_equal(s.inputs.item, sides[0].inputs.item) for s in sides):
-        return dict(zip(scores, figures.tolist(), strict=True))
-    sizes = np.array([len(side.inputs) for side in sides])
-    places = np.repeat(np.arange(len(sides)), sizes), np.concatenate([s.inputs.item for s in sides])
-    rated = csr_array((np.ones(sizes.sum()), places))
-    means = csr_array((np.concatenate([side.item_means for side in sides]), places))
-    shared = (rated @ rated.T).toarray()
-    # Of the row's system, on the inputs that it shares with the column's.
-    sums = (means @ rated.T).toarray()
-    paired = can_pair(shared, np.minimum.outer(sizes, sizes))
-    unexplained = (sums - sums.T - shared * np.subtract.outer(figures, figures)) * paired
-    laplacian = np.diag((shared * paired).sum(1)) - shared * paired
-    moves = np.linalg.pinv(laplacian, rtol=1e-10, hermitian=True) @ unexplained.sum(1)
-    return dict(zip(scores, (figures + moves).tolist(), strict=True))
+    unexplained = weights * (differences - np.subtract.outer(figures, figures))
+    laplacian = np.diag(weights.sum(1)) - weights
+    return figures + np.linalg.pinv(laplacian, rtol=1e-10, hermitian=True) @ unexplained.sum(1)
 
 
 def ranks(systems: Sequence[str], pairs: Sequence[Pair]) -> dict[str, Rank]:

@@ -57,6 +57,12 @@ class Strengths:
         figure, influence = np.concatenate([first, second]), np.concatenate([surprise, -surprise])
         cluster = np.tile(np.arange(len(votes)) if method == "rating" else votes.item, 2)
         self.inputs = np.bincount(figure[group(figure, cluster)[1]])
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        once = group(low, high, cluster[: len(votes)])[1]
+        link, row = group(low[once], high[once])
+        self.links = low[once][row], high[once][row]  # the pairs that met
+        self.link_inputs = np.bincount(link)
+        self.link_information = ((self.wins + self.wins.T) * chance * chance.T)[self.links]
         by_cluster = csc_array((influence, (cluster, figure)))
         self.covariance = self.inverse @ (by_cluster.T @ by_cluster).toarray() @ self.inverse
         # The extra game could have gone either way, so no record leaves a strength certain.
@@ -100,14 +106,14 @@ class Strengths:
         return Gap(
             Inferences(_halved(inferences.these_raters), _halved(inferences.across_raters)),
             "strengths",
-            least_p=sign_test_floor(int(self.inputs[places].min())),
+            least_p=sign_test_floor(self._inputs_behind(places)),
             tested=log_odds / 2,
         )
 
     def _infer(
         self, places: Sequence[int], value: float, shown: Callable[[float], float]
     ) -> Inferences:
-        inputs = int(self.inputs[places].min())
+        inputs = self._inputs_behind(places)
         if inputs < 2:
             return Inferences.without_interval(shown(value), ONE_INPUT)
         signs = np.array([1, -1][: len(places)])
@@ -127,6 +133,13 @@ class Strengths:
             return Inferences(inference(by_input), inference(None, BY_RATING))
         across_raters = self.panel.only(places).across_raters(by_input)
         return Inferences(inference(by_input), inference(across_raters, ONE_RATER))
+
+    def _inputs_behind(self, places: Sequence[int]) -> int:
+        """Count the inputs that a strength or a gap rests on: few, if a thin link carries it."""
+        pull = np.array([1, -1][: len(places)]) @ self.inverse[list(places)]
+        weight = self.link_information * (pull[self.links[0]] - pull[self.links[1]]) ** 2
+        effective = weight.sum() ** 2 / (weight**2 / self.link_inputs).sum()
+        return min(round(effective), int(self.inputs[list(places)].min()))
 
     def _likelihood_distance(self, one: int, other: int) -> float:
         """Give the log-odds whose Wald test is the likelihood-ratio test of equal strengths."""

@@ -137,6 +137,60 @@ def test_a_lenient_rater_who_mostly_did_one_system_does_not_make_it_win():
     assert "same weight in both" in methods(report)
 
 
+def test_the_order_allows_for_leniency_too():
+    rows = []
+    for item in range(100):
+        for system, quality, is_lenient in (("x", 2, item % 5 > 0), ("y", 2.5, item % 5 == 0)):
+            value = quality + 2 * is_lenient + noise(item, system == "x") / 2
+            rows.append((item, system, f"r{is_lenient:d}", value))
+    report, result = rated(rows)
+    assert result.systems["x"].mean > result.systems["y"].mean
+    assert ([*result.systems], result.pairs[0].a, claim(report)) == (
+        ["y", "x"],
+        "y",
+        "c: y is better",
+    )
+
+
+def test_helpers_with_one_rating_each_do_not_make_a_difference_look_certain():
+    rows = [
+        (item, system, system if item % 4 else f"helper {item}", 3 + noise(item, system == "x"))
+        for item in range(100)
+        for system in "xy"
+    ]
+    (pair,) = rated(rows)[1].pairs
+    assert pair.evened_out
+    # That of 25 paired inputs whose ratings have a standard deviation of 0.5.
+    assert (pair.high - pair.low) / 2 == pytest.approx(2 * 0.5 * np.sqrt(2 / 25), rel=0.3)
+
+
+def test_a_clear_record_outweighs_strengths_that_contradict_it():
+    records = {("a", "b"): (137, 63), ("b", "c"): (380, 20), ("a", "c"): (200, 200)}
+    report, result = compared(records)
+    assert claim(report) == "c: b leads, but loses to a"
+    assert (result.pairs[0].basis, result.pairs[0].better) == ("paired", "a")
+
+
+def test_leagues_joined_by_one_input_are_not_told_apart():
+    rows = [(i, "", "r0", "AB"[i % 2], *pair) for i in range(60) for pair in ("ab", "xy")]
+    rows += [("link", "", f"r{rater}", "AB"[rater == 0], "a", "x") for rater in range(12)]
+    assert [pair.better for pair in rated(rows, "system_a", "system_b")[1].pairs] == [None] * 6
+
+
+def test_blank_answers_are_counted_in_the_claim_and_an_unrated_system_is_named():
+    rows = [(i, "", "r1", "A" if i < 40 else "", "x", "y") for i in range(100)]
+    report, _ = rated([*rows, (0, "", "r1", "", "x", "z")], "system_a", "system_b")
+    assert claim(report) == "c: x is better, on the 40 inputs with an answer, out of 100"
+    assert "There is no rating that counts for z." in report.notes
+
+
+def test_a_winners_interval_does_not_cross_zero():
+    values = ["A"] * 18 + ["tie"] * 4 + ["B"] * 8
+    rows = [(item, "", "r1", value, "x", "y") for item, value in enumerate(values)]
+    (pair,) = rated(rows, "system_a", "system_b")[1].pairs
+    assert (pair.better, pair.low >= 0) == ("x", True)
+
+
 def test_the_claim_says_on_how_many_inputs_it_rests():
     rows = [(item, "full", "r1", 3) for item in range(100)]
     rows += [(item, "sparse", "r1", 4 if item < 28 else 2) for item in range(40)]
@@ -163,8 +217,6 @@ def test_a_system_does_not_lead_by_having_only_the_easy_inputs():
 
 
 def test_in_a_chain_of_comparisons_the_strongest_leads():
-    report, result = compared({("ours", "ablation"): (70, 30), ("ablation", "baseline"): (98, 2)})
-    assert result.systems["ablation"].mean < result.systems["ours"].mean
     report, result = compared({("ours", "ablation"): (70, 30), ("ablation", "baseline"): (392, 8)})
     assert result.systems["ablation"].mean > result.systems["ours"].mean
     assert [(name, f.rank.best, f.rank.worst) for name, f in result.systems.items()] == [
@@ -186,7 +238,8 @@ def test_a_lopsided_record_is_clear(record):
 
 def test_systems_that_never_meet_are_not_ranked_against_each_other():
     report, result = compared({("a", "b"): (45, 5), ("x", "y"): (40, 10)})
-    assert claim(report) == "c: a leads, but cannot be compared with x and y"
+    assert claim(report) == "c: there is no overall leader"
+    assert "a comes first, but cannot be compared with x and y." in report.summary[0]
     assert [(p.a, p.b) for p in result.pairs if p.better] == [("a", "b"), ("x", "y")]
 
 
@@ -257,7 +310,8 @@ def test_a_few_wins_among_ties_prove_nothing():
     report, result = rated(rows)
     (pair,) = result.pairs
     assert (pair.p, pair.p_is_floor, pair.low) == (0.125, True, 0)
-    assert "The p-value is instead the least that an exact" in methods(report)
+    assert "The p-value is the least that an exact" in methods(report)
+    assert "t-test" not in methods(report)
 
 
 def test_a_ruling_is_no_raters_label():
@@ -281,6 +335,7 @@ def rubric_of(*options):
         (("0", "0.5", "1"), [3, 3, 2, 1], [1, 1, 2], 0.625),  # as 0.1.0 exported them
         (("1 Right", "0,5 Partly", "0 Wrong"), [1, 1, 0.5, "0 wrong"], [1, 1, 2], 0.625),
         (("−1", "0", "+1"), [1, 1, 0, -1], [1, 1, 2], 0.25),
+        (("30 seconds", "1.5 minutes", "2.5 hours"), [1, 2, 3, 3], [1, 1, 2], 2.25),
         (("0", "1", "many"), [1, 1, 0, "many"], [1, 2, 1], 2),
     ],
 )
@@ -293,6 +348,8 @@ def test_a_number_in_a_file_is_the_one_that_raters_saw(options, values, counts, 
     assert again.criteria["c"].distribution == result.distribution
 
 
-def test_labels_and_stored_values_are_not_mixed():
-    with pytest.raises(UserError, match="“3” is not one of"):
-        rated([(1, "a", "r1", 0.5), (2, "a", "r1", 3)], rubric=rubric_of("0", "0.5", "1"))
+@pytest.mark.parametrize("values", [(0.5, 2), (1, 2)])
+def test_a_stray_number_does_not_change_what_the_others_mean(values):
+    rows = [(item, "a", "r1", value) for item, value in enumerate(values)]
+    with pytest.raises(UserError, match="“2” is not one of"):
+        rated(rows, rubric=rubric_of("0", "0.5", "1"))

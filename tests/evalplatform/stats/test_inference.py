@@ -97,7 +97,7 @@ def test_where_all_rate_everything_the_raters_part_is_the_analysis_of_variances(
 
 
 def test_near_an_end_an_interval_reaches_to_wilsons_bound():
-    margin = 1.96 * np.sqrt(0.95 * 0.05 / 40)
+    margin = stats.t.ppf(0.975, 39) * np.sqrt(0.95 * 0.05 / 39)
     figure = bounded_interval(0.95, margin, margin, 40, (0, 1))
     wilson = stats.binomtest(38, 40).proportion_ci(method="wilson")
     assert (figure.low, figure.high) == pytest.approx((wilson.low, 1), abs=1e-4)
