@@ -13,6 +13,7 @@ from evalplatform.limits import MAX_SYSTEMS
 from generation.display import has_blank, is_dip_sentence
 from generation.metrics.measures import Sample, Text, is_blank
 from generation.outputs_layouts import Reading, rows
+from generation.systems.dip.markup import tokenize
 from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns
 from generation.systems.interface import Input
 
@@ -134,10 +135,12 @@ def _add_input(outputs: Outputs, values: dict[str, Any], items: dict[str, str]) 
 
 def _is_same_input(text: str, other: str) -> bool:
     """Tell whether two rows of one item agree. Files differ in stray spaces, but not in indents."""
-    return text == other or (
-        text.split() == other.split()
-        and INDENTED_WORD.findall(text) == INDENTED_WORD.findall(other)
-    )
+    if text == other:
+        return True
+    if is_dip_sentence(text):  # one file may have it as typed, and another tokenised
+        return tokenize(text) == tokenize(other)
+    has_same_indents = INDENTED_WORD.findall(text) == INDENTED_WORD.findall(other)
+    return text.split() == other.split() and has_same_indents
 
 
 def _text(value: Any, column: str) -> str:

@@ -1,8 +1,11 @@
 """DiP's sentences are kept as written, and raters read them with the clause filled in."""
 
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.test import Client
 from django.utils.html import strip_tags
 
@@ -59,6 +62,23 @@ def test_a_sentence_reads_rightly_however_its_markers_were_typed(input, sentence
 def test_a_new_batch_is_matched_with_one_that_was_stored_tokenised():
     outputs = gather([batch_of(TOKENISED, "beam"), batch_of(TYPED)])
     assert [(each.item, each.system) for each in outputs.samples] == [("1", "beam"), ("1", "dip")]
+
+
+def test_a_new_file_is_read_beside_one_that_was_written_tokenised():
+    files = [
+        outputs_file([{"item": 1, "input": input, "system": name, "output": CLAUSE}], name)
+        for name, input in (("new.jsonl", TYPED), ("old.jsonl", TOKENISED))
+    ]
+    assert [each.input for each in read_outputs(files).samples] == [TYPED, TYPED]
+
+
+@pytest.mark.parametrize(("imported", "is_filled"), [(False, True), (True, False)])
+def test_an_upgrade_makes_a_draft_of_a_generated_batch_cloze(imported, is_filled):
+    rubric = Rubric.model_validate(dict(load_rubric("likert")) | {"cloze": False})
+    drafts.draft_study("Old", rubric, Design(), batches=[batch_of(TOKENISED, imported=imported)])
+    migration = import_module("annotation.migrations.0004_cloze_studies")
+    migration.make_studies_of_dip_cloze(apps, connection.schema_editor())
+    assert Study.objects.get().rubric.cloze == is_filled
 
 
 @pytest.mark.parametrize("name", ["likert", "pairwise", "preconditions"])
