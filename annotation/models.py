@@ -8,10 +8,10 @@ from django.db import models
 from django.dispatch import receiver
 from django.urls import reverse
 
-from annotation.design import Design
 from annotation.rubrics import Rubric
+from annotation.studies.design import Design
+from evalplatform.core.tokens import digest, new_token
 from evalplatform.models import StoredFile, User, links_ended
-from evalplatform.tokens import digest, new_token
 from generation.models import Batch
 
 

@@ -18,7 +18,7 @@ import pandas as pd
 
 from annotation.ratings.coding import code_ratings
 from annotation.reports.build import build_report
-from annotation.reports.outcomes import Analysis
+from annotation.reports.computing.outcomes import Analysis
 from annotation.reports.report import Outcome, Settings
 from benchmarks.simulated_studies import (
     TASTE,

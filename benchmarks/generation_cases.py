@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 from unittest.mock import patch
 
-from evalplatform.files import File
+from evalplatform.core.texts import Input
+from evalplatform.files.file import File
 from generation.systems import catalog
-from generation.systems.interface import Generate, Input, Result
+from generation.systems.interface import Generate, Result
 
 DEV = {"subevents": "wikihow.dev.jsonl.gz", "preconditions": "enabling.dev.tsv.gz"}
 Value = TypeVar("Value")

@@ -15,7 +15,7 @@ import ctranslate2
 
 from benchmarks.generation_cases import DEV, at, timed
 from benchmarks.stages import print_row
-from evalplatform.files import File
+from evalplatform.files.file import File
 from generation.engine.clauses import ClauseWriter
 from generation.engine.runtime import PRECISIONS, load_tokenizer
 from generation.engine.search import search

@@ -7,8 +7,8 @@ import psutil
 
 from benchmarks.generation_cases import Case, parser, timed, trained
 from benchmarks.stages import print_row
+from evalplatform.core.texts import SystemOutput
 from generation.engine.runtime import PRECISIONS, free_memory
-from generation.metrics.measures import Sample
 from generation.metrics.summary import summarise
 from generation.metrics.tables import as_text
 from generation.systems import catalog
@@ -21,7 +21,7 @@ CASES = {
 }
 
 
-def run(case: Case, precision: str) -> list[Sample]:
+def run(case: Case, precision: str) -> list[SystemOutput]:
     generate = case.load(precision)
     seconds, chunks = timed(
         lambda: [
@@ -32,7 +32,9 @@ def run(case: Case, precision: str) -> list[Sample]:
     print_row([precision, f"{seconds / len(case.inputs):.2f}", memory])
     results = [result for chunk, _ in chunks for result in chunk]
     return [
-        Sample(input.item, precision, input.text, result.outputs, input.references, result.trace)
+        SystemOutput(
+            input.item, precision, input.text, result.outputs, input.references, result.trace
+        )
         for input, result in zip(case.inputs, results, strict=True)
     ]
 

@@ -28,7 +28,7 @@ QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 def start_worker(stack: ExitStack) -> psutil.Process:
-    from generation.queues import live_workers
+    from generation.jobs.queues import live_workers
 
     before = live_workers().count()
     worker = psutil.Popen([*MANAGE, "worker"], **QUIET)
@@ -43,9 +43,9 @@ def start_worker(stack: ExitStack) -> psutil.Process:
 
 def run_batch(count: int, workers: list[psutil.Process]) -> tuple[float, float, int]:
     """Inputs a second, the first worker's peak MiB meanwhile, and how many workers took part."""
-    from evalplatform.files import File
+    from evalplatform.files.file import File
     from generation.batches import queue_batch
-    from generation.jobs import ACTIVE
+    from generation.jobs.chunks import ACTIVE
     from generation.models import Output
 
     tasks = enumerate(islice(cycle(product(VERBS, THINGS)), count), 2)
@@ -91,7 +91,7 @@ def main() -> None:
             OMP_NUM_THREADS="1",
         )
         django.setup()
-        from evalplatform.database import prepare_database
+        from evalplatform.operations.database import prepare_database
 
         prepare_database()
         measure(small)

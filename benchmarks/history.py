@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.models import Response, Study
 from benchmarks.installation import STEPS
-from evalplatform.bulk import insert
+from evalplatform.operations.bulk import insert
 
 
 def simulate(name: str, screens: int) -> None:

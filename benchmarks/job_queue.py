@@ -29,7 +29,7 @@ def resident() -> float:
 
 
 def add_instant_system() -> None:
-    from generation import devices
+    from generation.jobs import devices
     from generation.systems import catalog
     from generation.systems.interface import Result, Settings, System
 
@@ -44,10 +44,10 @@ def add_instant_system() -> None:
 
 
 def batch(count: int) -> None:
-    from evalplatform.files import File
-    from generation import worker
+    from evalplatform.files.file import File
     from generation.batches import queue_batch
-    from generation.outputs import export_lines
+    from generation.jobs import worker
+    from generation.outputs.stored import export_lines
 
     file = File("inputs", "\n".join(f"How to do thing {n}?" for n in range(count)).encode())
     queued, queueing = timed(lambda: queue_batch(["instant"], file))
@@ -68,9 +68,9 @@ def batch(count: int) -> None:
 
 
 def upload(count: int) -> None:
-    from evalplatform.files import File
-    from generation.outputs import store_outputs
-    from generation.outputs_file import read_outputs
+    from evalplatform.files.file import File
+    from generation.outputs.reading import read_outputs
+    from generation.outputs.stored import store_outputs
 
     rows = (f"{n},How to do thing {n}?,a,Do it well {n}." for n in range(count))
     text = "\n".join(["item,input,system,output", *rows])
@@ -93,7 +93,7 @@ def main() -> None:
             DATABASE_URL=options.postgresql,
         )
         django.setup()
-        from evalplatform.database import prepare_database
+        from evalplatform.operations.database import prepare_database
 
         prepare_database()
         logging.disable(logging.INFO)

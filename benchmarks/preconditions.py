@@ -90,7 +90,7 @@ class Benchmark:
     def test_ranker(self, folder: str) -> dict[str, float]:
         path = self.work / "re-ranker.test.json"
         if not path.exists():
-            from evalplatform.files import File
+            from evalplatform.files.file import File
             from generation.engine.pair_classifier import PairClassifier
             from generation.systems.dip.data import read_pairs
             from generation.systems.dip.training import ranker_figures

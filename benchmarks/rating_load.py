@@ -17,7 +17,7 @@ from benchmarks.installation import Installation, Rater
 
 RATERS, PAUSE, SECONDS = 200, 5, 60
 QUEUE = """
-from evalplatform.files import File
+from evalplatform.files.file import File
 from generation.batches import queue_batch
 inputs = "".join(f"How to do job {number}?\\n" for number in range(10_000))
 queue_batch(["zero-shot"], File("inputs.txt", inputs.encode()))

@@ -53,8 +53,8 @@ def main() -> None:
     options = vars(parser.parse_args())
 
     from annotation.reports.build import report_files
-    from annotation.reports.html import render
-    from evalplatform.files import File
+    from annotation.reports.rendering.html import render
+    from evalplatform.files.file import File
 
     start_up = time.process_time()
     with NamedTemporaryFile("w", encoding="utf-8", suffix=".csv") as stream:

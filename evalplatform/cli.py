@@ -8,8 +8,8 @@ import django
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
-from evalplatform.database import prepare_database
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
+from evalplatform.operations.database import prepare_database
 
 BORROWED = {"changepassword", "axes_reset"}  # libraries' commands that use the database
 HELP = """usage: evalplatform COMMAND [--help]

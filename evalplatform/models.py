@@ -7,7 +7,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models, transaction
 from django.dispatch import Signal
 
-from evalplatform.files import File
+from evalplatform.files.file import File
 
 # Sent with a `user` whose links, in any app, must stop working.
 links_ended = Signal()

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from django.utils.functional import lazy
 
-from evalplatform.home import HOME, database_from_url, secret_key
+from evalplatform.operations.home import HOME, database_from_url, secret_key
 
 # Lazy, so that commands which store nothing leave no data folder behind.
 SECRET_KEY = lazy(secret_key, str)()
@@ -83,7 +83,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "evalplatform.middleware.content_security_policy",
+    "evalplatform.web.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -110,7 +110,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "evalplatform.forms.Renderer"
+FORM_RENDERER = "evalplatform.web.forms.Renderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
@@ -129,8 +129,8 @@ AUTHENTICATION_BACKENDS = [
 # By name and address together, so that a stranger cannot lock an admin out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
-AXES_HANDLER = "evalplatform.guessing.Handler"
-AXES_USERNAME_CALLABLE = "evalplatform.guessing.counted_name"
+AXES_HANDLER = "evalplatform.accounts.guessing.Handler"
+AXES_USERNAME_CALLABLE = "evalplatform.accounts.guessing.counted_name"
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
@@ -140,14 +140,14 @@ LOGIN_REDIRECT_URL = "home"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "evalplatform.authentication.TokenAuthentication",
+        "evalplatform.accounts.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "PAGE_SIZE": 100,
-    "DEFAULT_SCHEMA_CLASS": "evalplatform.schema.Schema",
+    "DEFAULT_SCHEMA_CLASS": "evalplatform.web.schema.Schema",
     "URL_FORMAT_OVERRIDE": None,  # ?format= chooses a report's format
 }
 SPECTACULAR_SETTINGS = {
@@ -162,7 +162,7 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "evalplatform.tokens.RedactingFormatter"}},
+    "formatters": {"plain": {"()": "evalplatform.core.tokens.RedactingFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

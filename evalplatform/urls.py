@@ -3,7 +3,9 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from evalplatform import api, health, reference, views
+from evalplatform.accounts import views
+from evalplatform.operations import health
+from evalplatform.web import api, reference
 
 router = SimpleRouter()
 router.register("people", api.People, "api-person")

@@ -9,12 +9,13 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models.functions import Now
 
-from evalplatform import bulk
-from evalplatform.errors import UserError, validate
-from evalplatform.files import File
+from evalplatform.core.errors import UserError, validate
+from evalplatform.files.file import File
 from evalplatform.models import User
-from generation import loaded, queues, trainings
-from generation.lease import Lease, Outcome
+from evalplatform.operations import bulk
+from generation import trainings
+from generation.jobs import loaded, queues
+from generation.jobs.lease import Lease, Outcome
 from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Queue, Run
 from generation.systems import catalog, interface
 from generation.systems.interface import Progress, Settings, System

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from evalplatform.models import User
-from generation import queues
-from generation.lease import Lease, Outcome
+from generation.jobs import queues
+from generation.jobs.lease import Lease, Outcome
 from generation.metrics.tables import input_counts
 from generation.models import Batch, Chunk, Job, Output, Scoring
-from generation.outputs import gather, require_ended
+from generation.outputs.stored import gather, require_ended
 from generation.systems import catalog
 from generation.systems.interface import Progress
 

@@ -1,5 +1,5 @@
 from evalplatform.celery import app
-from generation import queues, worker
+from generation.jobs import queues, worker
 
 
 @app.task(name=queues.TASK)

@@ -11,11 +11,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from evalplatform.errors import UserError, validate
-from evalplatform.files import File
+from evalplatform.core.errors import UserError, validate
+from evalplatform.files.file import File
 from evalplatform.models import User
-from generation import devices, jobs, queues
-from generation.lease import Lease, Outcome, Unable
+from generation.jobs import chunks, devices, queues
+from generation.jobs.lease import Lease, Outcome, Unable
 from generation.models import Checkpoint, Chunk, DataFile, Job, Queue, Training
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Progress, System, Workspace
@@ -88,7 +88,7 @@ def queue_training(
 
 def _usable() -> QuerySet[Checkpoint]:
     """Of trainings that have finished or still may."""
-    usable = Checkpoint.objects.exclude(training__chunks__state__in=jobs.STOPPED)
+    usable = Checkpoint.objects.exclude(training__chunks__state__in=chunks.STOPPED)
     return usable.select_related("training", "chunk")
 
 

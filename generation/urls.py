@@ -1,14 +1,14 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from generation import api
+from generation.api import routes
 from generation.views import batches, jobs, scorings, trainings, workers
 
 router = SimpleRouter()
-router.register("trainings", api.Trainings, "api-training")
-router.register("batches", api.Batches, "api-batch")
-router.register("scorings", api.Scorings, "api-scoring")
-router.register("workers", api.Workers, "api-worker")
+router.register("trainings", routes.Trainings, "api-training")
+router.register("batches", routes.Batches, "api-batch")
+router.register("scorings", routes.Scorings, "api-scoring")
+router.register("workers", routes.Workers, "api-worker")
 
 urlpatterns = [
     path("trainings/", trainings.index, name="trainings"),

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from django.db import connections
 
-from evalplatform.home import database_from_url
+from evalplatform.operations.home import database_from_url
 
 pytest_plugins = ["tests.people", "tests.servers"]
 

@@ -6,17 +6,18 @@ import re
 import pytest
 from django.test import Client
 
-from annotation import drafts, raters
-from annotation.design import Design
-from annotation.results import ratings_table
+from annotation.rating import raters
+from annotation.results.exports import ratings_table
 from annotation.rubrics import load_rubric
-from evalplatform import accounts
-from evalplatform.files import File
+from annotation.studies import drafts
+from annotation.studies.design import Design
+from evalplatform.accounts import people
+from evalplatform.files.file import File
 
 
 def signed_in(name, role):
     client = Client()
-    client.user = accounts.create_user(name, role)
+    client.user = people.create_user(name, role)
     client.force_login(client.user)
     return client
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from generation import devices, loaded
+from generation.jobs import devices, loaded
 from generation.systems import catalog
 from generation.systems.interface import Part, Result, Settings, System, Trained
 

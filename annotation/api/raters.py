@@ -8,11 +8,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import raters, watch
-from annotation.access import visible_studies
 from annotation.models import Rater, Study
-from evalplatform.api import Endpoints
-from evalplatform.pages import absolute_url
+from annotation.rating import raters
+from annotation.studies import monitoring
+from annotation.studies.access import visible_studies
+from evalplatform.web.api import Endpoints
+from evalplatform.web.pages import absolute_url
 
 
 class RaterWork(serializers.Serializer):
@@ -58,7 +59,7 @@ class Raters(Endpoints):
 
     def list(self, request: Request, study: str) -> Response:
         """Each rater's work so far."""
-        work = watch.work_of(self.paginate_queryset(self.get_queryset()))
+        work = monitoring.work_of(self.paginate_queryset(self.get_queryset()))
         return self.get_paginated_response(RaterWork(work, many=True).data)
 
     @extend_schema(request=Invitation, responses={201: Link(many=True)})

@@ -14,20 +14,22 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import adjudication, downloads, drafts, raters, results, studies, watch
-from annotation.access import visible_studies
 from annotation.api.uploads import ReportQuery, report_download
-from annotation.design import Design
-from annotation.forecast import forecast
-from annotation.layout import gaps
 from annotation.models import LogEntry, Study
+from annotation.rating import raters
+from annotation.results import downloads, exports
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
-from evalplatform.api import Endpoints, FilesField, ObjectField, model_field
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from evalplatform.pages import absolute_url
-from generation.api import BatchesField
-from generation.outputs_layouts import Reading
+from annotation.studies import adjudication, drafts, lifecycle, monitoring
+from annotation.studies.access import visible_studies
+from annotation.studies.design import Design
+from annotation.studies.forecast import forecast
+from annotation.studies.planning import gaps
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from evalplatform.web.api import Endpoints, FilesField, ObjectField, model_field
+from evalplatform.web.pages import absolute_url
+from generation.api.routes import BatchesField
+from generation.outputs.layouts import Reading
 
 DISPUTES_AT_A_TIME = 100
 
@@ -117,12 +119,13 @@ class Studies(Endpoints):
 
     def summary(self, study: Study, status: int = 200) -> Response:
         return Response(
-            StudySummary(watch.with_progress(self.get_queryset()).get(pk=study.pk)).data, status
+            StudySummary(monitoring.with_progress(self.get_queryset()).get(pk=study.pk)).data,
+            status,
         )
 
     def list(self, request: Request) -> Response:
         """Your studies, newest first."""
-        return self.paged(watch.with_progress(self.get_queryset()), StudySummary)
+        return self.paged(monitoring.with_progress(self.get_queryset()), StudySummary)
 
     @extend_schema(request=NewStudy, responses={201: StudySummary})
     def create(self, request: Request) -> Response:
@@ -164,21 +167,21 @@ class Studies(Endpoints):
     @action(detail=True, methods=["post"], url_path="(?P<verb>open|pause|close)")
     def state(self, request: Request, pk: str, verb: str) -> Response:
         """The verb is open, pause or close."""
-        return self.summary(studies.set_state(self.object_without_fields(), verb, request.user))
+        return self.summary(lifecycle.set_state(self.object_without_fields(), verb, request.user))
 
     @extend_schema(request=Name, responses={201: StudySummary})
     @action(detail=True, methods=["post"])
     def clone(self, request: Request, pk: str) -> Response:
         """A new draft with the same outputs, rubric and design."""
         study = self.get_object()
-        return self.summary(studies.clone(study, self.checked(Name)["name"], request.user), 201)
+        return self.summary(lifecycle.clone(study, self.checked(Name)["name"], request.user), 201)
 
     @extend_schema(request=MoreInputs)
     @action(detail=True, methods=["post"])
     def inputs(self, request: Request, pk: str) -> Response:
         """Add inputs: from files, from batches, or from what the sample left out."""
         study = self.get_object()
-        studies.add_inputs(study, user=request.user, **self.checked(MoreInputs))
+        lifecycle.add_inputs(study, user=request.user, **self.checked(MoreInputs))
         return self.summary(study)
 
     @extend_schema(request=Name)
@@ -186,7 +189,7 @@ class Studies(Endpoints):
     def share(self, request: Request, pk: str) -> Response:
         """Share it with the researcher who has this username."""
         study = self.get_object()
-        studies.share(study, self.checked(Name)["name"], request.user)
+        lifecycle.share(study, self.checked(Name)["name"], request.user)
         return self.summary(study)
 
     @extend_schema(request=Name)
@@ -194,7 +197,7 @@ class Studies(Endpoints):
     def unshare(self, request: Request, pk: str) -> Response:
         """Take it from the researcher who has this username."""
         study = self.get_object()
-        studies.unshare(study, self.checked(Name)["name"], request.user)
+        lifecycle.unshare(study, self.checked(Name)["name"], request.user)
         return self.summary(study)
 
     @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
@@ -212,7 +215,9 @@ class Studies(Endpoints):
     def progress(self, request: Request, pk: str) -> Response:
         """Screens rated in the last 15 minutes, agreement so far, and the number of disputes."""
         study = self.get_object()
-        return Response({"screens_lately": watch.screens_lately(study), **watch.so_far(study)})
+        return Response(
+            {"screens_lately": monitoring.screens_lately(study), **monitoring.so_far(study)}
+        )
 
     @extend_schema(responses=Entry(many=True))
     @action(detail=True)
@@ -263,4 +268,4 @@ class Studies(Endpoints):
     @action(detail=True)
     def report(self, request: Request, pk: str) -> HttpResponseBase:
         """The report, in any format."""
-        return report_download(request, self.get_object(), results.study_report)
+        return report_download(request, self.get_object(), exports.study_report)

@@ -12,13 +12,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import downloads
-from annotation.access import visible_uploads
 from annotation.models import Upload
 from annotation.ratings.options import Options
 from annotation.reports.formats import FORMATS
-from annotation.uploads import set_options, store_upload, upload_report
-from evalplatform.api import Endpoints, FilesField, model_field, refuse_unread_fields
+from annotation.results import downloads
+from annotation.results.uploads import set_options, store_upload, upload_report
+from annotation.studies.access import visible_uploads
+from evalplatform.web.api import Endpoints, FilesField, model_field, refuse_unread_fields
 
 
 class ReportQuery(serializers.Serializer):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 MISSING_NUMBER = MISSING | {"none", "-", "–", "—", "."}

@@ -19,10 +19,10 @@ from annotation.ratings.options import ScaleOptions
 from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_scale
 from annotation.rubrics import MAX_CRITERIA, Question, Rubric
 from annotation.rubrics.numbers import spellings
-from evalplatform.errors import UserError, listed, quoted
-from evalplatform.limits import MAX_SYSTEMS
+from evalplatform.core.errors import UserError, listed, quoted
+from evalplatform.core.limits import MAX_SYSTEMS
+from evalplatform.files.tables import column_name
 from evalplatform.stats.votes import Array, Votes, group, split
-from evalplatform.tables import column_name
 
 MAX_NAME = 1_000
 NO_SYSTEM = "all"

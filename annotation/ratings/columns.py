@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from annotation.ratings.nested import flatten
 from annotation.ratings.options import Options, Role
-from evalplatform.errors import UserError, listed
-from evalplatform.files import File
-from evalplatform.tables import (
+from evalplatform.core.errors import UserError, listed
+from evalplatform.files.file import File
+from evalplatform.files.tables import (
     NOTES,
     OUTPUT_NAMES,
     ROW_NUMBERS,

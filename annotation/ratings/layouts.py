@@ -11,9 +11,9 @@ from annotation.ratings.cells import MISSING_NUMBER, as_text, number
 from annotation.ratings.columns import ROLES, find, match_roles
 from annotation.ratings.nested import TASK
 from annotation.ratings.options import Options, Role
-from evalplatform.errors import UserError, listed
-from evalplatform.limits import MAX_CELLS
-from evalplatform.tables import Table, column_name
+from evalplatform.core.errors import UserError, listed
+from evalplatform.core.limits import MAX_CELLS
+from evalplatform.files.tables import Table, column_name
 
 RATER_COLUMN = re.compile(
     r"(r|a|w|j|rater|annotator|ann|worker|judge|coder|expert|human|rating|score|label)?_?\d+"

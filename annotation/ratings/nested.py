@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from evalplatform.tables import Record, Table, as_table, column_name
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from evalplatform.files.tables import Record, Table, as_table, column_name
 
 Row = dict[str, Any]
 TASK = "label_studio_task"

@@ -11,8 +11,8 @@ from annotation.ratings.cells import ORIGIN, as_text, number, origin
 from annotation.ratings.columns import ROLES, open_tables
 from annotation.ratings.layouts import long_form
 from annotation.ratings.options import Options
-from evalplatform.errors import UserError, listed, quoted
-from evalplatform.files import File
+from evalplatform.core.errors import UserError, listed, quoted
+from evalplatform.files.file import File
 
 PSEUDONYM = re.compile(r"(r|rater)[ _-]?\d{1,6}|", re.IGNORECASE)
 

@@ -17,8 +17,8 @@ from annotation.ratings.options import ScaleOptions
 from annotation.rubrics import Question, Rubric, load_rubric
 from annotation.rubrics.numbers import numbers_meant, spellings
 from annotation.rubrics.questions import Level
-from evalplatform.errors import UserError, listed, quoted
-from evalplatform.tables import column_name
+from evalplatform.core.errors import UserError, listed, quoted
+from evalplatform.files.tables import column_name
 
 YES_NO = (["no", "yes"], ["false", "true"], ["n", "y"])
 Setting = TypeVar("Setting")

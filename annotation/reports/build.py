@@ -10,17 +10,17 @@ import pandas as pd
 from annotation.ratings.coding import NO_SYSTEM, Ratings, code_ratings
 from annotation.ratings.options import Options, ScaleOptions
 from annotation.ratings.reading import read_ratings
-from annotation.reports.archive import open_archive
-from annotation.reports.criteria import pooled_agreement, report_criterion
-from annotation.reports.datasheet import ABOUT_PEOPLE
-from annotation.reports.outcomes import Analysis
-from annotation.reports.raters import RaterAnalysis
+from annotation.reports.computing.criteria import pooled_agreement, report_criterion
+from annotation.reports.computing.outcomes import Analysis
+from annotation.reports.computing.raters import RaterAnalysis
+from annotation.reports.rendering.archive import open_archive
+from annotation.reports.rendering.datasheet import ABOUT_PEOPLE
 from annotation.reports.report import Caution, Counts, Report, Settings
-from annotation.reports.summary import design_warnings, summarise
-from annotation.reports.wording import counted, joined, marked, simulation_notice
+from annotation.reports.wording.phrases import counted, joined, marked, simulation_notice
+from annotation.reports.wording.summary import design_warnings, summarise
 from annotation.rubrics import Rubric
-from evalplatform.errors import validate
-from evalplatform.files import File
+from evalplatform.core.errors import validate
+from evalplatform.files.file import File
 from evalplatform.stats.resampling import RESAMPLES
 
 VERSION = 2  # raise it when a change to the methods changes a figure

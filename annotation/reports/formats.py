@@ -30,15 +30,17 @@ class Format:
 
 
 FORMATS = {
-    "text": Format("Plain text", ".txt", TEXT, "text:render"),
-    "html": Format("Web page", ".html", "text/html; charset=utf-8", "html:render"),
-    "latex": Format("LaTeX tables", ".tex", TEXT, "latex:render"),
-    "figures": Format("Charts as PDF and PNG", ".figures.zip", ZIP, "archive:render_figures"),
-    "methods": Format("Methods paragraph", ".methods.txt", TEXT, "methods:render"),
-    "datasheet": Format("Datasheet (HEDS)", ".datasheet.md", TEXT, "datasheet:render"),
-    "xlsx": Format("Excel workbook", ".xlsx", XLSX, "data:render_xlsx"),
-    "csv": Format("Results as CSV", ".csv", CSV, "data:render_csv"),
-    "ratings": Format("Ratings as CSV", ".ratings.csv", CSV, "data:render_ratings"),
-    "json": Format("JSON", ".json", "application/json", "data:render_json"),
-    "zip": Format("Everything, to reproduce", ".zip", ZIP, "archive:render"),
+    "text": Format("Plain text", ".txt", TEXT, "rendering.text:render"),
+    "html": Format("Web page", ".html", "text/html; charset=utf-8", "rendering.html:render"),
+    "latex": Format("LaTeX tables", ".tex", TEXT, "rendering.latex:render"),
+    "figures": Format(
+        "Charts as PDF and PNG", ".figures.zip", ZIP, "rendering.archive:render_figures"
+    ),
+    "methods": Format("Methods paragraph", ".methods.txt", TEXT, "wording.methods:render"),
+    "datasheet": Format("Datasheet (HEDS)", ".datasheet.md", TEXT, "rendering.datasheet:render"),
+    "xlsx": Format("Excel workbook", ".xlsx", XLSX, "rendering.data:render_xlsx"),
+    "csv": Format("Results as CSV", ".csv", CSV, "rendering.data:render_csv"),
+    "ratings": Format("Ratings as CSV", ".ratings.csv", CSV, "rendering.data:render_ratings"),
+    "json": Format("JSON", ".json", "application/json", "rendering.data:render_json"),
+    "zip": Format("Everything, to reproduce", ".zip", ZIP, "rendering.archive:render"),
 }

@@ -8,9 +8,9 @@ import tomli_w
 from pydantic import Field, model_validator
 
 from annotation.rubrics.questions import Question, Strict
-from evalplatform.errors import UserError, validate
-from evalplatform.files import File
-from evalplatform.notations import read_toml
+from evalplatform.core.errors import UserError, validate
+from evalplatform.files.file import File
+from evalplatform.files.notations import read_toml
 
 __all__ = ["Question", "Strict"]
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from annotation.rubrics import BUILT_IN, Example, Question, Rubric
 from annotation.rubrics.questions import slug
-from evalplatform.errors import UserError, validate
+from evalplatform.core.errors import UserError, validate
 
 EXAMPLES = ("examples", "practice", "checks")
 

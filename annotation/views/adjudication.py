@@ -6,11 +6,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from annotation import adjudication
+from annotation.studies import adjudication
 from annotation.views.rater_pages import page
 from annotation.views.studies import find_study
-from evalplatform.errors import UserError
-from evalplatform.pages import Request
+from evalplatform.core.errors import UserError
+from evalplatform.web.pages import Request
 
 
 @never_cache

@@ -9,23 +9,23 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotation import drafts
-from annotation.blinding import Screen, build_screen
-from annotation.design import Design
-from annotation.forecast import forecast
-from annotation.layout import Plan, gaps
 from annotation.models import Study
+from annotation.rating.blinding import Screen, build_screen
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
-from evalplatform.errors import UserError, validate
-from evalplatform.files import File
-from evalplatform.forms import FilesField, UploadingForm, as_file, showing_errors
+from annotation.studies import drafts
+from annotation.studies.design import Design
+from annotation.studies.forecast import forecast
+from annotation.studies.planning import Plan, gaps
+from evalplatform.core.errors import UserError, validate
+from evalplatform.core.tokens import digest
+from evalplatform.files.file import File
 from evalplatform.models import User
-from evalplatform.pages import Request
-from evalplatform.repeats import is_repeat, once
-from evalplatform.tokens import digest
-from generation import outputs_layouts as layouts
-from generation.access import visible_batches
-from generation.forms import BatchesField
+from evalplatform.web.forms import FilesField, UploadingForm, as_file, showing_errors
+from evalplatform.web.pages import Request
+from evalplatform.web.repeats import is_repeat, once
+from generation.jobs.access import visible_batches
+from generation.outputs import layouts as layouts
+from generation.views.forms import BatchesField
 
 NONE = "(none)"
 PREVIEWED = 3

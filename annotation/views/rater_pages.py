@@ -10,8 +10,8 @@ from django.utils.safestring import SafeString, mark_safe
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 
-from annotation.blinding import NO_TAG, is_laid_out, shown_text
-from evalplatform.limits import MAX_TYPED
+from annotation.rating.blinding import NO_TAG, is_laid_out, shown_text
+from evalplatform.core.limits import MAX_TYPED
 from generation.templatetags import texts
 
 MARKDOWN = MarkdownIt("js-default")  # the preset that escapes raw HTML

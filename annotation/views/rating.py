@@ -10,13 +10,14 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.csrf import csrf_exempt
 
-from annotation import assignment, quality, queries, raters, results
-from annotation.access import rater_for, study_for
-from annotation.blinding import Screen, build_screen, tidy_typing
 from annotation.models import Rater, Study, Task
+from annotation.rating import assignment, checks, queries, raters
+from annotation.rating.blinding import Screen, build_screen, tidy_typing
+from annotation.results import exports
+from annotation.studies.access import rater_for, study_for
 from annotation.views.rater_pages import page
-from evalplatform.errors import UserError, describe
-from evalplatform.limits import MAX_TYPED
+from evalplatform.core.errors import UserError, describe
+from evalplatform.core.limits import MAX_TYPED
 
 View = Callable[..., HttpResponse]
 logger = logging.getLogger(__name__)
@@ -94,7 +95,7 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
         "corrected": corrected,
         "unqualified": rater.is_unqualified,
         "code": rater.study.design.completion_code,
-        "late": results.current_responses(rater.study, late=True).filter(rater=rater).count(),
+        "late": exports.current_responses(rater.study, late=True).filter(rater=rater).count(),
     }
     return _page(rater, link, "end", 200, **context)
 
@@ -152,7 +153,7 @@ def _screen_page(
         shown.show(response.answers)
         comment = response.comment
         if is_practice:
-            quality.explain(shown, task)
+            checks.explain(shown, task)
             name = "explanation"
     context |= {
         "screen": shown,

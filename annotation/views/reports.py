@@ -6,15 +6,15 @@ from django.http import Http404, HttpResponseBase
 from django.shortcuts import render
 from django.utils.safestring import mark_safe
 
-from annotation import downloads
 from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
-from annotation.results import study_report
-from annotation.uploads import upload_report
+from annotation.results import downloads
+from annotation.results.exports import study_report
+from annotation.results.uploads import upload_report
 from annotation.views import uploads
 from annotation.views.studies import find_study
-from evalplatform.errors import UserError
-from evalplatform.pages import Request
+from evalplatform.core.errors import UserError
+from evalplatform.web.pages import Request
 
 if TYPE_CHECKING:
     from annotation.reports.report import Report
@@ -47,7 +47,7 @@ def _answer(request: Request, subject: Study | Upload, report: "Report") -> Http
         if name not in FORMATS:
             raise Http404
         return downloads.report(report, subject.name, name)
-    from annotation.reports.html import render_body
+    from annotation.reports.rendering.html import render_body
 
     context = {
         "subject": subject,

@@ -9,16 +9,17 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from annotation import downloads, drafts
-from annotation.design import Design
 from annotation.models import Study
+from annotation.results import downloads
 from annotation.rubrics import Rubric, editing, read_rubric
+from annotation.studies import drafts
+from annotation.studies.design import Design
 from annotation.views.drafts import first_screen, opened_already
 from annotation.views.studies import find_study
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from evalplatform.pages import Request
-from evalplatform.tables import ColumnsError
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from evalplatform.files.tables import ColumnsError
+from evalplatform.web.pages import Request
 
 SCREENS = {"single": "One output", "pair": "A pair of outputs", "pool": "All outputs for an input"}
 TARGETS = {"output": "Each output", "step": "Each step", "pair": "The pair"}

@@ -10,18 +10,21 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotation import demo, drafts, raters, results, studies, watch
-from annotation.access import visible_studies
-from annotation.blinding import tidy_typing
+from annotation.demo import examples as demo
 from annotation.models import Rater, Study, Task
+from annotation.rating import raters
+from annotation.rating.blinding import tidy_typing
+from annotation.results import exports
+from annotation.studies import drafts, lifecycle, monitoring
+from annotation.studies.access import visible_studies
 from annotation.views.drafts import DRAFT_ACTIONS, SourceForm, draft_page, opened_already
-from evalplatform.errors import UserError
-from evalplatform.forms import showing_errors
-from evalplatform.pages import Request, absolute_url, admin_only, page_of
-from evalplatform.repeats import once
-from generation import jobs
+from evalplatform.core.errors import UserError
+from evalplatform.web.forms import showing_errors
+from evalplatform.web.pages import Request, absolute_url, admin_only, page_of
+from evalplatform.web.repeats import once
+from generation.jobs import chunks
+from generation.jobs.status import with_status
 from generation.models import Chunk, Job
-from generation.status import with_status
 
 # The verb behind each. None is called "open", which a draft's page sends however old it is.
 STATE_BUTTONS = {"reopen": "open", "resume": "resume", "pause": "pause", "close": "close"}
@@ -49,9 +52,9 @@ def find_study(request: Request, pk: int) -> Study:
 
 
 def home(request: Request) -> HttpResponse:
-    page = page_of(request, watch.with_progress(visible_studies(request.user)))
-    failed_lately = Q(state=jobs.State.FAILED, job__created__gt=Now() - timedelta(days=1))
-    unfinished = Chunk.objects.filter(Q(state__in=jobs.ACTIVE) | failed_lately)
+    page = page_of(request, monitoring.with_progress(visible_studies(request.user)))
+    failed_lately = Q(state=chunks.State.FAILED, job__created__gt=Now() - timedelta(days=1))
+    unfinished = Chunk.objects.filter(Q(state__in=chunks.ACTIVE) | failed_lately)
     under_way = Job.objects.filter(pk__in=unfinished.values("job"))[:8]
     listed = with_status(under_way) if request.user.is_admin else []
     context = {"page": page, "jobs": listed, "live": any(now.active for _, now in listed)}
@@ -107,34 +110,34 @@ def _act(request: Request, study: Study) -> HttpResponse:
     if action == "rate":
         return redirect(raters.own_link(study, user))
     if action == "clone":
-        return redirect(once(request, lambda: studies.clone(study, name, user)))
+        return redirect(once(request, lambda: lifecycle.clone(study, name, user)))
     if action == "revoke-shared":
         raters.revoke_shared_link(study, user)
     elif action == "unshare":
-        studies.unshare(study, username, user)
+        lifecycle.unshare(study, username, user)
     elif action == "share":
-        studies.share(study, username, user)
+        lifecycle.share(study, username, user)
     elif action in STATE_BUTTONS:
-        studies.set_state(study, STATE_BUTTONS[action], user)
+        lifecycle.set_state(study, STATE_BUTTONS[action], user)
     return redirect(study)
 
 
 def study_page(
     request: Request, study: Study, links: list[tuple[Rater, str]] | None = None, shared: str = ""
 ) -> HttpResponse:
-    study = watch.with_progress(Study.objects.filter(pk=study.pk)).get()
+    study = monitoring.with_progress(Study.objects.filter(pk=study.pk)).get()
     page = page_of(request, study.raters.all(), 50)
     context = {
         "study": study,
         "live": study.state == Study.State.OPEN,
         "live_url": f"{study.get_absolute_url()}?page={page.number}",
         "tasks": study.tasks.filter(kind=Task.Kind.REAL).count(),
-        "late": results.current_responses(study, late=True).count(),
-        "pace": watch.screens_lately(study),
-        "so_far": watch.so_far(study),
-        "short": watch.raters_short(study),
+        "late": exports.current_responses(study, late=True).count(),
+        "pace": monitoring.screens_lately(study),
+        "so_far": monitoring.so_far(study),
+        "short": monitoring.raters_short(study),
         "page": page,
-        "work": watch.work_of(page),
+        "work": monitoring.work_of(page),
         "links": [(rater, absolute_url(request, path)) for rater, path in links or []],
         "shared": shared and absolute_url(request, shared) + raters.PROLIFIC_QUERY,
     }
@@ -164,7 +167,7 @@ def rater(request: Request, pk: int, number: int) -> HttpResponse:
     context = {
         "study": study,
         "rater": rater,
-        "work": watch.work_of([rater])[0],
+        "work": monitoring.work_of([rater])[0],
         "rulings": raters.rulings_on_votes_of(rater).count(),
     }
     return render(request, "annotation/rater.html", context)
@@ -182,7 +185,7 @@ def inputs(request: Request, pk: int) -> HttpResponse:
     def add() -> int:
         given = sent.cleaned_data
         batches, files = given.get("batches", []), given.get("outputs", [])
-        return studies.add_inputs(
+        return lifecycle.add_inputs(
             study, batches=batches, files=files, count=given["count"], user=user
         )
 
@@ -196,7 +199,7 @@ def inputs(request: Request, pk: int) -> HttpResponse:
 
 def comments(request: Request, pk: int) -> HttpResponse:
     study = find_study(request, pk)
-    page = page_of(request, list(results.comments(study)), 50)
+    page = page_of(request, list(exports.comments(study)), 50)
     return render(request, "annotation/comments.html", {"study": study, "page": page})
 
 

@@ -7,17 +7,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.access import visible_uploads
 from annotation.models import Upload
 from annotation.ratings.columns import Preview, preview
 from annotation.ratings.options import Options
 from annotation.ratings.typed import typed_scales
+from annotation.results.uploads import set_options, store_upload, upload_files
 from annotation.rubrics.questions import Level
-from annotation.uploads import set_options, store_upload, upload_files
-from evalplatform.errors import validate
-from evalplatform.forms import FilesField, showing_errors
-from evalplatform.pages import Request, page_of
-from evalplatform.repeats import once
+from annotation.studies.access import visible_uploads
+from evalplatform.core.errors import validate
+from evalplatform.web.forms import FilesField, showing_errors
+from evalplatform.web.pages import Request, page_of
+from evalplatform.web.repeats import once
 
 ROLES = {
     "item": "Input's id",

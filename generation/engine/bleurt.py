@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from transformers import AutoModelForSequenceClassification
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.batching import encode, run_by_length
 from generation.engine.runtime import load_for_inference
 

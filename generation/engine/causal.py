@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.architectures import fits_tree
 from generation.engine.plain import PlainRows, cache_works
 from generation.engine.runtime import end_tokens, load_config, load_for_inference

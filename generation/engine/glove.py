@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 
 
 class Glove:

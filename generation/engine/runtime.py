@@ -12,7 +12,7 @@ import torch
 import transformers
 from transformers.activations import NewGELUActivation
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.architectures import is_listed
 from generation.engine.linear import can_pack, pack_layers
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.architectures import fits_shared_source
 from generation.engine.plain import PlainRows, cache_works
 from generation.engine.runtime import end_tokens, load_config, load_for_inference, load_tokenizer

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.batching import Batch, encode, run_by_length
 from generation.engine.runtime import load_config, load_for_inference
 

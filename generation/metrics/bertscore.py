@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.token_vectors import TokenEncoder
 
 # The layers that the bert-score package uses.

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from generation.metrics.measures import Measure, Sample
+from evalplatform.core.texts import SystemOutput
+from generation.metrics.measures import Measure
 from generation.metrics.summary import summarise
 
 
 def compare(
-    measures: Sequence[Measure], samples: Sequence[Sample], recipes: Mapping[str, str]
+    measures: Sequence[Measure], samples: Sequence[SystemOutput], recipes: Mapping[str, str]
 ) -> dict[str, Any]:
     """Summarise the measures, with how many inputs each system has and how many all of them share.
 

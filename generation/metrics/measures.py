@@ -1,30 +1,6 @@
-"""What a metric takes and gives."""
+"""What a metric gives."""
 
-from dataclasses import dataclass, field
-from typing import Any
-
-Text = str | list[str]  # a text, or a list of steps
-
-
-def is_blank(text: Text) -> bool:
-    return not (text if isinstance(text, str) else "".join(text)).strip()
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One system's ranked outputs for one input."""
-
-    item: str
-    system: str
-    input: str
-    outputs: list[Text]
-    references: list[Text] = field(default_factory=list)
-    trace: dict[str, Any] = field(default_factory=dict)  # empty for imported outputs
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether the system was given the input and wrote nothing."""
-        return all(map(is_blank, self.outputs))
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from evalplatform.errors import UserError, validate
-from evalplatform.files import File
-from evalplatform.notations import parse_json, read_toml
+from evalplatform.core.errors import UserError, validate
+from evalplatform.files.file import File
+from evalplatform.files.notations import parse_json, read_toml
 from generation.systems import dip, subevent_writer
 from generation.systems.interface import Family, Settings, System
 

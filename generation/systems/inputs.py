@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from evalplatform.errors import UserError, quoted
-from evalplatform.files import File
-from evalplatform.notations import parse_json
-from evalplatform.tables import (
+from evalplatform.core.errors import UserError, quoted
+from evalplatform.core.texts import Input, Text
+from evalplatform.files.file import File
+from evalplatform.files.notations import parse_json
+from evalplatform.files.tables import (
     HEADER_WITHIN,
     NoHeaderError,
     Record,
@@ -17,8 +18,6 @@ from evalplatform.tables import (
     is_named_csv,
     read_records,
 )
-from generation.metrics.measures import Text
-from generation.systems.interface import Input
 
 MAX_INPUTS = 100_000
 MAX_INPUT_LENGTH = 1_000

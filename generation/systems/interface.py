@@ -7,8 +7,9 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from evalplatform.files import File
-from generation.metrics.measures import Measure, Sample, Text
+from evalplatform.core.texts import Input, SystemOutput, Text
+from evalplatform.files.file import File
+from generation.metrics.measures import Measure
 
 
 class Settings(BaseModel):
@@ -25,14 +26,6 @@ Int8 = Annotated[
         description="Faster on a CPU with VNNI, but most texts come out differently.",
     ),
 ]
-
-
-@dataclass(frozen=True)
-class Input:
-    item: str
-    text: str
-    references: list[Text] = field(default_factory=list)
-    columns: dict[str, str] = field(default_factory=dict)  # whatever else its table row held
 
 
 @dataclass(frozen=True)
@@ -124,7 +117,9 @@ class Family:
     data_help: str
     systems: tuple[System, ...]
     read_inputs: Callable[[File], list[Input]]
-    measure: Callable[[Sequence[Sample], Mapping[str, str]], list[Measure]]  # samples, options
+    measure: Callable[
+        [Sequence[SystemOutput], Mapping[str, str]], list[Measure]
+    ]  # samples, options
     folder: Path  # holds recipes/*.toml and the demo's sample/
     cpu_recipe: str  # the default where there is no GPU
     wording: Callable[[str], str] = str  # from an input as written to what its systems are given

@@ -4,8 +4,9 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from generation import display, status
-from generation.metrics.measures import is_blank
+from evalplatform.core import cloze
+from evalplatform.core.texts import is_blank
+from generation.jobs import status
 from generation.models import Batch
 from generation.systems import catalog, dip
 
@@ -15,7 +16,7 @@ register.filter("is_blank", is_blank)
 
 
 @register.filter
-def marked(spans: list[display.Span]) -> SafeString:
+def marked(spans: list[cloze.Span]) -> SafeString:
     return mark_safe(
         "".join(
             format_html('<mark class="{}">{}</mark>', span.mark, span.text)
@@ -30,7 +31,7 @@ def marked(spans: list[display.Span]) -> SafeString:
 def readable(batch: Batch, input: str, output: str | None = None) -> str:
     """Show an input or an output of it. Only in DiP's own batches is anything markup."""
     if batch.family == dip.FAMILY.name and not batch.imported:
-        return marked(display.spans(input, output))
+        return marked(cloze.spans(input, output))
     return input if output is None else output
 
 
@@ -42,7 +43,7 @@ def prompted_as(batch: Batch, input: str) -> str:
 
 @register.filter
 def clause(text: str) -> SafeString:
-    return marked(display.marked_spans(text))
+    return marked(cloze.marked_spans(text))
 
 
 @register.filter

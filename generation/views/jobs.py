@@ -7,15 +7,15 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evalplatform.forms import showing_errors
-from evalplatform.pages import Request, page_of
-from evalplatform.repeats import once
-from generation import jobs, queues
-from generation.access import controllable_jobs
-from generation.forms import BatchForm, TrainingForm
+from evalplatform.web.forms import showing_errors
+from evalplatform.web.pages import Request, page_of
+from evalplatform.web.repeats import once
+from generation.jobs import chunks, queues
+from generation.jobs.access import controllable_jobs
+from generation.jobs.status import status, with_status
 from generation.models import Job
-from generation.status import status, with_status
 from generation.systems import catalog
+from generation.views.forms import BatchForm, TrainingForm
 
 
 def list_context(request: Request, rows: QuerySet) -> dict[str, Any]:
@@ -51,5 +51,5 @@ def queue_page(
 @require_POST
 def control(request: Request, pk: int, verb: str) -> HttpResponse:
     job = get_object_or_404(controllable_jobs(request.user), pk=pk)
-    jobs.CONTROLS[verb](job)
+    chunks.CONTROLS[verb](job)
     return redirect(job)

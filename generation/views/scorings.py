@@ -6,14 +6,14 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from evalplatform.forms import showing_errors
 from evalplatform.models import User
-from evalplatform.pages import Request
-from evalplatform.repeats import once
-from generation.access import visible_scorings
-from generation.forms import BatchesField
+from evalplatform.web.forms import showing_errors
+from evalplatform.web.pages import Request
+from evalplatform.web.repeats import once
+from generation.jobs.access import visible_scorings
 from generation.metrics.tables import signatures, tables
 from generation.scorings import queue_scoring, unscored_outputs
+from generation.views.forms import BatchesField
 from generation.views.jobs import job_context, list_context
 
 

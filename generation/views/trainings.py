@@ -3,11 +3,11 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evalplatform.pages import Request, admin_only
-from generation.curves import curves
-from generation.forms import TrainingForm
+from evalplatform.web.pages import Request, admin_only
 from generation.models import Training
 from generation.systems import catalog
+from generation.views.curves import curves
+from generation.views.forms import TrainingForm
 from generation.views.jobs import job_context, list_context, queue_page
 
 

@@ -4,10 +4,10 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from evalplatform.pages import Request, admin_only, page_of
-from generation import jobs, queues
+from evalplatform.web.pages import Request, admin_only, page_of
+from generation.jobs import chunks, queues
+from generation.jobs.status import with_status
 from generation.models import Chunk, Job
-from generation.status import with_status
 from generation.systems import catalog
 
 MAX_JOBS = 25
@@ -16,7 +16,7 @@ MAX_JOBS = 25
 @admin_only
 def index(request: Request) -> HttpResponse:
     page = page_of(request, queues.known_workers())
-    active = Chunk.objects.filter(state__in=jobs.ACTIVE).values("job")
+    active = Chunk.objects.filter(state__in=chunks.ACTIVE).values("job")
     oldest = with_status(Job.objects.filter(pk__in=active).order_by("pk")[:MAX_JOBS])
     workers = queues.with_work(page)
     for worker in workers:

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from evalplatform.files import File
+from evalplatform.files.file import File
 
 WORDS = [
     "", " ", "\n", "\r", "\t", ",", ";", "|", '"', "'", "\\", "=1+1", "[", "]", "{", "}", '["',

@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
-from annotation import adjudication, drafts
-from annotation.design import Design
+from annotation.results.uploads import store_upload
 from annotation.rubrics import BUILT_IN, load_rubric
-from annotation.uploads import store_upload
-from evalplatform import accounts
-from evalplatform.files import File
+from annotation.studies import adjudication, drafts
+from annotation.studies.design import Design
+from evalplatform.accounts import people
+from evalplatform.files.file import File
 from generation.models import Batch
 from generation.scorings import queue_scoring
 from tests.fuzz.damage import edited_text, edited_value, rolled_back, seeded, words
@@ -67,7 +67,7 @@ def site_in_process():
 def test_requests_drawn_from_the_schema(admin, ids, site_in_process):
     schema = schemathesis.openapi.from_dict(SchemaGenerator().get_schema(public=True))
     schema.app = site_in_process
-    headers = {"Authorization": f"Bearer {accounts.renew_api_token(admin.user)}"}
+    headers = {"Authorization": f"Bearer {people.renew_api_token(admin.user)}"}
     operations = [found.ok() for found in schema.get_all_operations()]
     statuses = {status for each in operations for status in drawn_requests(each, ids, headers)}
     assert len(operations) > 40

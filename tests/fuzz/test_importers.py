@@ -10,17 +10,18 @@ import tomli_w
 from hypothesis import event, given
 from hypothesis import strategies as st
 
-from annotation import drafts, results
-from annotation.design import Design
 from annotation.ratings.options import Options
 from annotation.reports.build import report_files
 from annotation.reports.formats import FORMATS
+from annotation.results import exports
+from annotation.results.uploads import store_upload
 from annotation.rubrics import BUILT_IN, editing, load_rubric, read_rubric
-from annotation.uploads import store_upload
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from generation.outputs import export_lines, store_outputs
-from generation.outputs_file import read_outputs
+from annotation.studies import drafts
+from annotation.studies.design import Design
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from generation.outputs.reading import read_outputs
+from generation.outputs.stored import export_lines, store_outputs
 from generation.systems import catalog, dip, subevent_writer
 from generation.systems.dip.data import clause_data, pair_data
 from generation.systems.interface import Corpus
@@ -204,7 +205,7 @@ def test_a_rubric_that_opens_can_be_rated_and_reported(db, file):
             if study := accepted(make_study, records, rubric):
                 options = {question.key: question.values[0] for question in rubric.questions}
                 assert rate_all(links(study, 1)[0], lambda _, key: options[key])
-                render_all(results.study_report(study))
+                render_all(exports.study_report(study))
 
 
 @seeded(30)

@@ -7,11 +7,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.reports.build import report_files
 from annotation.rubrics import read_rubric
-from evalplatform import files, sheets, tables
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from evalplatform.tables import read_tables
-from generation.outputs_file import read_outputs
+from evalplatform.core.errors import UserError
+from evalplatform.files import file as files
+from evalplatform.files import sheets, tables
+from evalplatform.files.file import File
+from evalplatform.files.tables import read_tables
+from generation.outputs.reading import read_outputs
 from generation.systems.catalog import read_recipe
 from generation.systems.subevent_writer.processes import read_inputs, read_processes
 from tests.fuzz.damage import workbook_parts, zipped

@@ -6,13 +6,13 @@ import json
 import pytest
 from django.core.management import call_command
 
-from evalplatform.files import File
-from generation import jobs, worker
+from evalplatform.core.texts import SystemOutput
+from evalplatform.files.file import File
 from generation.batches import queue_batch
-from generation.metrics.measures import Sample
+from generation.jobs import chunks, worker
 from generation.metrics.tables import tables
 from generation.models import Batch, Scoring, Worker
-from generation.outputs import export_lines, gather
+from generation.outputs.stored import export_lines, gather
 from generation.scorings import queue_scoring
 from generation.systems.dip.measures import measure
 from generation.systems.interface import Corpus
@@ -106,7 +106,7 @@ def test_an_empty_output_counts_in_its_systems_metrics(tmp_path):
 
 
 def test_an_empty_clause_is_a_list_without_triggers():
-    measures = {each.name: each for each in measure([Sample("1", "a", "", [""])], {})}
+    measures = {each.name: each for each in measure([SystemOutput("1", "a", "", [""])], {})}
     assert measures["Distinct triggers"].values == {"a": {"1": (0, 1)}}
 
 
@@ -124,7 +124,7 @@ def test_figures_of_a_cancelled_batch_are_marked_once_it_goes_on(
 ):
     def cancel_after_four(inputs):
         if "How to do 4?" in inputs:
-            jobs.cancel(Batch.objects.get())
+            chunks.cancel(Batch.objects.get())
 
     script.while_generating = cancel_after_four
     batch = generated(*(f"How to do {number}?" for number in range(12)))
@@ -139,7 +139,7 @@ def test_figures_of_a_cancelled_batch_are_marked_once_it_goes_on(
     assert "out of date" not in page
 
     script.while_generating = lambda inputs: None
-    jobs.retry(batch)
+    chunks.retry(batch)
     worker.drain(ME)
     assert "leave out 8 outputs that came later" in admin.get(scoring.get_absolute_url()).text
     assert admin.get(f"/api/scorings/{scoring.pk}/").json()["unscored_outputs"] == 8

@@ -12,11 +12,11 @@ from django.test import Client
 
 from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
-from annotation.results import export_lines, study_report
-from annotation.uploads import upload_report
-from evalplatform.database import prepare_database  # noqa: F401 (for `ask`)
-from generation import outputs
+from annotation.results.exports import export_lines, study_report
+from annotation.results.uploads import upload_report
+from evalplatform.operations.database import prepare_database  # noqa: F401 (for `ask`)
 from generation.models import Batch, Checkpoint
+from generation.outputs import stored
 from tests.servers import MANAGE
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
@@ -64,7 +64,7 @@ def exports():
         for table in ("ratings", "late", "comments")
     }
     for batch in Batch.objects.all():
-        found[f"batch {batch.pk}.jsonl"] = "".join(outputs.export_lines(batch))
+        found[f"batch {batch.pk}.jsonl"] = "".join(stored.export_lines(batch))
     return found
 
 

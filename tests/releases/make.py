@@ -20,14 +20,16 @@ django.setup()
 from django.conf import global_settings, settings
 from django.core.management import call_command
 
-from annotation import adjudication, assignment, drafts, raters, studies, uploads
-from annotation.blinding import build_screen
-from annotation.design import Design
 from annotation.models import Study
-from annotation.results import export_lines
+from annotation.rating import assignment, raters
+from annotation.rating.blinding import build_screen
+from annotation.results import uploads
+from annotation.results.exports import export_lines
 from annotation.rubrics import BUILT_IN, load_rubric
-from evalplatform import accounts
-from evalplatform.files import File
+from annotation.studies import adjudication, drafts, lifecycle
+from annotation.studies.design import Design
+from evalplatform.accounts import people
+from evalplatform.files.file import File
 from generation.batches import queue_batch
 from generation.models import Chunk
 from generation.systems import catalog
@@ -76,13 +78,13 @@ def populate():
     call_command("train", "nearest", "--data", data, "--recipe=quick", "--limit=5")
     call_command("generate", "nearest", f"--inputs={inputs}", "--limit=2")
     Chunk.objects.update(worker="")  # which names this machine
-    admin, owner = (accounts.create_user(role, role) for role in ("admin", "researcher"))
+    admin, owner = (people.create_user(role, role) for role in ("admin", "researcher"))
     for user in (admin, owner):
         user.set_password(PASSWORD)
         user.save()
     queue_batch(["nearest"], File.open(inputs), owner=admin, name="Still waiting")
     links = [link for rubric in BUILT_IN for link in rated_study(rubric, owner)]
-    studies.share(studies.set_state(Study.objects.last(), "close", owner), "admin", owner)
+    lifecycle.share(lifecycle.set_state(Study.objects.last(), "close", owner), "admin", owner)
     Study.objects.update(is_simulated=True)
     ratings = "".join(export_lines(Study.objects.last())).encode()
     uploads.store_upload([File("simulated.csv", ratings)], owner)
@@ -90,7 +92,7 @@ def populate():
     drafts.draft_study("A draft", load_rubric("pairwise"), Design(), files=[examples], owner=owner)
     return {
         "links": links,
-        "headers": {"Authorization": f"Bearer {accounts.renew_api_token(owner)}"},
+        "headers": {"Authorization": f"Bearer {people.renew_api_token(owner)}"},
         "passwords": {"admin": PASSWORD, "researcher": PASSWORD},
     }
 

@@ -129,8 +129,9 @@ def main():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
     os.environ["DJANGO_SETTINGS_MODULE"] = "evalplatform.settings"
     django.setup()
-    from evalplatform import cli, server
-    from generation import devices
+    from evalplatform import cli
+    from evalplatform.operations import server
+    from generation.jobs import devices
     from generation.models import Output
     from tests.scripted import Script
 

@@ -11,7 +11,7 @@ from tests.people import fill
 def test_the_manuals_example_goes_from_upload_to_report(site, monkeypatch, capsys):
     site.start()
     token = site.python(
-        "from evalplatform.accounts import *; print(renew_api_token(User.objects.get()))"
+        "from evalplatform.accounts.people import *; print(renew_api_token(User.objects.get()))"
     )
     monkeypatch.setenv("EVALPLATFORM_URL", site.url)
     monkeypatch.setenv("TOKEN", token)

@@ -14,10 +14,10 @@ import psycopg
 import pytest
 import requests
 
-from evalplatform.backup import archive
-from evalplatform.backup.archive import DATABASE, KEY, MANIFEST
-from evalplatform.errors import UserError
-from evalplatform.home import database_from_url
+from evalplatform.core.errors import UserError
+from evalplatform.operations.backup import archive
+from evalplatform.operations.backup.archive import DATABASE, KEY, MANIFEST
+from evalplatform.operations.home import database_from_url
 from tests.people import fill, outputs_file, step_records
 from tests.releases.facts import RELEASES, ask, lay_out
 from tests.servers import Site, wait_for

@@ -37,7 +37,7 @@ def test_a_large_body_needs_a_sign_in(site):
     form = dict.fromkeys(("new_password1", "new_password2"), PASSWORD)
     browser.post(form_url, form | {"csrfmiddlewaretoken": browser.cookies["evalplatform_csrf"]})
     token = site.python(
-        "from evalplatform.accounts import *; print(renew_api_token(User.objects.get()))"
+        "from evalplatform.accounts.people import *; print(renew_api_token(User.objects.get()))"
     )
     session = f"Cookie: evalplatform_session={browser.cookies['evalplatform_session']}"
     bearer, asks_first = f"Authorization: Bearer {token}", "Expect: 100-continue"

@@ -82,7 +82,7 @@ def test_a_server_killed_under_load_has_every_rating_that_it_acknowledged(any_si
 def test_a_large_import_and_export_hold_no_rater_up(any_site):
     [link], acknowledged = open_study(any_site, 5000, 1), []
     token = any_site.python(
-        "from evalplatform.accounts import *; print(renew_api_token(User.objects.get()))"
+        "from evalplatform.accounts.people import *; print(renew_api_token(User.objects.get()))"
     )
     api = browser()
     api.headers["Authorization"] = f"Bearer {token}"

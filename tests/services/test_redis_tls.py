@@ -8,7 +8,7 @@ import pytest
 
 from tests.servers import MANAGE, free_port, unavailable, wait_for
 
-SEND = "from generation.queues import send; print(send('any') or 'sent')"
+SEND = "from generation.jobs.queues import send; print(send('any') or 'sent')"
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ class Api:
     def __init__(self, site):
         self.site = site
         self.token = site.python(
-            "from evalplatform.accounts import *; print(renew_api_token(User.objects.get()))"
+            "from evalplatform.accounts.people import *; print(renew_api_token(User.objects.get()))"
         )
 
     def curl(self, path, *arguments):
@@ -66,7 +66,7 @@ def test_a_worker_trains_generates_and_scores_through_the_api(site):
 def test_the_pages_load_no_broker_until_there_is_a_message_to_send(site):
     code = "import sys, evalplatform.urls, annotation.management.commands.demo; print(*sys.modules)"
     loaded = set(site.python(code).split())
-    assert "generation.queues" in loaded
+    assert "generation.jobs.queues" in loaded
     assert not loaded & {"celery", "kombu", "sqlalchemy", "rich", "torch"}
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from evalplatform.tokens import digest
+from evalplatform.core.tokens import digest
 from tests.releases.facts import RELEASES, ask, lay_out
 from tests.servers import Site
 
@@ -24,7 +24,7 @@ UPDATE annotation_rater SET user_id = 11, token_digest = '{digest(TAKEN_OFF)}' W
 UPDATE annotation_rater SET user_id = 12, token_digest = '{digest(STILL_ON)}' WHERE id = 4;
 """
 ENABLE_ALL = "from evalplatform.models import User; User.objects.update(is_active=True)"
-ADD_A_THIRD = "from evalplatform.accounts import create_user; create_user('RITA', 'admin')"
+ADD_A_THIRD = "from evalplatform.accounts.people import create_user; create_user('RITA', 'admin')"
 
 
 @pytest.mark.parametrize("how", ["in place", "by a restore into PostgreSQL"])

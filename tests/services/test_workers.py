@@ -12,7 +12,7 @@ import pytest
 import requests
 from redis import Redis as Client
 
-from evalplatform.tokens import digest
+from evalplatform.core.tokens import digest
 from tests.servers import Redis, running, wait_for
 from tests.services.lab import STEPS, Lab
 

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from annotation.management.terminal import add_report_arguments, write_report
 from annotation.ratings.options import Options
 from annotation.ratings.typed import by_name, split, typed_scales
 from annotation.rubrics import load_rubric
-from annotation.terminal import add_report_arguments, write_report
-from evalplatform.errors import UserError, validate
-from evalplatform.files import File
+from evalplatform.core.errors import UserError, validate
+from evalplatform.files.file import File
 
 
 class Command(BaseCommand):

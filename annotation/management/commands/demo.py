@@ -5,14 +5,14 @@ from typing import Any
 
 from django.db import Error, connection
 
-from annotation.demo import DEMOS, add_simulated, remove_examples
-from evalplatform.errors import UserError, describe
+from annotation.demo.examples import DEMOS, add_simulated, remove_examples
+from evalplatform.core.errors import UserError, describe
 from evalplatform.management.commands import start
-from generation import devices
-from generation.jobs import State
+from generation.jobs import devices
+from generation.jobs.chunks import State
+from generation.jobs.status import with_status
+from generation.management.terminal import LOG_EVERY_SECONDS, progress_line, require_models
 from generation.models import Batch
-from generation.status import with_status
-from generation.terminal import LOG_EVERY_SECONDS, progress_line, require_models
 
 
 class Command(start.Command):

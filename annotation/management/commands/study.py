@@ -4,23 +4,24 @@ from typing import Any
 
 from django.conf import settings
 
-from annotation import drafts, raters, studies, watch
-from annotation.design import Design
-from annotation.forecast import forecast
-from annotation.layout import gaps
+from annotation.management.terminal import add_report_arguments, write_report
 from annotation.models import Study
+from annotation.rating import raters
 from annotation.ratings.typed import split
-from annotation.results import export_lines, study_report
+from annotation.results.exports import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
-from annotation.terminal import add_report_arguments, write_report
-from evalplatform.database import DatabaseCommand
-from evalplatform.errors import UserError, listed, validate
-from evalplatform.files import File
-from evalplatform.home import ADDRESS_FILE
+from annotation.studies import drafts, lifecycle, monitoring
+from annotation.studies.design import Design
+from annotation.studies.forecast import forecast
+from annotation.studies.planning import gaps
+from evalplatform.core.errors import UserError, listed, validate
+from evalplatform.files.file import File
+from evalplatform.operations.database import DatabaseCommand
+from evalplatform.operations.home import ADDRESS_FILE
+from generation.jobs.status import duration
+from generation.management.terminal import name_and_value, whole_number
 from generation.models import Batch
-from generation.outputs_layouts import Reading
-from generation.status import duration
-from generation.terminal import name_and_value, whole_number
+from generation.outputs.layouts import Reading
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
@@ -75,15 +76,15 @@ class Command(DatabaseCommand):
 
     def handle(self, *, action: str, name: str = "", **options: Any) -> None:
         if action == "list":
-            for each in watch.with_progress(Study.objects.all()):
+            for each in monitoring.with_progress(Study.objects.all()):
                 self.stdout.write(f"{each}\t{each.state}\t{each.done} of {each.wanted} rated")
         elif action == "create":
             self.create(name, options)
-        elif action in studies.VERBS:
-            study = studies.set_state(studies.study_named(name), action, None)
+        elif action in lifecycle.VERBS:
+            study = lifecycle.set_state(lifecycle.study_named(name), action, None)
             self.stdout.write(f"“{study}” is {study.state}.")
         else:
-            getattr(self, action)(studies.study_named(name), options)
+            getattr(self, action)(lifecycle.study_named(name), options)
 
     def create(self, name: str, options: dict[str, Any]) -> None:
         rubric, source = load_rubric(options["rubric"]), _source(options)
@@ -132,8 +133,8 @@ class Command(DatabaseCommand):
         self.stdout.write(f"“{study}” is open. Systems: {systems}. Screens to rate: {screens:,}.")
 
     def add(self, study: Study, options: dict[str, Any]) -> None:
-        added = studies.add_inputs(study, count=options["count"], **_source(options))
-        _warn_of(studies.study_named(study.name).gaps)
+        added = lifecycle.add_inputs(study, count=options["count"], **_source(options))
+        _warn_of(lifecycle.study_named(study.name).gaps)
         self.stdout.write(f"Inputs added: {added:,}.")
 
     def invite(self, study: Study, options: dict[str, Any]) -> None:

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from evalplatform.backup.saving import back_up
-from evalplatform.database import PlainCommand
+from evalplatform.operations.backup.saving import back_up
+from evalplatform.operations.database import PlainCommand
 
 
 class Command(PlainCommand):

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from evalplatform.database import copy_before_migrating
-from evalplatform.home import make_home
+from evalplatform.operations.database import copy_before_migrating
+from evalplatform.operations.home import make_home
 
 
 class Command(migrate.Command):

@@ -3,10 +3,10 @@ from argparse import ArgumentParser
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from evalplatform.accounts import first_admin_path
-from evalplatform.database import DatabaseCommand
-from evalplatform.home import ADDRESS_FILE, HOME, server_lock
-from evalplatform.server import EmbeddedWorker, serving
+from evalplatform.accounts.people import first_admin_path
+from evalplatform.operations.database import DatabaseCommand
+from evalplatform.operations.home import ADDRESS_FILE, HOME, server_lock
+from evalplatform.operations.server import EmbeddedWorker, serving
 
 
 class Command(DatabaseCommand):

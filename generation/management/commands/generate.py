@@ -4,13 +4,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from evalplatform.database import DatabaseCommand, explaining
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from generation import terminal
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from evalplatform.operations.database import DatabaseCommand, explaining
 from generation.batches import queue_batch
+from generation.management import terminal
 from generation.models import Batch, Output
-from generation.outputs import export_lines
+from generation.outputs.stored import export_lines
 from generation.systems import catalog
 
 

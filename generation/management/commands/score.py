@@ -4,13 +4,14 @@ from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
 
-from evalplatform.database import PlainCommand
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from generation import devices, terminal
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from evalplatform.operations.database import PlainCommand
+from generation.jobs import devices
+from generation.management import terminal
 from generation.metrics.comparison import compare
 from generation.metrics.tables import as_text
-from generation.outputs_file import Outputs, read_outputs
+from generation.outputs.reading import Outputs, read_outputs
 from generation.systems import catalog
 
 

@@ -2,9 +2,10 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from evalplatform.database import DatabaseCommand
-from evalplatform.files import File
-from generation import queues, terminal
+from evalplatform.files.file import File
+from evalplatform.operations.database import DatabaseCommand
+from generation.jobs import queues
+from generation.management import terminal
 from generation.models import Queue
 from generation.systems import catalog
 from generation.systems.interface import Corpus

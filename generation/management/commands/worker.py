@@ -13,9 +13,9 @@ from celery.signals import worker_ready, worker_shutting_down
 from filelock import FileLock
 
 from evalplatform.celery import app
-from evalplatform.database import DatabaseCommand
-from evalplatform.home import make_home
-from generation import jobs, queues, tasks, worker  # noqa: F401 (that registers tasks)
+from evalplatform.operations.database import DatabaseCommand
+from evalplatform.operations.home import make_home
+from generation.jobs import chunks, queues, worker
 from generation.models import Worker
 
 logger = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ def watch_then_exit(me: Worker) -> None:
     try:
         worker.watch(me, worker.stopping)
         with suppress(*worker.OUTAGE):  # then the lease runs out instead
-            jobs.release(me)
+            chunks.release(me)
     except Exception:
         logger.exception("The worker failed")
         crashed.set()

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from evalplatform.tables import Record, is_json, read_records
-from generation.display import MARKER
+from evalplatform.core.cloze import MARKER
+from evalplatform.core.errors import UserError
+from evalplatform.core.texts import Input
+from evalplatform.files.file import File
+from evalplatform.files.tables import Record, is_json, read_records
 from generation.systems.dip.markup import tidy_clause, tidy_input
 from generation.systems.dip.pairs import Pair, Span
 from generation.systems.held_out import hold_out
 from generation.systems.inputs import collect_inputs, list_records, unquoted
-from generation.systems.interface import Corpus, Input
+from generation.systems.interface import Corpus
 
 MAX_PAIR_WORDS = 1_000
 HELD_OUT = 0.05, 10  # the share of the sentences, and the fewest worth having

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine.clauses import ClauseWriter
 from generation.engine.pair_classifier import PairClassifier
 from generation.systems.dip import baselines, pipeline

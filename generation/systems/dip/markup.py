@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from generation.display import BLANK, MARKER, with_standard_markers
+from evalplatform.core.cloze import BLANK, MARKER, with_standard_markers
 
 MAX_TOKENS = 150
 TOKEN = re.compile(

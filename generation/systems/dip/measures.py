@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from evalplatform.errors import validate
+from evalplatform.core.errors import validate
+from evalplatform.core.texts import SystemOutput, Text, is_blank
 from generation.metrics import diversity
-from generation.metrics.measures import Measure, Sample, Text, is_blank
+from generation.metrics.measures import Measure
 from generation.systems.dip.markup import plain, tokenize, trigger_of
 from generation.systems.interface import Settings
 
@@ -23,7 +24,7 @@ class Options(Settings):
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure]:
+def measure(samples: Sequence[SystemOutput], given: Mapping[str, str]) -> list[Measure]:
     # In a file, a list with no clauses is one empty output.
     samples = [
         replace(sample, outputs=[text for text in sample.outputs if not is_blank(text)])
@@ -31,7 +32,7 @@ def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure
     ]
     name, signature, semantic = _semantic(validate(Options, given, "Options"))
     lexical = partial(diversity.self_score, score=diversity.bleu)
-    table: list[tuple[str, str, bool | None, Callable[[Sample], Value]]] = [
+    table: list[tuple[str, str, bool | None, Callable[[SystemOutput], Value]]] = [
         ("Self-BLEU", f"mean over pairs|{diversity.BLEU_SIGNATURE}", False, _within(lexical)),
         (name, f"mean over pairs|{signature}", False, _within(semantic)),
         ("Distinct triggers", "in a list|case:ignored", True, _distinct_triggers),
@@ -78,7 +79,7 @@ def _spaced(texts: Sequence[Text]) -> list[str]:
     return [" ".join(tokenize(one if isinstance(one, str) else " ".join(one))) for one in texts]
 
 
-def _clauses(sample: Sample) -> list[str]:
+def _clauses(sample: SystemOutput) -> list[str]:
     return [plain(clause) for clause in _spaced(sample.outputs)]
 
 
@@ -86,48 +87,48 @@ def _triggers(texts: Sequence[Text]) -> set[str]:
     return {trigger_of(clause).casefold() for clause in _spaced(texts)} - {""}
 
 
-def _band(sample: Sample) -> str | None:
+def _band(sample: SystemOutput) -> str | None:
     if not sample.outputs:
         return None
     length = int(fmean(len(clause.split()) for clause in _clauses(sample)) + 0.5)
     return next(name for name, lengths in BANDS.items() if length in lengths)
 
 
-def _within(similarity: Callable[[Sequence[str]], float]) -> Callable[[Sample], Value]:
+def _within(similarity: Callable[[Sequence[str]], float]) -> Callable[[SystemOutput], Value]:
     return lambda sample: (similarity(_clauses(sample)), 1) if len(sample.outputs) > 1 else None
 
 
-def _unmarked(sample: Sample) -> bool:
+def _unmarked(sample: SystemOutput) -> bool:
     return bool(sample.outputs) and not _triggers(sample.outputs)
 
 
-def _distinct_triggers(sample: Sample) -> Value:
+def _distinct_triggers(sample: SystemOutput) -> Value:
     return None if _unmarked(sample) else (len(_triggers(sample.outputs)), 1)
 
 
-def _reference_found(sample: Sample) -> Value:
+def _reference_found(sample: SystemOutput) -> Value:
     if _unmarked(sample) or not (wanted := _triggers(sample.references)):
         return None
     return float(bool(wanted & _triggers(sample.outputs))), 1
 
 
-def _filtered(sample: Sample) -> Value:
+def _filtered(sample: SystemOutput) -> Value:
     if sample.trace.get("threshold") is None:
         return None
     ranked = [one for one in sample.trace["candidates"] if one["rank"]]
     return sum(one["fate"] == "similar" for one in ranked), len(ranked)
 
 
-def _trigger_used(sample: Sample) -> Value:
+def _trigger_used(sample: SystemOutput) -> Value:
     coded = [one for one in sample.trace.get("candidates", []) if one["trigger"]]
     used = sum(trigger_of(one["clause"]).casefold() == one["trigger"].casefold() for one in coded)
     return used, len(coded)
 
 
-def _full(sample: Sample) -> Value:
+def _full(sample: SystemOutput) -> Value:
     wanted = sample.trace.get("wanted")
     return (float(len(sample.outputs) == wanted), 1) if wanted else None
 
 
-def _length(sample: Sample) -> Value:
+def _length(sample: SystemOutput) -> Value:
     return sum(len(clause.split()) for clause in _clauses(sample)), len(sample.outputs)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from generation.display import BLANK
+from evalplatform.core.cloze import BLANK
 
 Span = tuple[int, int]  # the end is exclusive
 

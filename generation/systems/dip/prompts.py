@@ -4,7 +4,7 @@ They are spelled with tokens that a pretrained model already knows. New tokens w
 more training before a small model used them well.
 """
 
-from generation.display import BLANK
+from evalplatform.core.cloze import BLANK
 from generation.systems.dip.markup import window
 
 OPEN = " {"

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 
 NAME = "part.json"
 

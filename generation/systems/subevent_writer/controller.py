@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from evalplatform.errors import UserError, validate
+from evalplatform.core.errors import UserError, validate
 from generation.systems.interface import Corpus, Generate, Part, Progress, Trained, Workspace
 from generation.systems.subevent_writer import negatives
 from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name

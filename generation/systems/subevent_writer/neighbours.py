@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.systems.interface import Corpus, Part, Progress, Trained, Workspace
 from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
 from generation.systems.subevent_writer.options import NeighbourOptions

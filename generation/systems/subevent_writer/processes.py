@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from evalplatform.tables import Record, read_records
+from evalplatform.core.errors import UserError
+from evalplatform.core.texts import Input
+from evalplatform.files.file import File
+from evalplatform.files.tables import Record, read_records
 from generation.systems.held_out import hold_out
 from generation.systems.inputs import checked_input, collect_inputs, list_records, parse_steps
-from generation.systems.interface import Corpus, Input
+from generation.systems.interface import Corpus
 
 END = "none"  # the paper's word for "no more steps"
 STEP_ALIASES = {"steps": "subevents", "sub_events": "subevents", "reference": "subevents"}

@@ -7,8 +7,9 @@ from statistics import fmean
 
 from pydantic import Field
 
-from evalplatform.errors import UserError, validate
-from generation.metrics.measures import Measure, Sample, Text
+from evalplatform.core.errors import UserError, validate
+from evalplatform.core.texts import SystemOutput, Text
+from generation.metrics.measures import Measure
 from generation.metrics.repeats import NEAR, near_repeats, repeats
 from generation.systems.interface import Settings
 
@@ -21,7 +22,7 @@ class ScoreOptions(Settings):
     bertscore_layer: int | None = Field(None, ge=1)
 
 
-def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure]:
+def measure(samples: Sequence[SystemOutput], given: Mapping[str, str]) -> list[Measure]:
     """Metrics that need references cover the items that have some."""
     options = validate(ScoreOptions, given, "Score options")
     referenced = [sample for sample in samples if sample.references]
@@ -35,13 +36,13 @@ def measure(samples: Sequence[Sample], given: Mapping[str, str]) -> list[Measure
     return [found for found in measures if found.values]
 
 
-def _have_steps(samples: Sequence[Sample]) -> bool:
+def _have_steps(samples: Sequence[SystemOutput]) -> bool:
     """Whether most outputs are lists, or have a step a line, and so are not plain texts."""
     outputs = [sample.outputs[0] for sample in samples if not sample.is_empty]
     return 2 * sum(isinstance(one, list) or len(_steps(one)) > 1 for one in outputs) >= len(outputs)
 
 
-def _overlap(samples: Sequence[Sample]) -> list[Measure]:
+def _overlap(samples: Sequence[SystemOutput]) -> list[Measure]:
     from generation.metrics import overlap
 
     def mean(score: Callable[[str, list[str]], float]) -> dict[str, dict[str, Ratio]]:
@@ -62,7 +63,7 @@ def _overlap(samples: Sequence[Sample]) -> list[Measure]:
     return [bleu(1), bleu(2), precision(1), precision(2), rouge]
 
 
-def _bertscore(samples: Sequence[Sample], options: ScoreOptions) -> Measure:
+def _bertscore(samples: Sequence[SystemOutput], options: ScoreOptions) -> Measure:
     from generation.metrics.bertscore import BertScore
 
     scorer = BertScore(options.bertscore_model, options.bertscore_layer)
@@ -77,8 +78,8 @@ def _bertscore(samples: Sequence[Sample], options: ScoreOptions) -> Measure:
     return Measure("BERTScore", f"refs:best|{scorer.signature}", values)
 
 
-def _length(samples: Sequence[Sample], referenced: Sequence[Sample]) -> list[Measure]:
-    def error(sample: Sample) -> float:
+def _length(samples: Sequence[SystemOutput], referenced: Sequence[SystemOutput]) -> list[Measure]:
+    def error(sample: SystemOutput) -> float:
         return len(_output(sample)) - fmean(len(_steps(text)) for text in sample.references)
 
     against = "steps minus the mean of the item's references"
@@ -98,7 +99,7 @@ def _length(samples: Sequence[Sample], referenced: Sequence[Sample]) -> list[Mea
     ]
 
 
-def _repeats(samples: Sequence[Sample]) -> list[Measure]:
+def _repeats(samples: Sequence[SystemOutput]) -> list[Measure]:
     def share(count: Callable[[Sequence[str]], int]) -> dict[str, dict[str, Ratio]]:
         return _each(samples, lambda s: (100 * count(_output(s)), len(_output(s))))
 
@@ -109,7 +110,7 @@ def _repeats(samples: Sequence[Sample]) -> list[Measure]:
 
 
 def _each(
-    samples: Sequence[Sample], value: Callable[[Sample], Ratio]
+    samples: Sequence[SystemOutput], value: Callable[[SystemOutput], Ratio]
 ) -> dict[str, dict[str, Ratio]]:
     values: dict[str, dict[str, Ratio]] = {}
     for sample in samples:
@@ -121,9 +122,9 @@ def _steps(text: Text) -> list[str]:
     return [step for step in (text.splitlines() if isinstance(text, str) else text) if step.strip()]
 
 
-def _output(sample: Sample) -> list[str]:
+def _output(sample: SystemOutput) -> list[str]:
     return _steps(sample.outputs[0]) if sample.outputs else []
 
 
-def _texts(sample: Sample) -> tuple[str, list[str]]:
+def _texts(sample: SystemOutput) -> tuple[str, list[str]]:
     return " ".join(_output(sample)), [" ".join(_steps(text)) for text in sample.references]

@@ -11,8 +11,8 @@ from annotation.ratings.options import Options
 from annotation.ratings.reading import read_ratings
 from annotation.reports.build import report_files
 from annotation.rubrics import load_rubric
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 
 HEADER = "item,system,rater,criterion,value\n"
 LONG = HEADER + "1,a,r1,fluency,1.5\n1,a,r2,fluency,2\n2,a,r1,fluency,3\n2,a,r2,fluency,\n"

@@ -12,7 +12,7 @@ from annotation.ratings.options import ScaleOptions
 from annotation.reports.build import build_report
 from annotation.reports.formats import FORMATS
 from annotation.rubrics import load_rubric
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 
 SUBEVENTS = load_rubric("subevents")
 COLUMNS = ["item", "system", "rater", "criterion", "value"]

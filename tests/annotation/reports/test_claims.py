@@ -11,8 +11,8 @@ from scipy.special import expit
 from annotation.reports.build import build_report, report_files
 from annotation.reports.formats import FORMATS
 from annotation.rubrics import Rubric
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 
 
 def rated(rows, *more, **options):

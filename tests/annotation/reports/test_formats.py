@@ -16,13 +16,13 @@ from openpyxl import load_workbook
 
 from annotation.ratings.options import Options
 from annotation.reports.build import build_report, report_files
-from annotation.reports.charts import report_charts
 from annotation.reports.formats import FORMATS
-from annotation.reports.html import render_body
-from annotation.reports.spreadsheet import csv_lines
+from annotation.reports.rendering.charts import report_charts
+from annotation.reports.rendering.html import render_body
 from annotation.rubrics import load_rubric
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.csv_writing import csv_lines
+from evalplatform.files.file import File
 
 GOOD, BAD = "good_1 & 100%", "=1+1 <b>é</b> $x$"
 WORDS = "doc,model,who,clarity,bleu\n" + "".join(

@@ -10,8 +10,8 @@ from annotation.ratings.options import Options
 from annotation.reports.build import build_report, report_files
 from annotation.reports.formats import FORMATS
 from benchmarks.coverage import measure
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 
 PUBLIC_SETS = """dialsummeval dialsummeval-identical-raters reprohum-definitions simplicity-da
     reprohum-paraphrase-pairwise steen-markert-likert summeval-experts textbook-fleiss1971

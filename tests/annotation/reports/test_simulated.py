@@ -6,11 +6,11 @@ import pytest
 from openpyxl import load_workbook
 
 from annotation.reports.build import build_report, report_files
-from annotation.reports.charts import report_charts
 from annotation.reports.formats import FORMATS
-from annotation.reports.html import render_body
+from annotation.reports.rendering.charts import report_charts
+from annotation.reports.rendering.html import render_body
 from annotation.rubrics import load_rubric
-from evalplatform.files import File
+from evalplatform.files.file import File
 
 CLAIMS = r"We collected|Raters judged|Human evaluation|other people|web browser|Written instr"
 

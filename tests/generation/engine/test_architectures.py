@@ -7,7 +7,7 @@ import torch
 import transformers
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine import architectures, linear, plain
 from generation.engine.batching import IGNORED, collate
 from generation.engine.causal import Causal, CausalDecoder

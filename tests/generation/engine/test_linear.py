@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 import torch
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine import runtime
 from generation.engine.clauses import ClauseWriter
 from generation.engine.linear import Int8Linear

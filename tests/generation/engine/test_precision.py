@@ -8,13 +8,13 @@ import pytest
 import torch
 from transformers import AutoModel, AutoModelForCausalLM
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
-from generation import loaded
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 from generation.engine import runtime
 from generation.engine.causal import Causal
 from generation.engine.linear import Int8Linear
 from generation.engine.seq2seq import Seq2SeqDecoder
+from generation.jobs import loaded
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Workspace
 

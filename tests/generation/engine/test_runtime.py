@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from torch.overrides import TorchFunctionMode
 from transformers import AutoModel
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.engine import batching, runtime, shared_source
 from generation.engine.causal import Causal, CausalDecoder
 from generation.engine.finetune import _OneDeviceArguments

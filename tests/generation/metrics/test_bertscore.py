@@ -1,6 +1,6 @@
 import pytest
 
-from evalplatform.errors import UserError
+from evalplatform.core.errors import UserError
 from generation.metrics.bertscore import BertScore
 
 

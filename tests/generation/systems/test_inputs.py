@@ -1,7 +1,7 @@
 import pytest
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 from generation.systems.inputs import list_records
 
 TEXTS = ["Wash, dry, fold", "Edit a photo, text, or video", "Save 1,000 euros"]

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 from generation.systems.dip import FAMILY, RANKER, SAMPLER
 from generation.systems.dip.data import clause_data, pair_data, read_inputs
 from generation.systems.interface import Corpus

@@ -2,8 +2,8 @@ import pytest
 import torch
 from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
 
-from evalplatform.errors import UserError
-from generation.metrics.measures import Sample
+from evalplatform.core.errors import UserError
+from evalplatform.core.texts import SystemOutput
 from generation.systems.dip import FAMILY
 
 SAME = ["she <pre> bought </pre> a ticket", "she <pre>Bought</pre> a ticket"]
@@ -19,7 +19,9 @@ def measured(*samples, **options):
 
 def test_measures_tell_a_repetitive_list_from_a_varied_one():
     reference = ["he <pre> paid </pre>"]
-    found = measured(Sample("1", "a", "", SAME, reference), Sample("1", "b", "", VARIED, reference))
+    found = measured(
+        SystemOutput("1", "a", "", SAME, reference), SystemOutput("1", "b", "", VARIED, reference)
+    )
     assert found["Distinct triggers", ""] == {"a": {"1": (1, 1)}, "b": {"1": (2, 1)}}
     assert found["Reference trigger found", ""] == {"a": {"1": (0, 1)}, "b": {"1": (1, 1)}}
     assert found["Self-BLEU", "6–8 tokens"] == {"b": {"1": (0, 1)}}  # markers are not words
@@ -35,7 +37,7 @@ def test_shares_come_from_the_trace():
         {"trigger": "sat", "clause": "we sat", "rank": None, "fate": "malformed"},
     ]
     trace = {"wanted": 2, "threshold": 0.5, "candidates": candidates}
-    found = measured(Sample("1", "dip", "", ["<pre> Paid </pre>"], trace=trace))
+    found = measured(SystemOutput("1", "dip", "", ["<pre> Paid </pre>"], trace=trace))
     assert found["Share filtered", ""]["dip"]["1"] == (1, 2)
     assert found["Given trigger used", ""]["dip"]["1"] == (1, 3)
     assert found["Full lists", ""]["dip"]["1"] == (0, 1)
@@ -43,7 +45,7 @@ def test_shares_come_from_the_trace():
 
 
 def test_unmarked_imports_get_no_trigger_figures():
-    found = measured(Sample("1", "a", "", ["We paid.", "We sat."]))
+    found = measured(SystemOutput("1", "a", "", ["We paid.", "We sat."]))
     assert {name for name, _ in found} == {
         "Self-BLEU",
         "Embedding self-similarity",
@@ -60,7 +62,7 @@ def test_a_bleurt_checkpoint_replaces_the_embeddings(tmp_path):
     AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(
         tmp_path
     )
-    found = measured(Sample("1", "a", "", VARIED), bleurt=str(tmp_path))
+    found = measured(SystemOutput("1", "a", "", VARIED), bleurt=str(tmp_path))
     assert found["Self-BLEURT", ""] == {"a": {"1": (-1.25, 1)}}
     assert ("Embedding self-similarity", "") not in found
 

@@ -5,8 +5,8 @@ import json
 import pytest
 from transformers import AutoTokenizer, BertConfig, BertModel, GPT2Config, GPT2LMHeadModel, set_seed
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 from generation.systems.dip import FAMILY, GENERATOR, INFILLER, RANKER, SAMPLER
 from generation.systems.dip.markup import trigger_of
 from generation.systems.interface import Corpus, Workspace

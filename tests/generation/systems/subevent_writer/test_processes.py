@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 from generation.systems.interface import Corpus
 from generation.systems.subevent_writer import FAMILY, negatives
 from generation.systems.subevent_writer.baselines import split_answer

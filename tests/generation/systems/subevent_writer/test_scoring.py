@@ -2,15 +2,17 @@ import math
 
 import pytest
 
-from evalplatform.errors import UserError
-from generation.metrics.measures import Sample
+from evalplatform.core.errors import UserError
+from evalplatform.core.texts import SystemOutput
 from generation.systems.subevent_writer import FAMILY
 
 REFERENCES = [["boil the water", "pour the tea", "drink"], ["heat a cup"]]
 
 
 def figures(*outputs, references=REFERENCES):
-    samples = [Sample(str(n), "a", "", [steps], references) for n, steps in enumerate(outputs)]
+    samples = [
+        SystemOutput(str(n), "a", "", [steps], references) for n, steps in enumerate(outputs)
+    ]
     found = {}
     for measure in FAMILY.measure(samples, {"bertscore": "false"}):
         top, bottom = map(sum, zip(*measure.values["a"].values(), strict=True))

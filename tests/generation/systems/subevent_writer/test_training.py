@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 import transformers
 
-from evalplatform.errors import UserError
-from evalplatform.files import File
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
 from generation.systems import catalog
 from generation.systems.interface import Corpus, Workspace
 from generation.systems.subevent_writer import FAMILY

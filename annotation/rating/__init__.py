@@ -1,0 +1,1 @@
+"""Raters at work: letting them in, handing out blind screens, and storing answers."""

@@ -1,0 +1,192 @@
+"""Letting raters in, by personal or shared link, and shutting them out."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import F, Max, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from annotation.models import Rater, Ruling, Study
+from annotation.studies import lifecycle
+from annotation.studies.access import visible_studies
+from evalplatform.core.errors import UserError
+from evalplatform.core.tokens import digest, new_token
+from evalplatform.models import User
+
+MAX_INVITATIONS = 1000
+ERASED = "(erased)"
+PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"  # Prolific fills it in
+
+
+@dataclass(frozen=True)
+class ExclusionEffects:
+    tasks_reopened: int
+    rulings_voided: int
+
+    def __str__(self) -> str:
+        voided = f", rulings voided: {self.rulings_voided}" if self.rulings_voided else ""
+        return f"tasks reopened: {self.tasks_reopened}{voided}"
+
+
+@transaction.atomic
+def invite(study: Study, count: int, user: User | None = None) -> list[tuple[Rater, str]]:
+    """New raters, each with the path of their personal link."""
+    if not 0 < count <= MAX_INVITATIONS:
+        raise UserError(f"Invite 1 to {MAX_INVITATIONS:,} raters at a time.")
+    lifecycle.require_opened(lifecycle.lock(study))
+    tokens = [new_token() for _ in range(count)]
+    invited = [(_add(study, token), _path(token)) for token in tokens]
+    names = f"{invited[0][0]} to {invited[-1][0]}" if count > 1 else invited[0][0]
+    study.log.create(user=user, text=f"Invited {names}.")
+    return invited
+
+
+@transaction.atomic
+def renew_link(rater: Rater, user: User | None = None) -> str:
+    """Only a link's hash is stored, so a lost link is replaced. The rater keeps their work."""
+    if rater.is_erased:
+        raise UserError(f"The details of {rater} are erased, so nobody can be given their link.")
+    if rater.user and not rater.user.is_active:
+        raise UserError(f"{rater} is {rater.user}, whose account is disabled.")
+    Rater.objects.filter(pk=rater.pk).update(ended_links=F("ended_links") + 1)
+    rater.study.log.create(user=user, text=f"Replaced the link of {rater}.")
+    return _give_link(rater, new_token())
+
+
+@transaction.atomic
+def own_link(study: Study, user: User) -> str:
+    """Give the link behind “Rate it yourself”.
+
+    It is the same rater every time, so that nobody becomes two raters of one task by accident,
+    and the same link until that is ended, so that a screen in another tab can still be sent.
+    """
+    lifecycle.require_opened(lifecycle.lock(study))
+    # Locked and read again, so that no link is made just after theirs were ended.
+    user = User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    if not (user.is_active and visible_studies(user).filter(pk=study.pk).exists()):
+        raise UserError("You are no longer on this study.")
+    rater = study.raters.select_for_update(no_key=True).filter(user=user).first()
+    if rater is None:
+        rater = _add(study, new_token(), user=user)
+        study.log.create(user=user, text=f"Joined as {rater}.")
+    elif rater.is_revoked:
+        raise UserError(f"You are {rater}, whose link is revoked. Replace it on their page.")
+    which = f"{study.salt}:{rater.number}:{rater.ended_links}"
+    return _give_link(rater, salted_hmac("own link", which, algorithm="sha256").hexdigest()[:32])
+
+
+@transaction.atomic
+def revoke(rater: Rater, user: User | None = None) -> None:
+    """End the link and free the screen that it held. Its ratings stay."""
+    rater.end_link()
+    if Rater.objects.filter(pk=rater.pk, is_revoked=False).update(is_revoked=True):
+        rater.study.log.create(user=user, text=f"Revoked the link of {rater}.")
+
+
+def rulings_on_votes_of(rater: Rater) -> QuerySet[Ruling]:
+    """Give the rulings that their exclusion would void."""
+    rated = rater.slots.filter(is_done=True).values("task")
+    return Ruling.objects.filter(task__in=rated, is_void=False)
+
+
+@transaction.atomic
+def exclude(rater: Rater, reason: str, user: User | None = None) -> ExclusionEffects:
+    """Take their ratings out of the figures and offer their tasks again. Nothing is deleted."""
+    if not (reason := reason.strip()):
+        raise UserError("Give a reason for excluding this rater.")
+    if not Rater.objects.filter(pk=rater.pk, excluded_for="").update(excluded_for=reason):
+        raise UserError(f"{rater} is already excluded.")
+    # An adjudicator locks these too, so no ruling on the old votes can slip in.
+    list(rater.slots.select_for_update().values_list("pk"))
+    voided = rulings_on_votes_of(rater).update(is_void=True)
+    reopened = rater.slots.update(rater=None, taken=None, is_done=False)
+    effects = ExclusionEffects(tasks_reopened=reopened, rulings_voided=voided)
+    rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} ({effects})")
+    return effects
+
+
+@transaction.atomic
+def erase(rater: Rater, user: User | None = None) -> None:
+    """Forget who they were, and all that they or we wrote in passing. Their answers stay."""
+    row, log = Rater.objects.filter(pk=rater.pk), rater.study.log
+    reason = row.get().excluded_for
+    is_new = row.filter(is_erased=False).update(participant="", user=None, is_erased=True)
+    row.exclude(excluded_for="").update(excluded_for=ERASED)
+    rater.responses.exclude(comment="").update(comment=ERASED)
+    rater.skips.update(reason=ERASED)
+    for entry in log.filter(text__startswith=f"Excluded {rater}: "):
+        entry.text = entry.text.replace(f": {reason}", f": {ERASED}", 1)
+        entry.save()
+    log.filter(text=f"Joined as {rater}.").delete()
+    revoke(rater, user)  # which also drops the link's hash, that a participant id could match
+    if is_new:
+        log.create(user=user, text=f"Erased the personal details of {rater}.")
+    transaction.on_commit(_empty_sqlites_log)
+
+
+@transaction.atomic
+def renew_shared_link(study: Study, user: User | None = None, *, may_replace: bool = True) -> str:
+    study = lifecycle.lock(study)
+    lifecycle.require_opened(study)
+    if study.shared_link_digest and not may_replace:
+        raise UserError("A shared link has been made since you loaded the page. It still works.")
+    token = new_token()
+    Study.objects.filter(pk=study.pk).update(shared_link_digest=digest(token))
+    study.log.create(user=user, text="Made a new shared link.")
+    return reverse("shared", args=[token])
+
+
+@transaction.atomic
+def revoke_shared_link(study: Study, user: User | None = None) -> None:
+    with_a_link = Study.objects.filter(pk=study.pk).exclude(shared_link_digest="")
+    if with_a_link.update(shared_link_digest=""):
+        study.log.create(user=user, text="Revoked the shared link.")
+
+
+@transaction.atomic
+def join(study: Study, shared_token: str, participant: str) -> str:
+    """The personal link of whoever has this participant id, the same each time that they come."""
+    participant = participant.strip().casefold()
+    if not re.fullmatch(r"[\w.@+-]{1,200}", participant):
+        raise UserError("Enter your participant id: letters and digits, with no spaces.")
+    token = digest(f"{shared_token}:{participant}")[:32]
+    study = lifecycle.lock(study)
+    rater = study.raters.filter(participant=participant).first()
+    if rater is None and study.state != Study.State.OPEN:
+        raise UserError("This study is not taking new participants.")
+    if rater and rater.is_revoked:
+        raise UserError("This participant id can no longer be used here.")
+    return _give_link(rater or _add(study, token, participant=participant), token)
+
+
+def consent(rater: Rater) -> None:
+    Rater.objects.filter(pk=rater.pk, consented=None).update(consented=timezone.now())
+
+
+def _add(study: Study, token: str, **who: Any) -> Rater:
+    lifecycle.require_real(study)
+    last = study.raters.aggregate(last=Max("number"))["last"] or 0
+    return study.raters.create(number=last + 1, token_digest=digest(token), **who)
+
+
+def _give_link(rater: Rater, token: str) -> str:
+    Rater.objects.filter(pk=rater.pk).update(token_digest=digest(token), is_revoked=False)
+    return _path(token)
+
+
+def _path(token: str) -> str:
+    return reverse("join", args=[token])
+
+
+def _empty_sqlites_log() -> None:
+    """It holds old copies of rows. An export under way prevents this, and is not waited for."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            [(usual,)] = cursor.execute("PRAGMA busy_timeout")
+            cursor.execute("PRAGMA busy_timeout = 500")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            cursor.execute(f"PRAGMA busy_timeout = {usual}")

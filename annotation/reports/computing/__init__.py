@@ -1,0 +1,1 @@
+"""From coded ratings to the figures of a report."""

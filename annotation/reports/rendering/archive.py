@@ -1,0 +1,89 @@
+"""Zips: the charts, and everything needed to make the same report again."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+
+from annotation.reports.formats import FORMATS
+from annotation.reports.rendering.latex import labelled_tables, methods
+from annotation.reports.report import Report, Settings
+from annotation.reports.wording.phrases import simulation_notice
+from evalplatform.core.errors import UserError, validate
+from evalplatform.files.file import File
+from evalplatform.files.notations import parse_json
+
+RATINGS, SETTINGS = "ratings.csv", "settings.json"
+CONTENTS = {
+    RATINGS: "ratings",
+    "report.html": "html",
+    "report.json": "json",
+    "report.xlsx": "xlsx",
+    "results.csv": "csv",
+    "tables.tex": "latex",
+    "methods.txt": "methods",
+    "datasheet.md": "datasheet",
+}
+README = f"""\
+To get the same figures again, give this zip to EvalPlatform as it is:
+
+    evalplatform analyze THIS_FILE.zip
+
+It reads {RATINGS} and {SETTINGS}. The other files were made from those two.
+"""
+
+
+def render(report: Report) -> bytes:
+    settings = report.settings.model_dump(exclude_defaults=True)
+    return _zip(
+        [
+            ("README.txt", f"{simulation_notice(report)}\n\n{README}".lstrip().encode()),
+            (SETTINGS, json.dumps(settings, ensure_ascii=False, indent=1).encode()),
+            *((name, FORMATS[kind].render(report)) for name, kind in CONTENTS.items()),
+            ("methods.tex", methods(report).encode()),
+            *(
+                (f"tables/{name}.tex", f"{text}\n".encode())
+                for name, text in labelled_tables(report)
+            ),
+            *((f"figures/{name}", data) for name, data in _figures(report)),
+        ]
+    )
+
+
+def render_figures(report: Report) -> bytes:
+    return _zip(_figures(report))
+
+
+def open_archive(file: File) -> tuple[File, Settings] | None:
+    """The ratings and settings, if the file is a report's zip."""
+    if not file.is_zip:
+        return None
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+            if not {RATINGS, SETTINGS} <= set(archive.namelist()):
+                return None
+            ratings, settings = (
+                File.read(name, archive.open(name), archive.getinfo(name).file_size)
+                for name in (RATINGS, SETTINGS)
+            )
+        values = parse_json(settings.text)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise UserError(f"{file.name} is a damaged zip file.") from None
+    return ratings, validate(Settings, values, f"{file.name}, {SETTINGS}")
+
+
+def _figures(report: Report) -> Iterator[tuple[str, bytes]]:
+    from annotation.reports.rendering.charts import report_charts
+
+    for name, chart in report_charts(report):
+        for kind in ("pdf", "png"):
+            yield f"{name}.{kind}", chart.render(kind)
+
+
+def _zip(entries: Iterable[tuple[str, bytes]]) -> bytes:
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in entries:
+            archive.writestr(name, data)
+    return stream.getvalue()

@@ -1,0 +1,177 @@
+"""A human-evaluation datasheet, numbered as in Shimorina and Belz's HEDS 1.0.
+
+The prompts are short forms of its questions. What the ratings cannot tell is left to fill in.
+"""
+
+import re
+from collections.abc import Iterator
+
+from annotation.reports.report import CriterionReport, Report
+from annotation.reports.wording import methods
+from annotation.reports.wording.phrases import counted, gap, joined, simulation_notice, written
+
+TO_FILL = "*To fill in.*"
+CREDIT = (
+    "The numbering follows Shimorina and Belz (2022), The Human Evaluation Datasheet, "
+    "https://aclanthology.org/2022.humeval-1.6, which has the full questions and their options."
+)
+
+# The facts on record that say how people worked.
+ABOUT_PEOPLE = (
+    "Recruitment", "Training", "Collection", "Quality checks", "Presentation", "Timing",
+    "Feedback", "Conditions",
+)  # fmt: skip
+# Evaluators, the experiment's design, and what evaluators were asked.
+OF_PEOPLE = ("3.2.", "3.3.", "4.2.", "4.3.1 ", "4.3.2 ", "4.3.5 ", "4.3.7 ", "4.3.8 ")
+
+Answers = dict[str, str]
+
+
+def render(report: Report) -> str:
+    sections = {"1 Paper and resources": _resources(report), "2 Systems": _systems(report)}
+    sections["3 Sample, evaluators and design"] = _design(report)
+    sheets = list(sections.items())
+    sheets += [(f"4 Criterion: {c.title}", _criterion(report, c)) for c in report.criteria.values()]
+    sheets.append(("5 Ethics", _ethics()))
+    lines = [f"# Human evaluation datasheet: {_plain(report.title)}", CREDIT]
+    if report.simulated:
+        lines[:1] = [f"# Datasheet: {_plain(report.title)}", f"**{simulation_notice(report)}**"]
+        for _, answers in sheets:
+            asked = [prompt for prompt in answers if prompt.startswith(OF_PEOPLE)]
+            answers.update(dict.fromkeys(asked, "N/A: the ratings are simulated."))
+    if report.about:
+        facts = (f"- {_plain(label)}: {_plain(text)}" for label, text in report.about.items())
+        lines += ["## Facts on record", "\n".join(facts)]
+    for title, answers in sheets:
+        lines.append(f"## {_plain(title)}")
+        lines += [f"**{prompt}.** {_plain(text) or TO_FILL}" for prompt, text in answers.items()]
+    return "\n\n".join(lines) + "\n"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>&#])", r"\\\1", " ".join(text.split()))
+
+
+def _blank(*prompts: str) -> Answers:
+    return dict.fromkeys(prompts, "")
+
+
+def _resources(report: Report) -> Answers:
+    return {
+        "1.1 Link to the paper": "",
+        "1.2 Link to the resources": "",
+        "1.3 Contact author": "",
+        "Analysis": report.signature,
+    }
+
+
+def _systems(report: Report) -> Answers:
+    names = sorted({name for criterion in report.criteria.values() for name in criterion.systems})
+    return {"Systems evaluated": joined(names, 100)} | _blank(
+        "2.1 Type of input",
+        "2.2 Type of output",
+        "2.3 Task",
+        "2.4 Input languages",
+        "2.5 Output languages",
+    )
+
+
+def _design(report: Report) -> Answers:
+    rubric, about = report.source.rubric, report.about
+    # A rubric that merely fits a file says nothing of what its raters saw.
+    rubric = None if report.source.rubric_fitted else rubric
+    inputs: dict[str, int] = {}
+    for criterion in report.criteria.values():
+        for name, figure in criterion.systems.items():
+            inputs[name] = max(inputs.get(name, 0), figure.items)
+    sample = "; ".join(f"{name}: {counted(count, 'input')}" for name, count in inputs.items())
+    if rubric and rubric.top > 1:
+        sample += f", with up to {rubric.top} outputs for each"
+    training = screen = ""
+    if rubric:
+        examples = counted(len(rubric.examples), "worked example")
+        training = f"Written instructions, with {examples}. The instructions: {rubric.instructions}"
+        screen = f"{SCREENS.get(rubric.screen, '')} The prompt: {rubric.prompt}"
+    excluded = report.counts.left_out.get("excluded", 0)
+    checks = f"{counted(excluded, 'rating')} by excluded raters left out." if excluded else ""
+    return {
+        "3.1.1 Outputs evaluated for each system": sample,
+        "3.1.2 How they were selected": about.get("Sample", ""),
+        "3.1.3 Statistical power": " ".join(_power(report)),
+        "3.2.1 Number of evaluators": str(report.counts.raters),
+        "3.2.2 Kind of evaluators": about.get("Raters", ""),
+        "3.2.3 Recruitment": about.get("Recruitment", ""),
+        "3.2.4 Training and practice": f"{training} {about.get('Training', '')}",
+        "3.2.5 Other characteristics of the evaluators": "",
+        "3.3.1 Preregistration": "",
+        "3.3.2 How responses were collected": about.get("Collection", ""),
+        "3.3.3 Quality assurance": f"{about.get('Quality checks', '')} {checks}",
+        "3.3.4 What evaluators saw": f"{screen} {about.get('Presentation', '')}",
+        "3.3.5 Freedom over when and how fast to rate": about.get("Timing", ""),
+        "3.3.6 Questions and feedback": about.get("Feedback", ""),
+        "3.3.7 Conditions": about.get("Conditions", ""),
+        "3.3.8 Variation in the conditions": "",
+    }
+
+
+SCREENS = {
+    "single": "One output on each screen.",
+    "pair": "Two systems' outputs for one input on each screen, in a random order.",
+    "pool": "All the systems' outputs for one input on each screen.",
+}
+
+
+def _power(report: Report) -> Iterator[str]:
+    for outcome in report.outcomes:
+        if (smallest := outcome.power.smallest_difference) is not None:
+            yield f"{outcome.title}: 80% for a true difference of {gap(smallest, outcome)}."
+
+
+def _criterion(report: Report, criterion: CriterionReport) -> Answers:
+    rubric = None if report.source.rubric_fitted else report.source.rubric
+    asked, compared = bool(rubric and criterion.wording), criterion.measure == "win share"
+    agreement, mode = criterion.agreement, ""
+    if compared or rubric:
+        together = compared or (rubric and rubric.screen != "single")
+        mode = "Relative: several systems' outputs are shown." if together else "Absolute."
+    figures = [
+        f"{name} {written(figure.value, 'coefficient')}"
+        for name, figure in (
+            (f"Krippendorff's α ({criterion.level})", agreement.krippendorff_alpha),
+            (f"Fleiss's κ ({agreement.kappa_form})", agreement.fleiss_kappa),
+            ("Gwet's AC1", agreement.gwet_ac1),
+            ("pairwise agreement", agreement.pairwise),
+        )
+        if figure.value is not None
+    ]
+    form = "Relative quality estimation." if compared else "Direct quality estimation." * asked
+    size = "Continuous." if "…" in criterion.labels else str(len(criterion.labels))
+    return _blank("4.1.1 Type of quality", "4.1.2 Form or content", "4.1.3 Frame of reference") | {
+        "4.2.1 Objective or subjective": "Subjective.",
+        "4.2.2 Absolute or relative": mode,
+        "4.2.3 Intrinsic or extrinsic": "Intrinsic." if asked else "",
+        "4.3.1 Name shown to evaluators": criterion.title if asked else "",
+        "4.3.2 Definition given to evaluators": "See the instructions in 3.2.4." if asked else "",
+        "4.3.3 Size of the scale": ""
+        if compared
+        else size + " (values seen)" * (not criterion.wording),
+        "4.3.4 Values of the scale": methods.scale(criterion),
+        "4.3.5 How the scale is presented": "Multiple-choice options."
+        * (asked and len(criterion.labels) <= 11),
+        "4.3.6 The task, if there is no scale": "N/A",
+        "4.3.7 The question, verbatim": criterion.wording if asked else "",
+        "4.3.8 Form of response": form,
+        "4.3.9 Aggregation": methods.aggregation(report) or "Labels are counted.",
+        "4.3.10 Effect size and significance": methods.inference(report) or "None.",
+        "4.3.11 Agreement": f"Between raters: {joined(figures) or agreement.pairwise.why}. "
+        "Agreement of a rater with themselves is not measured.",
+    }
+
+
+def _ethics() -> Answers:
+    return _blank(
+        "5.1 Ethics approval",
+        "5.2 Personal data in outputs or responses",
+        "5.3 Special-category information in outputs or responses",
+        "5.4 Impact assessments",
+    )

@@ -1,0 +1,116 @@
+"""The report's tables as LaTeX: a document that compiles, whose tables paste into a paper."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+from annotation.reports.rendering.cells import Cell, Table
+from annotation.reports.rendering.tables import all_tables
+from annotation.reports.report import Report
+from annotation.reports.wording.methods import paragraph
+from annotation.reports.wording.phrases import stem
+
+KINDS = (
+    "results", "agreement", "systems", "pairs", "across raters", "labels", "breakdowns", "power",
+    "metrics",
+)  # fmt: skip
+ROWS_A_TABLE = 40
+COLUMN_WIDTH = 60  # characters
+SPECIAL = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''",
+    # After \\ or a rule, these would start an optional argument.
+    "[": "{[}", "]": "{]}", "*": "{*}",
+    "−": "$-$", "–": "--", "—": "---", "“": "``", "”": "''", "‘": "`", "’": "'", "…": r"\dots{}",
+    "α": r"$\alpha$", "β": r"$\beta$", "κ": r"$\kappa$", "λ": r"$\lambda$", "μ": r"$\mu$",
+    "σ": r"$\sigma$", "±": r"$\pm$", "×": r"$\times$", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
+    "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "Æ": r"\AE{}",
+}  # fmt: skip
+ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+                   "`'^~=u.\"rHvc", strict=True))  # fmt: skip
+PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage[margin=2cm]{geometry}
+% To paste a table into a paper, load these two packages there.
+\usepackage{booktabs,graphicx}
+\begin{document}"""
+
+
+def render(report: Report) -> str:
+    parts = [PREAMBLE, f"% {escape(report.signature)}", rf"\section*{{{escape(report.title)}}}"]
+    parts.append(methods(report).rstrip())
+    for count, (_, table) in enumerate(labelled_tables(report), 1):
+        parts.append(table)
+        if count % 10 == 0:  # LaTeX holds only so many tables that wait for a page
+            parts.append(r"\clearpage")
+    return "\n\n".join([*parts, "\\end{document}\n"])
+
+
+def methods(report: Report) -> str:
+    """The paragraph alone, to \\input. It needs no package."""
+    # The signature is one long word, so it may break after each bar.
+    return escape(paragraph(report)).replace(r"\textbar{}", r"\textbar\allowbreak{}") + "\n"
+
+
+def labelled_tables(report: Report) -> Iterator[tuple[str, str]]:
+    """Each table environment, with its label. A long table is cut into several."""
+    uses: Counter[str] = Counter()
+    for table in all_tables(report):
+        name = f"{stem(table.criterion)}-{stem(table.kind)}".lstrip("-")
+        for start in range(0, len(table.rows) if table.kind in KINDS else 0, ROWS_A_TABLE):
+            uses[name] += 1
+            label = name if uses[name] == 1 else f"{name}-{uses[name]}"
+            yield label, _table(table, start, label)
+
+
+def escape(text: str) -> str:
+    """ASCII for pdflatex. A character that its fonts lack is written as its code point."""
+    return " ".join(text.split()).translate(_Characters())
+
+
+class _Characters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character in SPECIAL or " " <= character <= "~":
+            return SPECIAL.get(character, character)
+        parts = unicodedata.normalize("NFD", character)
+        if parts[0].isascii() and parts[0].isalpha() and parts[1:] in ACCENTS:
+            return rf"\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
+        return f"{{[}}U+{code:04X}{{]}}"
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return escape(cell)
+    text = rf"\textbf{{{escape(cell.text)}}}" if cell.strong else escape(cell.text)
+    return rf"{text} {{\scriptsize {escape(cell.interval)}}}" if cell.interval else text
+
+
+def _table(table: Table, start: int, label: str) -> str:
+    header, *rows = (
+        "  " + " & ".join(map(_cell, row)) + r" \\"
+        for row in [table.grid[0], *table.rows[start : start + ROWS_A_TABLE]]
+    )
+    caption = f"{table.caption} (continued)." if start else f"{table.caption}. {table.note}"
+    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    kind = "table*" if _width(table) > COLUMN_WIDTH else "table"  # across both columns of a paper
+    return "\n".join(
+        [
+            rf"\begin{{{kind}}}[htbp]",
+            r"\centering\small",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"  \toprule", header, r"  \midrule", *rows, r"  \bottomrule"),
+            r"\end{tabular}}",
+            rf"\caption{{{escape(caption)}}}",
+            rf"\label{{tab:{label}}}",
+            rf"\end{{{kind}}}",
+        ]
+    )
+
+
+def _width(table: Table) -> int:
+    return sum(
+        max(len(cell if isinstance(cell, str) else cell.text + cell.interval) for cell in column)
+        for column in zip(*table.grid, strict=True)
+    )

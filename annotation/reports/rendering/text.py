@@ -1,0 +1,69 @@
+"""The report for a terminal."""
+
+import re
+import textwrap
+
+from annotation.reports.rendering.cells import Cell, Table
+from annotation.reports.rendering.tables import all_tables
+from annotation.reports.report import Report
+from annotation.reports.wording.phrases import headline
+
+WIDTH = 100
+SHOWN_ROWS = 30
+SHOWN_CHARACTERS = 44
+ALWAYS = ("results", "agreement", "systems", "pairs", "power", "metrics", "labels")
+IF_SHORT = ("across raters", "breakdowns", "position", "raters")
+
+
+def render(report: Report) -> str:
+    blocks = [f"{report.title}\n{headline(report)}"]
+    for prefix, lines in (
+        ("- ", report.summary),
+        ("Warning: ", [warning.message for warning in report.warnings]),
+        ("Note: ", report.notes),
+        ("", [f"{label}: {text}" for label, text in report.about.items()]),
+    ):
+        blocks.append("\n".join(_wrapped(prefix + line) for line in lines))
+    blocks += [
+        _table(t)
+        for t in all_tables(report)
+        if t.kind in ALWAYS or (t.kind in IF_SHORT and len(t.rows) <= 10)
+    ]
+    blocks.append(
+        "For charts, every rater and the most disputed items, use --format html.\n"
+        + report.signature
+    )
+    # Names come from files, and must not send escape codes to the terminal.
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", "\n\n".join(filter(None, blocks))) + "\n"
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, WIDTH, subsequent_indent="  ")
+
+
+def _cell(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return f"{'*' * cell.strong}{cell.text} {cell.interval}".strip()
+    line = " ".join(cell.split())
+    return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"
+
+
+def _table(table: Table) -> str:
+    rows = [[*map(_cell, row)] for row in table.grid[: SHOWN_ROWS + 1]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    lines = [
+        "  ".join(
+            cell.rjust(width) if numeric else cell.ljust(width)
+            for cell, width, numeric in zip(row, widths, table.numeric, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+    if len(table.rows) > SHOWN_ROWS:
+        lines.append(f"… and {len(table.rows) - SHOWN_ROWS:,} more rows in --format csv")
+    return "\n".join(
+        filter(
+            None,
+            [table.caption, *lines, textwrap.fill(table.note.replace("Bold is", "* is"), WIDTH)],
+        )
+    )

@@ -1,0 +1,208 @@
+"""Which system is better on a criterion, in plain sentences. The first sentence is the claim."""
+
+from collections.abc import Iterator, Mapping
+
+from annotation.reports.report import Outcome
+from annotation.reports.wording.phrases import (
+    counted,
+    gap,
+    joined,
+    p_written,
+    styles,
+    who_dominated,
+    written,
+)
+from evalplatform.stats.pairs import Finding, Pair
+
+MOST_NAMED = 3  # raters who dominate, in the claim itself
+
+
+def verdict(outcome: Outcome, missing_outputs: Mapping[str, int]) -> str:
+    title = outcome.title if outcome.higher_is_better else f"{outcome.title} (lower is better)"
+    if not outcome.systems:
+        return f"{title}: there is nothing to count yet."
+    if any(figure.mean is None for figure in outcome.systems.values()):
+        return f"{title}: the labels have no order, so they are counted and not averaged."
+    missing = {name: count for name, count in missing_outputs.items() if count}
+    limits = _inputs_behind(outcome, missing) + _raters_behind(outcome)
+    if len(outcome.systems) == 1:
+        sentences = [_one(outcome, limits)]
+    elif all(pair.p is None for pair in outcome.pairs):
+        sentences = list(_untested(outcome))
+    elif len(outcome.systems) == 2:
+        sentences = list(_two(outcome, limits))
+    else:
+        sentences = list(_many(outcome, limits))
+    if missing:
+        gaps = [f"{name} has none for {counted(n, 'input')}" for name, n in missing.items()]
+        sentences.append(f"Some outputs are missing: {joined(gaps, 4)}.")
+    return f"{title}: {' '.join(sentences)}"
+
+
+def _inputs_behind(outcome: Outcome, missing: Mapping[str, int]) -> str:
+    """Say which inputs the claim rests on, unless every system was rated on all of them."""
+    tested = [pair for pair in outcome.pairs if pair.p is not None]
+    if outcome.measure == "win share" or not tested:
+        if not missing:
+            of_all = f"out of {outcome.items + outcome.blank_items:,}"
+            answered = f", on the {counted(outcome.items, 'input')} with an answer, {of_all}"
+            return answered if outcome.blank_items else ""
+        if len(outcome.systems) < 3:
+            return f", on the {counted(outcome.items, 'input')} with no output missing"
+        return f", on {_between([f.items for f in outcome.systems.values()])} for each system"
+    if any(pair.basis == "unpaired" for pair in tested):
+        partly = "" if all(pair.basis == "unpaired" for pair in tested) else "partly "
+        sizes = _between([figure.items for figure in outcome.systems.values()])
+        return f", compared {partly}unpaired on {sizes} for each system"
+    shared = [pair.shared_items for pair in tested]
+    items = outcome.items + outcome.blank_items
+    if min(shared) == items and not missing:
+        return ""
+    whose = "both have" if len(outcome.systems) == 2 else "each pair shares"
+    of_all = f", out of {items:,}" if min(shared) < items else ""
+    return f", on the {_between(shared)} that {whose}{of_all}"
+
+
+def _between(inputs: list[int]) -> str:
+    most = counted(max(inputs), "input")
+    return most if min(inputs) == max(inputs) else f"{min(inputs):,} to {most}"
+
+
+def _raters_behind(outcome: Outcome) -> str:
+    if outcome.method == "input and rater" or not 0 < len(outcome.workload.dominant) <= MOST_NAMED:
+        return ""
+    return f", mainly in the eyes of {who_dominated(outcome.workload)}"
+
+
+def _figure(outcome: Outcome, system: str) -> str:
+    return written(outcome.systems[system].mean or 0, styles(outcome)[0])
+
+
+def _one(outcome: Outcome, limits: str) -> str:
+    ((name, figure),) = outcome.systems.items()
+    interval = ""
+    if figure.low is not None and figure.high is not None:
+        low, high = (written(end, styles(outcome)[0]) for end in (figure.low, figure.high))
+        interval = f" (95% interval {low} to {high})"
+    return f"the {outcome.measure} of {name} is {_figure(outcome, name)}{interval}{limits}."
+
+
+def _untested(outcome: Outcome) -> Iterator[str]:
+    figures = [f"{_figure(outcome, name)} for {name}" for name in outcome.systems]
+    reasons = dict.fromkeys(pair.why or "" for pair in outcome.pairs)
+    yield "nothing can be concluded yet."
+    yield f"The {outcome.measure} is {joined(figures, 5)}, but {', or '.join(reasons)}."
+
+
+def _two(outcome: Outcome, limits: str) -> Iterator[str]:
+    (pair,) = outcome.pairs
+    claim = f"{pair.better} is better" if pair.better else "neither system is clearly better"
+    yield f"{claim}{limits}."
+    difference = "a difference"
+    if pair.evened_out:
+        difference = "and with each rater's weight the same in both, a difference"
+    elif pair.basis == "paired" and pair.shared_items < outcome.items:
+        difference = "a difference on their shared inputs"
+    yield (
+        f"The {outcome.measure} is {_figure(outcome, pair.a)} for {pair.a} against "
+        f"{_figure(outcome, pair.b)} for {pair.b}, {difference} of "
+        f"{gap(pair.difference or 0, outcome)} ({_evidence(outcome, pair)})."
+    )
+    if pair.better is None:
+        yield from _reach(outcome)
+    elif pair.basis == "paired" and not pair.evened_out:
+        yield (
+            f"Of {counted(pair.shared_items, 'input')}, {pair.a} wins {pair.wins:,}, ties "
+            f"{pair.ties:,} and loses {pair.losses:,}."
+        )
+    yield from _other_scope(outcome, pair)
+
+
+def _evidence(outcome: Outcome, finding: Finding) -> str:
+    low, high = (written(end or 0, styles(outcome)[1]) for end in (finding.low, finding.high))
+    return f"95% interval {low} to {high}, {p_written(finding.p_holm or 0)}"
+
+
+def _other_scope(outcome: Outcome, pair: Pair) -> Iterator[str]:
+    """Tell the same story whichever side of the number of raters a study falls on."""
+    if outcome.method == "input" and pair.better and pair.across_raters.p is not None:
+        evidence = _evidence(outcome, pair.across_raters)
+        if pair.across_raters.better:
+            yield f"The interval across raters agrees ({evidence})."
+        else:
+            yield f"That is for these raters, and others might not agree ({evidence})."
+    elif not pair.better and (better := pair.these_raters.better):
+        evidence = _evidence(outcome, pair.these_raters)
+        yield f"These particular raters do favour {better} ({evidence})."
+
+
+def _many(outcome: Outcome, limits: str) -> Iterator[str]:
+    first, pairs = next(iter(outcome.systems)), outcome.pairs
+    own = [pair for pair in pairs if pair.a == first]
+    tested = [pair for pair in pairs if pair.p is not None]
+    clear = [pair for pair in tested if pair.better]
+    doubts = []
+    if close := [pair.b for pair in own if pair.p is not None and not pair.better]:
+        doubts.append(f"not clearly over {joined(close)}")
+    if stronger := [pair.b for pair in own if pair.better == pair.b]:
+        doubts.append(f"loses to {joined(stronger)}")
+    if unknown := [pair.b for pair in own if pair.p is None]:
+        doubts.append(f"cannot be compared with {joined(unknown)}")
+
+    if not clear and len(tested) < len(pairs):
+        yield f"the systems that can be compared do not clearly differ{limits}."
+    elif not clear:
+        yield f"no system is clearly better than another{limits}."
+    elif unknown:
+        yield f"there is no overall leader{limits}."
+        yield f"{first} comes first, but {', and '.join(doubts)}."
+    elif doubts:
+        yield f"{first} leads{limits}, but {', and '.join(doubts)}."
+    else:
+        yield f"{first} is better than every other system{limits}."
+    yield _best(outcome)
+    if clear:
+        told = f"{len(clear):,} can be told apart{_also(outcome)}"
+        yield f"Of {len(pairs):,} pairs of systems, {told}."
+    else:
+        yield from _reach(outcome)
+    if not clear and (particular := sum(bool(pair.these_raters.better) for pair in pairs)):
+        yield f"These particular raters do tell {counted(particular, 'pair')} apart."
+    if reasons := dict.fromkeys(pair.why for pair in pairs if pair.p is None and pair.why):
+        untested = counted(len(pairs) - len(tested), "pair")
+        yield f"There is no test of {untested}: {', or '.join(reasons)}."
+
+
+def _also(outcome: Outcome) -> str:
+    """Say how many pairs the other interval tells apart."""
+    if outcome.method == "input":
+        findings, scope = [pair.across_raters for pair in outcome.pairs], "across raters"
+    else:
+        findings, scope = [pair.these_raters for pair in outcome.pairs], "for these raters alone"
+    if outcome.method == "rating" or all(finding.p is None for finding in findings):
+        return ""
+    return f", and {sum(bool(finding.better) for finding in findings):,} by the tests {scope}"
+
+
+def _best(outcome: Outcome) -> str:
+    if outcome.is_by_strength:
+        first, strength = next(iter(outcome.strengths.items()))
+        best = ""
+        if strength.value is not None:
+            best = f", and {first} has {written(strength.value, 'number')}"
+        return f"The order is by Bradley-Terry strength, which allows for the opponents{best}."
+    choose = max if outcome.higher_is_better else min
+    leader = choose(outcome.systems, key=lambda name: outcome.systems[name].mean or 0)
+    best = _figure(outcome, leader)
+    level = [name for name in outcome.systems if _figure(outcome, name) == best]
+    if len(level) > 1:
+        return f"The best {outcome.measure}, {best}, is shared by {joined(level)}."
+    aside = "" if leader == next(iter(outcome.systems)) else ", but on other inputs"
+    return f"The best {outcome.measure} is {leader}'s, {best}{aside}."
+
+
+def _reach(outcome: Outcome) -> Iterator[str]:
+    if (smallest := outcome.power.smallest_difference) is not None:
+        yield f"A true difference under {gap(smallest, outcome)} could easily have been missed."
+    elif outcome.power.needs or all(pair.wins + pair.losses < 6 for pair in outcome.pairs):
+        yield "There are too few inputs, ties aside, to show any difference."

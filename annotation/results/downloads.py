@@ -1,0 +1,30 @@
+"""The files that both the pages and the API hand out."""
+
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from django.http import HttpResponseBase
+
+from annotation.models import Study
+from annotation.reports.formats import CSV, FORMATS
+from annotation.results.exports import export_lines
+from evalplatform.web.pages import download
+
+if TYPE_CHECKING:
+    from annotation.reports.report import Report
+
+
+def report(report: "Report", name: str, format: str) -> HttpResponseBase:
+    chosen = FORMATS[format]
+    return download([chosen.render(report)], name, chosen.suffix, chosen.content_type)
+
+
+def rubric(study: Study) -> HttpResponseBase:
+    toml = study.rubric.as_toml()
+    return download([toml], study.rubric.name, "toml", "application/toml; charset=utf-8")
+
+
+def table(study: Study, table: str, *, for_excel: bool = False) -> HttpResponseBase:
+    """Excel takes a file for UTF-8 only if it starts with the mark."""
+    lines = chain("\N{BYTE ORDER MARK}" * for_excel, export_lines(study, table))
+    return download(lines, f"{study} {table}", "csv", CSV)

@@ -1,0 +1,198 @@
+"""A study's ratings and comments as tables, and its report."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.models import Response, Ruling, Skip, Study, Task
+from annotation.rating.blinding import Answers
+from annotation.results import rows
+from annotation.rubrics.numbers import spellings
+from evalplatform.files.csv_writing import csv_lines
+from generation.models import Scoring
+
+if TYPE_CHECKING:
+    import pandas
+
+    from annotation.reports.report import Report
+
+COLUMNS = [
+    "item", "system", "unit", "rater", "criterion", "value",
+    "status", "shown", "screen", "seconds", "input", "text",
+]  # fmt: skip
+SIDES = ["system_a", "system_b", "grade"]
+COMMENT_COLUMNS = ["item", "system", "unit", "rater", "question", "comment", "status"]
+
+
+def current_responses(study: Study, late: bool = False) -> QuerySet[Response]:
+    """Each rater's last word on each real task: those in time, or those that came too late."""
+    newer = Response.objects.filter(
+        task=OuterRef("task"), rater=OuterRef("rater"), revision__gt=OuterRef("revision")
+    )
+    newer = newer if late else newer.filter(is_late=False)
+    return Response.objects.filter(
+        ~Exists(newer), task__study=study, task__kind=Task.Kind.REAL, is_late=late
+    )
+
+
+def ratings_table(
+    study: Study, late: bool = False, only: Sequence[int] = ()
+) -> tuple[list[str], Iterator[list[Any]]]:
+    """The header, and one row for each judgement and each system that is credited with it.
+
+    `only` narrows it to these tasks.
+    """
+    of_tasks = Q(task__in=only) if only else Q()
+    tasks = study.tasks.filter(pk__in=only) if only else study.tasks
+    columns = tasks.values_list("columns", flat=True).iterator()
+    extra = sorted({name for each in columns for name in each})
+    grades = [max(each.values) for each in study.rubric.questions if each.type == "preference"]
+    sides = SIDES[: 3 if max(grades) > 1 else 2] if grades else []
+    header, ours = COLUMNS + sides, {*COLUMNS, *SIDES, "simulated"}
+    for name in extra:
+        others = {*header, *ours, *extra} - ({name} - ours)
+        while name in others:
+            name = f"input_{name}"
+        header.append(name)
+
+    spelled = {question.key: spellings(question) for question in study.rubric.questions}
+
+    def table(
+        task: Task, answers: Answers, order: list[int], rater: str, status: str, seconds: Any = None
+    ) -> Iterator[list[Any]]:
+        screen, others = f"t{task.pk}", [task.columns.get(name, "") for name in extra]
+        for row in rows.unblind(study.rubric, task.texts, task.credits, answers, order):
+            for criterion, value in rows.ratings(row):
+                if unusual := spelled.get(criterion):
+                    value = unusual.get(value, value)
+                yield [
+                    *(task.item, row.system, row.unit, rater, criterion, value),
+                    "not asked" if value is None else "left blank" if value == "" else status,
+                    *(screen + row.shown, screen, seconds, task.input, row.text),
+                    *row.sides[: len(sides)],
+                    *others,
+                ]
+
+    def of_response(each: Response) -> Iterator[list[Any]]:
+        status = "excluded" if each.rater.excluded_for else "rated"
+        seconds = each.seconds and round(each.seconds, 1)
+        return table(each.task, each.answers, each.order, str(each.rater), status, seconds)
+
+    def of_ruling(each: Ruling) -> Iterator[list[Any]]:
+        answers = {each.unit: {each.question: each.value}}
+        return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
+
+    responses = current_responses(study, late).filter(of_tasks)
+    rulings = Ruling.objects.filter(of_tasks, task__study=study, is_void=False)
+    parts = chain(
+        map(of_response, responses.select_related("task", "rater").iterator(500)),
+        map(of_ruling, [] if late else rulings.select_related("task").iterator(500)),
+    )
+    return _marked(study, header, chain.from_iterable(parts))
+
+
+def _marked(
+    study: Study, header: list[str], table: Iterator[list[Any]]
+) -> tuple[list[str], Iterator[list[Any]]]:
+    """On every row, so that the mark goes wherever the ratings do."""
+    if study.is_simulated:
+        return [*header, "simulated"], ([*row, "yes"] for row in table)
+    return header, table
+
+
+def comments(study: Study) -> Iterator[list[str]]:
+    """All that raters wrote: free-text answers, comments on a screen, and reasons for skipping."""
+    responses = current_responses(study) | current_responses(study, late=True)
+    if not any(question.type == "text" for question in study.rubric.questions):
+        responses = responses.exclude(comment="")
+
+    def line(
+        by: Response | Skip, kind: str, text: str, row: rows.Answer | None = None
+    ) -> list[str]:
+        systems = ", ".join(sorted({name for credits in by.task.credits for name, _ in credits}))
+        late = "late" if getattr(by, "is_late", False) else ""
+        where = [row.system, row.unit] if row else [systems, ""]
+        status = "excluded" if by.rater.excluded_for else late
+        return [by.task.item, *where, str(by.rater), kind, text, status]
+
+    for each in responses.select_related("task", "rater").iterator(500):
+        task = each.task
+        for row in rows.unblind(study.rubric, task.texts, task.credits, each.answers, each.order):
+            if row.question.type == "text" and row.answer:
+                yield line(each, row.question.key, row.answer, row)
+        if each.comment:
+            yield line(each, "comment", each.comment)
+    skips = Skip.objects.filter(task__study=study, task__kind=Task.Kind.REAL)
+    for skip in skips.select_related("task", "rater"):
+        yield line(skip, "skipped", skip.reason)
+
+
+def export_lines(study: Study, table: str = "ratings") -> Iterator[str]:
+    """`ratings`, `late` or `comments`, as CSV."""
+    if table == "comments":
+        return csv_lines(*_marked(study, COMMENT_COLUMNS, comments(study)))
+    return csv_lines(*ratings_table(study, late=table == "late"))
+
+
+def has_ratings(study: Study) -> bool:
+    counted = current_responses(study).filter(rater__excluded_for="")
+    return bool(study.rubric.measured().questions) and counted.exists()
+
+
+def ratings_frame(study: Study, only: Sequence[int] = ()) -> "pandas.DataFrame":
+    # Imported here, so that a server that only takes ratings stays small.
+    import pandas
+
+    header, table = ratings_table(study, only=only)
+    return pandas.DataFrame(list(table), columns=header, dtype=object)
+
+
+def study_report(study: Study, resample: str = "input") -> "Report":
+    from annotation.reports.build import build_report
+
+    return build_report(
+        ratings_frame(study),
+        study.rubric,
+        title=study.name,
+        resample=resample,
+        about=_about(study),
+        metrics=_metrics(study),
+        missing_outputs={system: len(items) for system, items in study.gaps.items()},
+    )
+
+
+def _about(study: Study) -> dict[str, str]:
+    """Facts for the report. The datasheet knows some of these labels."""
+    design, rubric = study.design, study.rubric
+    done, wanted = study.slots.filter(is_done=True).count(), study.slots.count()
+    twice = f", and two for {design.rated_twice}% of the inputs" if design.rated_twice else ""
+    mark = f", with a pass mark of {design.pass_mark}%" if design.pass_mark else ""
+    rulings = Ruling.objects.filter(task__study=study, is_void=False)
+    excluded = study.raters.exclude(excluded_for="").count()
+    about: dict[str, object] = {
+        f"Recipe of {system}": recipe for system, recipe in study.recipes.items()
+    } | {
+        "Screens rated": f"{done:,} of {wanted:,}",
+        "Raters for each task": f"{design.raters}{twice}",
+        "Sample": design.sample and f"drawn at random, with seed {design.seed}",
+        "Collection": "in a web browser, with EvalPlatform",
+        "Presentation": "in one random order, the same for every rater, without the systems' names",
+        "Training": design.practice
+        and f"practice tasks with explanations ({len(rubric.practice)}){mark}",
+        "Quality checks": design.checks
+        and f"up to {len(rubric.checks)} attention checks a rater, at random places",
+        "Raters excluded": excluded,
+        "Answers without a majority that an adjudicator settled": rulings.count(),
+    }
+    for system, items in study.gaps.items():
+        about[f"Inputs that {system} gave no output for"] = len(items)
+    return {label: str(fact) for label, fact in about.items() if fact}
+
+
+def _metrics(study: Study) -> dict[str, Any] | None:
+    """From the latest scoring of the same batches, whose items and systems are the study's."""
+    batches = set(study.batches.all())
+    scorings = Scoring.objects.filter(batches__in=batches, scores__isnull=False).only("pk")
+    return next((each.by_item for each in scorings if set(each.batches.all()) == batches), None)

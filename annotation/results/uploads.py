@@ -1,0 +1,44 @@
+"""Ratings from elsewhere: storing the files, and their report."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+
+from annotation.models import Upload
+from annotation.ratings.columns import preview
+from annotation.ratings.options import Options
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+from evalplatform.models import User
+
+if TYPE_CHECKING:
+    from annotation.reports.report import Report
+
+
+def store_upload(files: Sequence[File], owner: User) -> Upload:
+    """Any table is kept, since its columns can be named afterwards."""
+    if not files:
+        raise UserError("Give at least one ratings file.")
+    for file in files:
+        preview(file)
+    with transaction.atomic():
+        upload = owner.uploads.create(name=", ".join(file.name for file in files)[:200])
+        for file in files:
+            upload.files.create(name=file.name, data=file.data)
+    return upload
+
+
+def set_options(upload: Upload, options: Options) -> None:
+    upload.options = options.model_dump(exclude_defaults=True)
+    upload.save(update_fields=["options"])
+
+
+def upload_files(upload: Upload) -> list[File]:
+    return [stored.file for stored in upload.files.all()]
+
+
+def upload_report(upload: Upload, resample: str = "input") -> "Report":
+    from annotation.reports.build import report_files
+
+    return report_files(upload_files(upload), Options(**upload.options), resample=resample)

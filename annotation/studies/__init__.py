@@ -1,0 +1,1 @@
+"""Studies: drafting, planning, running, monitoring and adjudicating them."""

@@ -1,0 +1,86 @@
+"""Making and changing accounts. Each person sets their own password, through a one-time link."""
+
+from typing import Any
+
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from evalplatform.core.errors import UserError
+from evalplatform.core.tokens import digest, new_token
+from evalplatform.models import User, links_ended
+
+
+class SignInTokens(PasswordResetTokenGenerator):
+    """Django's tokens, of which only a person's latest is valid."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return super()._make_hash_value(user, timestamp) + user.link_salt
+
+
+def create_user(username: str, role: str) -> User:
+    # As the sign-in form will read it.
+    user = User(username=User.normalize_username(username), role=role)
+    user.set_unusable_password()
+    try:
+        user.clean_fields()
+        user.save()
+    except ValidationError as error:
+        raise UserError(error.messages[0]) from None
+    except IntegrityError:
+        raise UserError(
+            f"There is already an account “{username}”, in these or other capitals."
+        ) from None
+    return user
+
+
+@transaction.atomic
+def change_user(
+    user: User, *, by: User, role: str | None = None, is_active: bool | None = None
+) -> User:
+    """Change somebody else's role, or disable or enable them. Only their password outlasts that."""
+    if user == by:
+        raise UserError("You cannot disable yourself or change your own role. Another admin can.")
+    # Both are locked, or two admins could disable each other at once and leave none.
+    both = User.objects.select_for_update(no_key=True).order_by("pk").in_bulk([user.pk, by.pk])
+    user, by = both[user.pk], both[by.pk]
+    if not (by.is_active and by.is_admin):
+        raise UserError("Only an admin can do this.")
+    is_demoted = user.is_admin and role == User.Role.RESEARCHER
+    if is_demoted or is_active is False:
+        links_ended.send(User, user=user)
+    if is_active is False:
+        user.session_salt, user.link_salt, user.api_token_digest = new_token(), new_token(), ""
+    user.role = role or user.role
+    user.is_active = user.is_active if is_active is None else is_active
+    user.save()
+    return user
+
+
+def sign_in_path(user: User) -> str:
+    """Make a link that replaces their last. It works for three days, or until they sign in."""
+    user.link_salt = new_token()
+    if not User.objects.filter(pk=user.pk, is_active=True).update(link_salt=user.link_salt):
+        raise UserError(f"The account of {user} is disabled. Enable it first.")
+    token = SignInTokens().make_token(user)
+    return reverse("welcome", args=[urlsafe_base64_encode(str(user.pk).encode()), token])
+
+
+def first_admin_path() -> str | None:
+    """The first admin's link, for as long as no admin can sign in."""
+    admins = list(User.objects.filter(role=User.Role.ADMIN, is_active=True).order_by("pk"))
+    if any(admin.has_usable_password() for admin in admins):
+        return None
+    return sign_in_path(admins[0] if admins else create_user("admin", User.Role.ADMIN))
+
+
+def renew_api_token(user: User) -> str:
+    token = new_token()
+    User.objects.filter(pk=user.pk, is_active=True).update(api_token_digest=digest(token))
+    return token
+
+
+def revoke_api_token(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(api_token_digest="")

@@ -1,0 +1,1 @@
+"""Errors, limits, and the words that all parts share. Free of Django."""

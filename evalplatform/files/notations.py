@@ -1,0 +1,88 @@
+"""JSON and TOML, read within the limits."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from evalplatform.core.errors import UserError
+from evalplatform.core.limits import MAX_DEPTH, MAX_TEXT, MAX_TOML_BYTES, TOO_DEEP, check_value
+from evalplatform.files.file import File
+
+BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+ODD_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
+# tomllib takes quadratic time over a key with very many parts.
+DEEP_KEY = re.compile(
+    rf"""(?m)(?:^|[{{,\[])[ \t]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+)"""
+    rf"{{{MAX_DEPTH}}}"
+)
+
+
+def _number(text: str) -> float | None:
+    if text == "NaN":  # how Python and pandas write a missing value
+        return None
+    check_value(number := float(text))
+    return number
+
+
+def _integer(text: str) -> int | str:
+    return int(text) if len(text) <= 18 else text  # so long a one is an id
+
+
+DECODER = json.JSONDecoder(parse_float=_number, parse_constant=_number, parse_int=_integer)
+
+
+def parse_json(text: str) -> Any:
+    """The one value of a text, or ValueError."""
+    text = text.strip()
+    value, end = _decode(text, 0)
+    if end < len(text):
+        raise ValueError("this is not valid JSON.")
+    return value
+
+
+def json_objects(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of JSON lines or of an array, each with the line that it starts on."""
+    text, start, end, line = file.text, 0, 0, 1
+    while (gap := BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        try:
+            value, end = _decode(text, start)
+        except ValueError as error:
+            raise file.error(line, str(error)) from None
+        if not isinstance(value, dict):
+            raise file.error(line, "expected a JSON object.")
+        yield line, value
+
+
+def read_toml(file: File) -> dict[str, Any]:
+    if len(file.content) > MAX_TOML_BYTES:
+        raise UserError(f"{file.name} is larger than the limit of {MAX_TOML_BYTES >> 20} MiB.")
+    try:
+        if DEEP_KEY.search(file.text):
+            raise ValueError(TOO_DEEP)
+        values = tomllib.loads(file.text)
+        check_value(values)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{file.name} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise UserError(f"{file.name}: {TOO_DEEP}") from None
+    except ValueError as error:
+        raise UserError(f"{file.name}: {error}") from None
+    return values
+
+
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    try:
+        value, end = DECODER.raw_decode(text, start)
+    except json.JSONDecodeError:
+        raise ValueError("this is not valid JSON.") from None
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+    # Walking a value costs more than parsing it, and its text shows whether that is needed.
+    brackets = text.count("[", start, end) + text.count("{", start, end)
+    if brackets > MAX_DEPTH or end - start > MAX_TEXT or ODD_ESCAPE.search(text, start, end):
+        check_value(value)
+    return value, end

@@ -1,0 +1,1 @@
+"""Running an installation: its server, database, health and backups."""

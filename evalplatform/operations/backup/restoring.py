@@ -1,0 +1,153 @@
+"""Restoring a backup. All of it is unpacked and checked before any stored data changes."""
+
+import filecmp
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.apps import apps
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from evalplatform.core.errors import UserError
+from evalplatform.models import User
+from evalplatform.operations.backup import archive, tables
+from evalplatform.operations.backup.saving import back_up
+from evalplatform.operations.database import (
+    copy_path,
+    explaining,
+    is_behind,
+    known_schema,
+    migrate,
+    schema_lock,
+    upgrade,
+)
+from evalplatform.operations.home import HOME, KEY_FILE, make_home, server_lock
+
+# What an installation comes to hold merely by running.
+INCIDENTAL = ("auth_", "axes_", "django_", "generation_worker")
+STOP = "Stop the server and every worker before you restore."
+
+
+def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
+    """Gives the number of rows and of checkpoint files."""
+    with explaining(f"Cannot restore {path}"), archive.opened(path) as backup, _alone():
+        if (occupied := _holds_data()) and not replace:
+            raise UserError(
+                "This installation holds data already. Add --replace to replace all of it, after "
+                "a copy is made, or restore into another data folder or database."
+            )
+        with (
+            _scratch(HOME, "database") as scratch,
+            _scratch(settings.CHECKPOINTS, "files") as staging,
+        ):
+            database, key = Path(scratch, archive.DATABASE), Path(scratch, archive.KEY)
+            backup.unpack(archive.DATABASE, database)
+            backup.unpack(archive.KEY, key)
+            with tables.archived_database(database):
+                _bring_up_to_date(path)
+            moves = _unpack_checkpoints(backup, Path(staging))
+            clashes = [place for place in moves.values() if place.exists()]
+            if clashes and not replace:
+                raise UserError(f"{clashes[0]} differs from the backup's. Add --replace.")
+            if occupied or clashes:
+                copy = copy_path("before-restore", "zip")
+                back_up(copy, checkpoints=bool(clashes))
+                print(f"A backup of the data as it was: {copy}", file=sys.stderr)
+            # Files first: the database never names a checkpoint that is not there.
+            for file, place in moves.items():
+                place.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(place)
+            with tables.archived_database(database):
+                rows = tables.replace_rows(apps, tables.ARCHIVED, tables.LIVE)
+            key.chmod(0o600)
+            key.replace(KEY_FILE)
+    return rows, len(backup.checkpoints)
+
+
+def _scratch(folder: Path, purpose: str) -> TemporaryDirectory[str]:
+    """On the disk where its files belong, so that they arrive by a rename."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for left_by_a_crash in folder.glob(f".restore-{purpose}-*"):
+        shutil.rmtree(left_by_a_crash)
+    return TemporaryDirectory(prefix=f".restore-{purpose}-", dir=folder)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Nobody else has the database open, and whoever starts now waits for the end."""
+    with explaining("Cannot open the database"):
+        make_home()
+        connection.ensure_connection()
+    with schema_lock():
+        with server_lock(STOP):
+            if _others_are_connected():
+                raise UserError(f"Another process is using the database. {STOP}")
+        upgrade()
+        with server_lock(STOP):
+            yield
+
+
+def _others_are_connected() -> bool:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
+                "AND usename = current_user AND pid <> pg_backend_pid()"
+            )
+            return cursor.fetchone() is not None
+        # In WAL mode, even an idle connection stands in the way of this lock.
+        try:
+            for statement in ("PRAGMA busy_timeout=0", "PRAGMA locking_mode=EXCLUSIVE"):
+                cursor.execute(statement)
+            cursor.execute("BEGIN EXCLUSIVE")
+        except OperationalError as error:
+            if "locked" not in str(error):
+                raise
+            return True
+        finally:
+            cursor.close()
+            connection.close()
+    return False
+
+
+def _holds_data() -> bool:
+    accounts = User.objects.all()[:2]
+    if len(accounts) > 1 or any(u.has_usable_password() or u.api_token_digest for u in accounts):
+        return True
+    return any(
+        model._base_manager.exists()
+        for model in tables.tables(apps)
+        if model is not User and not model._meta.db_table.startswith(INCIDENTAL)
+    )
+
+
+def _bring_up_to_date(path: Path) -> None:
+    with tables.archived_as_default(), explaining(f"The database in {path} is damaged"):
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check(1)")
+            [verdict] = cursor.fetchone()
+        if verdict != "ok":
+            raise OperationalError(verdict.splitlines()[-1])
+        schema = known_schema(str(path))
+        if not schema.loader.applied_migrations:
+            raise OperationalError("it has none of EvalPlatform's tables")
+        if is_behind(schema):
+            migrate()
+
+
+def _unpack_checkpoints(backup: archive.Archive, staging: Path) -> dict[Path, Path]:
+    """Each unpacked file with its place, unless the same file is there already."""
+    moves = {}
+    for name in backup.checkpoints:
+        inside = Path(name).relative_to(archive.CHECKPOINTS)
+        file, place = staging / inside, settings.CHECKPOINTS / inside
+        backup.unpack(name, file)
+        if place.exists() and filecmp.cmp(file, place, shallow=False):
+            file.unlink()
+        else:
+            moves[file] = place
+    return moves

@@ -1,0 +1,99 @@
+"""The web server and its embedded worker, started and stopped together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from waitress import create_server
+
+from evalplatform.core.errors import UserError
+from evalplatform.core.limits import MAX_UNPACKED
+from evalplatform.operations import large_bodies
+
+RESTART_AFTER_SECONDS = 10
+
+
+class EmbeddedWorker:
+    def __init__(self) -> None:
+        self.start()
+
+    def start(self) -> None:
+        # torch would take every core, and pages would crawl.
+        environment = {"OMP_NUM_THREADS": str(max(1, _cores() - 1)), **os.environ}
+        self.started = time.monotonic()
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "evalplatform", "worker", "--embedded"],
+            cwd=Path(__file__).parents[2],
+            env=environment,
+            stdin=subprocess.PIPE,  # closes when we end, however we end, and so stops the worker
+            stdout=subprocess.DEVNULL,
+            process_group=0,  # so that Ctrl-C reaches only us, and we stop it
+        )
+
+    def keep_alive(self) -> None:
+        ended = self.process.poll() is not None
+        if ended and time.monotonic() - self.started > RESTART_AFTER_SECONDS:
+            print("The worker ended. Starting another.", file=sys.stderr)
+            self.start()
+
+    def stop(self) -> None:
+        try:
+            self.process.communicate(timeout=10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+
+
+@contextmanager
+def serving(host: str, port: int) -> Iterator[str]:
+    """Serve in the background. Gives the site's address."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        cause = str(error).partition(" (while")[0]
+        raise UserError(f"Cannot listen on {host}, port {port}: {cause}. Try --port.") from None
+    if host not in ("127.0.0.1", "localhost", "::1") and not settings.PUBLIC_URL:
+        # Others reach this machine by names that we cannot know.
+        settings.ALLOWED_HOSTS = ["*"]
+    proxies = {
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXIES,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
+    server = create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=8,
+        connection_limit=1000,
+        asyncore_use_poll=True,
+        max_request_body_size=MAX_UNPACKED + 2**20,
+        ident="",
+        send_bytes=2**16,  # a page goes out in one piece, which saves a third of a rating's CPU
+        url_scheme="https" if settings.BEHIND_TLS else "http",
+        **(proxies if settings.PROXIES else {}),
+    )
+    server.channel_class = large_bodies.Channel
+    # A rater's request gives up the GIL at every query. Beside an import or a report, it would
+    # wait the default 5 ms each time to get it back.
+    sys.setswitchinterval(0.0005)
+    threading.Thread(target=server.run, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
+    address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+    try:
+        yield settings.PUBLIC_URL or address
+    finally:
+        server.task_dispatcher.shutdown()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

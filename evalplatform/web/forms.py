@@ -1,0 +1,69 @@
+"""What the forms of every app share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.forms.renderers import TemplatesSetting
+
+from evalplatform.core.errors import UserError
+from evalplatform.files.file import File
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+def as_file(upload: UploadedFile) -> File:
+    return File.read(upload.name or "upload", upload, upload.size or 0)
+
+
+class FilesField(forms.FileField):
+    """Any number of uploads, cleaned to a list of Files."""
+
+    class Input(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Input
+
+    def clean(self, data: Any, initial: Any = None) -> list[File]:
+        clean_one = super().clean
+        uploads = [clean_one(upload) for upload in data or [None]]
+        try:
+            return [as_file(upload) for upload in uploads if upload]
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class BoundField(forms.BoundField):
+    @property
+    def chosen_files(self) -> str:
+        """Name the files that came for this field, now or when the form was last refused."""
+        if uploads := self.form.files.getlist(self.html_name):
+            return ", ".join(str(upload.name) for upload in uploads)
+        if f"{self.html_name}_dropped" in self.form.data:
+            return ""
+        return self.form.data.get(f"{self.html_name}_chosen", "")
+
+
+class UploadingForm(forms.Form):
+    """A browser empties the file fields of a refused form. This one asks for the files again."""
+
+    bound_field_class = BoundField
+
+    def clean(self) -> None:
+        for field in self:
+            if isinstance(field, BoundField) and field.chosen_files and not field.data:
+                self.add_error(field.name, "Choose the file again, or go on without it.")
+
+
+@contextmanager
+def showing_errors(form: forms.BaseForm) -> Iterator[None]:
+    """Put a domain function's refusal on the form, so that the page keeps what was entered."""
+    try:
+        yield
+    except UserError as error:
+        form.add_error(None, error.on_page)

@@ -1,0 +1,1 @@
+"""Trainings, batches, scorings and workers over HTTP."""

@@ -1,0 +1,1 @@
+"""Queued work: its chunks, leases and queues, and the worker that does it."""

@@ -1,0 +1,1 @@
+"""Outputs: reading them from files, and storing them."""
