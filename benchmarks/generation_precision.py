@@ -41,16 +41,22 @@ def run(case: Case, precision: str) -> list[SystemOutput]:
 
 def compare(case: Case) -> None:
     print_row(["", "CPU-seconds for an input", "MiB resident after each chunk"], header=True)
-    samples = []
+    system_outputs = []
     for precision in reversed(PRECISIONS):
-        samples += run(case, precision)
+        system_outputs += run(case, precision)
         free_memory()
-    measures = catalog.find_systems([case.system])[0].measure(samples, {})
+    measures = catalog.find_systems([case.system])[0].measure(system_outputs, {})
     scores = summarise([one for one in measures if not one.group], dict.fromkeys(PRECISIONS, ""))
     print(f"\n{as_text(scores)}\n")
-    exact = {sample.item: sample.outputs for sample in samples if sample.system == "fp32"}
+    exact = {
+        system_output.item: system_output.outputs
+        for system_output in system_outputs
+        if system_output.system == "fp32"
+    }
     for precision in PRECISIONS[1:]:
-        same = sum(one.outputs == exact[one.item] for one in samples if one.system == precision)
+        same = sum(
+            one.outputs == exact[one.item] for one in system_outputs if one.system == precision
+        )
         outside = [
             metric["name"]
             for metric in scores["metrics"]

@@ -50,7 +50,7 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     scoring = chunk.job.scoring
     lease.report(Progress(0, "Scoring"))
     outputs = gather(list(scoring.batches.all()))
-    measures = catalog.FAMILIES[scoring.family].measure(outputs.samples, scoring.options)
-    scoring.scores = compare(measures, outputs.samples, outputs.recipes)
+    measures = catalog.FAMILIES[scoring.family].measure(outputs.system_outputs, scoring.options)
+    scoring.scores = compare(measures, outputs.system_outputs, outputs.recipes)
     scoring.by_item = by_item(measures)
     return Outcome(scoring.save)

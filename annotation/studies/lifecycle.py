@@ -131,9 +131,9 @@ def add_inputs(
 def _unknown(given: Outputs, known: Outputs) -> Outputs:
     """People add rows to the file that they began with, so rows that we have are passed over."""
     old = {input.text or input.item for input in known.inputs.values()}
-    stored = {_trimmed(each) for each in known.samples}
-    changed = {each.item for each in given.samples if _trimmed(each) not in stored}
-    for each in given.samples:
+    stored = {_trimmed(each) for each in known.system_outputs}
+    changed = {each.item for each in given.system_outputs if _trimmed(each) not in stored}
+    for each in given.system_outputs:
         if (each.input or each.item) in old and _trimmed(each) not in stored:
             raise UserError(
                 f"Item {each.item} is already in the study, but not with this output of "
@@ -150,10 +150,16 @@ def _unknown(given: Outputs, known: Outputs) -> Outputs:
     )
 
 
-def _trimmed(sample: SystemOutput) -> str:
+def _trimmed(system_output: SystemOutput) -> str:
     """Name a row by what 0.1.0 would have stored of it, so that its studies know their files."""
-    texts = [text.strip() if isinstance(text, str) else text for text in sample.outputs]
-    return repr((sample.input.strip() or sample.item, sample.system, [*filter(None, texts)]))
+    texts = [text.strip() if isinstance(text, str) else text for text in system_output.outputs]
+    return repr(
+        (
+            system_output.input.strip() or system_output.item,
+            system_output.system,
+            [*filter(None, texts)],
+        )
+    )
 
 
 def _add(

@@ -39,9 +39,9 @@ def plan_tasks(outputs: Outputs, rubric: Rubric, design: Design) -> list[Plan]:
     """The tasks, in the order in which to hand them out. No order here depends on a system."""
     _check_fit(outputs, rubric, design)
     shuffle = random.SystemRandom().shuffle
-    samples = defaultdict(list)
-    for sample in outputs.samples:
-        samples[sample.item].append(sample)
+    system_outputs = defaultdict(list)
+    for system_output in outputs.system_outputs:
+        system_outputs[system_output.item].append(system_output)
     inputs = list(outputs.inputs.values())
     count = math.ceil(len(inputs) * design.rated_twice / 100)
     twice = set(random.Random(f"twice {design.seed}").sample(sorted(outputs.inputs), count))
@@ -51,7 +51,7 @@ def plan_tasks(outputs: Outputs, rubric: Rubric, design: Design) -> list[Plan]:
     for start in range(0, len(inputs), INPUTS_IN_A_BLOCK):
         block = []
         for input in inputs[start : start + INPUTS_IN_A_BLOCK]:
-            for screen in _screens(input, samples[input.item], rubric):
+            for screen in _screens(input, system_outputs[input.item], rubric):
                 shuffle(screen)
                 texts, credits = [each[0] for each in screen], [each[1] for each in screen]
                 block.append(Plan(input, texts, credits, design.raters + (input.item in twice)))
@@ -66,7 +66,9 @@ def plan_tasks(outputs: Outputs, rubric: Rubric, design: Design) -> list[Plan]:
 
 def gaps(outputs: Outputs) -> dict[str, list[str]]:
     """For each system that has any, the items that it has no output for, not even an empty one."""
-    present = {(sample.system, sample.item) for sample in outputs.samples}
+    present = {
+        (system_output.system, system_output.item) for system_output in outputs.system_outputs
+    }
     found = {
         system: [item for item in outputs.inputs if (system, item) not in present]
         for system in outputs.recipes
@@ -95,12 +97,12 @@ def question_count(texts: list[Text], rubric: Rubric) -> int:
     )
 
 
-def _screens(input: Input, samples: list[SystemOutput], rubric: Rubric) -> list[list[Entry]]:
+def _screens(input: Input, system_outputs: list[SystemOutput], rubric: Rubric) -> list[list[Entry]]:
     entries: list[Entry] = [
-        (_as_rated(text, rubric), [(sample.system, rank)])
-        for sample in samples
+        (_as_rated(text, rubric), [(system_output.system, rank)])
+        for system_output in system_outputs
         # A ranked list with nothing in it is one empty output.
-        for rank, text in enumerate(sample.outputs[: rubric.top] or [""], 1)
+        for rank, text in enumerate(system_output.outputs[: rubric.top] or [""], 1)
     ]
     if rubric.screen == "pair":
         return [list(pair) for pair in combinations(entries, 2)]
@@ -130,7 +132,12 @@ def _as_rated(text: Text, rubric: Rubric) -> Text:
 
 
 def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
-    texts = [text for sample in outputs.samples for text in sample.outputs if not is_blank(text)]
+    texts = [
+        text
+        for system_output in outputs.system_outputs
+        for text in system_output.outputs
+        if not is_blank(text)
+    ]
     if rubric.cloze:
         for input in outputs.inputs.values():
             if not has_blank(input.text):

@@ -161,7 +161,7 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
         outputs = drafts.source_outputs(list(study.batches.all()), files, reading)
         context["outputs"] = outputs
         context["first"] = [
-            (input, [each for each in outputs.samples if each.item == input.item][:6])
+            (input, [each for each in outputs.system_outputs if each.item == input.item][:6])
             for input in list(outputs.inputs.values())[:PREVIEWED]
         ]
         chosen, plans = drafts.plan(outputs, study.rubric, design)

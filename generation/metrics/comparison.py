@@ -10,15 +10,15 @@ from generation.metrics.summary import summarise
 
 
 def compare(
-    measures: Sequence[Measure], samples: Sequence[SystemOutput], recipes: Mapping[str, str]
+    measures: Sequence[Measure], system_outputs: Sequence[SystemOutput], recipes: Mapping[str, str]
 ) -> dict[str, Any]:
     """Summarise the measures, with how many inputs each system has and how many all of them share.
 
     Where those differ, a metric also gets each system's figure on the `shared` inputs alone.
     """
     items: dict[str, set[str]] = {system: set() for system in recipes}
-    for sample in samples:
-        items[sample.system].add(sample.item)
+    for system_output in system_outputs:
+        items[system_output.system].add(system_output.item)
     scored = [own for own in items.values() if own]
     shared = set.intersection(*scored) if scored else set()
     scores = summarise(measures, recipes)

@@ -24,10 +24,10 @@ INDENTED_WORD = re.compile(r"(?m)^[ \t]++\S+")
 
 @dataclass
 class Outputs:
-    """Several systems' outputs for a set of inputs. A missing output has no sample."""
+    """Several systems' outputs for a set of inputs. A missing output has no entry."""
 
     inputs: dict[str, Input] = field(default_factory=dict)  # by item
-    samples: list[SystemOutput] = field(default_factory=list)
+    system_outputs: list[SystemOutput] = field(default_factory=list)
     recipes: dict[str, str] = field(default_factory=dict)  # by system; "" if unknown
     notes: list[str] = field(default_factory=list, compare=False)  # on how its files were read
     precisions: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and system
@@ -38,13 +38,13 @@ class Outputs:
         texts = [input.text for input in self.inputs.values()]
         has_blanks = all(map(has_blank, texts))
         has_events = all(map(is_dip_sentence, texts))
-        is_ranked = any(len(sample.outputs) > 1 for sample in self.samples)
+        is_ranked = any(len(system_output.outputs) > 1 for system_output in self.system_outputs)
         return "preconditions" if has_blanks and (has_events or is_ranked) else "subevents"
 
     @property
     def are_dip_clauses(self) -> bool:
         """Whether they are DiP's marked clauses, which make sense only in their sentences."""
-        texts = (text for sample in self.samples for text in sample.outputs)
+        texts = (text for system_output in self.system_outputs for text in system_output.outputs)
         has_sentences = all(is_dip_sentence(input.text) for input in self.inputs.values())
         return has_sentences and any("<pre>" in text for text in texts)
 
@@ -57,7 +57,9 @@ class Outputs:
                 "There are no inputs, so raters will see the outputs alone. To show inputs, add an "
                 "input column, or beside text files a file named inputs.txt."
             )
-        if empty := Counter(sample.system for sample in self.samples if sample.is_empty):
+        if empty := Counter(
+            system_output.system for system_output in self.system_outputs if system_output.is_empty
+        ):
             counts = listed([f"{count:,} of {system}" for system, count in empty.items()])
             remarks.append(
                 f"Some outputs are empty, and will be rated as such: {counts}. If a system was "
@@ -73,13 +75,13 @@ class Outputs:
     def only(self, items: Iterable[str]) -> "Outputs":
         items = set(items)
         inputs = {item: input for item, input in self.inputs.items() if item in items}
-        samples = [each for each in self.samples if each.item in items]
-        return Outputs(inputs, samples, self.recipes, precisions=self.precisions)
+        system_outputs = [each for each in self.system_outputs if each.item in items]
+        return Outputs(inputs, system_outputs, self.recipes, precisions=self.precisions)
 
 
 def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outputs:
     outputs = Outputs(notes=[note for file in files for note in file.notes])
-    samples: dict[tuple[str, str], tuple[SystemOutput, str]] = {}
+    system_outputs: dict[tuple[str, str], tuple[SystemOutput, str]] = {}
     items: dict[str, str] = {}  # for files without an item column
     systems: dict[str, str] = {}  # the first spelling of each
     for place, source, values in rows(files, reading or Reading(), outputs.notes):
@@ -95,20 +97,20 @@ def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outpu
                 continue
             trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
             new = SystemOutput(input.item, system, input.text, [], input.references, trace)
-            sample, first = samples.setdefault((input.item, system), (new, source))
+            system_output, first = system_outputs.setdefault((input.item, system), (new, source))
             if first != source:
                 raise ValueError(
                     f"“{system}” has an output for item “{input.item}” in {first} too."
                 )
         except ValueError as error:
             raise UserError(f"{place}: {error}") from None
-        sample.outputs.append(output)
+        system_output.outputs.append(output)
         precision = values.get("precision")
         if isinstance(precision, str) and 0 < len(precision) <= MAX_PRECISION_LENGTH:
             outputs.precisions.setdefault((input.item, system), precision)
-    if all(sample.is_empty for sample, _ in samples.values()):
+    if all(system_output.is_empty for system_output, _ in system_outputs.values()):
         raise UserError(f"There are no outputs in {', '.join(file.name for file in files)}.")
-    outputs.samples = [sample for sample, _ in samples.values()]
+    outputs.system_outputs = [system_output for system_output, _ in system_outputs.values()]
     return outputs
 
 

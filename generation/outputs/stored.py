@@ -39,7 +39,7 @@ def store_outputs(outputs: Outputs, name: str, owner: User | None) -> Batch:
                 "{}",
                 "{}",
             )
-            for each in outputs.samples
+            for each in outputs.system_outputs
         )
         bulk.insert(Output, columns, rows)
     return batch
@@ -130,7 +130,7 @@ def gather(chosen: Sequence[Batch]) -> Outputs:
     outputs.recipes = {names[pk]: run.recipe_name for pk, run in runs.items()}
     for made in rows:
         input = inputs[made.input_id]
-        outputs.samples.append(
+        outputs.system_outputs.append(
             SystemOutput(
                 input.item, names[made.run_id], input.text, made.texts, input.references, made.trace
             )

@@ -119,7 +119,7 @@ class Family:
     read_inputs: Callable[[File], list[Input]]
     measure: Callable[
         [Sequence[SystemOutput], Mapping[str, str]], list[Measure]
-    ]  # samples, options
+    ]  # system outputs, options
     folder: Path  # holds recipes/*.toml and the demo's sample/
     cpu_recipe: str  # the default where there is no GPU
     wording: Callable[[str], str] = str  # from an input as written to what its systems are given

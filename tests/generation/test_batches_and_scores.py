@@ -61,7 +61,7 @@ def test_an_input_is_stored_as_written_and_worded_for_the_model(script, admin, w
 def test_a_title_meets_an_earlier_batchs_wording_of_it(script):
     outputs = gather([generated("How to nap?", "How to run?"), generated("Run", "Swim")])
     assert [each.text for each in outputs.inputs.values()] == ["How to nap?", "How to run?", "Swim"]
-    assert [sample.item for sample in outputs.samples].count("2") == 2
+    assert [system_output.item for system_output in outputs.system_outputs].count("2") == 2
 
 
 def score(tmp_path, records, *options):

@@ -112,7 +112,7 @@ class Command(DatabaseCommand):
             f"Inputs: {found.inputs:,}. The first is item {first.item}: {first.text[:200]}",
             *(
                 f"  {s.system}: {str(s.outputs[0])[:200]}"
-                for s in chosen.only([first.item]).samples
+                for s in chosen.only([first.item]).system_outputs
                 if s.outputs
             ),
             f"Screens to rate: {found.screens:,}, in about {duration(found.seconds)}",

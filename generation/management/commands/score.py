@@ -30,12 +30,12 @@ class Command(PlainCommand):
             replace_references(outputs, File.open(references))
         family = catalog.FAMILIES[outputs.family]
         try:
-            measures = family.measure(outputs.samples, dict(options["changes"]))
+            measures = family.measure(outputs.system_outputs, dict(options["changes"]))
         except ModuleNotFoundError:
             if devices.has_models():
                 raise
             raise UserError(f"Some of these metrics need a model. {devices.INSTALL}") from None
-        scores = compare(measures, outputs.samples, outputs.recipes)
+        scores = compare(measures, outputs.system_outputs, outputs.recipes)
         is_json = options["format"] == "json"
         self.stdout.write(json.dumps(scores, ensure_ascii=False) if is_json else as_text(scores))
 

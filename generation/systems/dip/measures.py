@@ -24,11 +24,13 @@ class Options(Settings):
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def measure(samples: Sequence[SystemOutput], given: Mapping[str, str]) -> list[Measure]:
+def measure(system_outputs: Sequence[SystemOutput], given: Mapping[str, str]) -> list[Measure]:
     # In a file, a list with no clauses is one empty output.
-    samples = [
-        replace(sample, outputs=[text for text in sample.outputs if not is_blank(text)])
-        for sample in samples
+    system_outputs = [
+        replace(
+            system_output, outputs=[text for text in system_output.outputs if not is_blank(text)]
+        )
+        for system_output in system_outputs
     ]
     name, signature, semantic = _semantic(validate(Options, given, "Options"))
     lexical = partial(diversity.self_score, score=diversity.bleu)
@@ -42,15 +44,15 @@ def measure(samples: Sequence[SystemOutput], given: Mapping[str, str]) -> list[M
         ("Full lists", "share of lists as long as was asked", True, _full),
         ("Clause length", "tokens, without markers", None, _length),
     ]
-    bands = [_band(sample) for sample in samples]
+    bands = [_band(system_output) for system_output in system_outputs]
     whole, sliced = [], []
     for name, signature, higher, value_of in table:
-        values = [value_of(sample) for sample in samples]
+        values = [value_of(system_output) for system_output in system_outputs]
         for group in ("", *BANDS):
             found: dict[str, dict[str, tuple[float, float]]] = {}
-            for sample, band, value in zip(samples, bands, values, strict=True):
+            for system_output, band, value in zip(system_outputs, bands, values, strict=True):
                 if value and value[1] and group in ("", band):
-                    found.setdefault(sample.system, {})[sample.item] = value
+                    found.setdefault(system_output.system, {})[system_output.item] = value
             if found and not group:
                 whole.append(Measure(name, signature, found, higher))
             elif found and value_of not in (_full, _length):
@@ -79,56 +81,60 @@ def _spaced(texts: Sequence[Text]) -> list[str]:
     return [" ".join(tokenize(one if isinstance(one, str) else " ".join(one))) for one in texts]
 
 
-def _clauses(sample: SystemOutput) -> list[str]:
-    return [plain(clause) for clause in _spaced(sample.outputs)]
+def _clauses(system_output: SystemOutput) -> list[str]:
+    return [plain(clause) for clause in _spaced(system_output.outputs)]
 
 
 def _triggers(texts: Sequence[Text]) -> set[str]:
     return {trigger_of(clause).casefold() for clause in _spaced(texts)} - {""}
 
 
-def _band(sample: SystemOutput) -> str | None:
-    if not sample.outputs:
+def _band(system_output: SystemOutput) -> str | None:
+    if not system_output.outputs:
         return None
-    length = int(fmean(len(clause.split()) for clause in _clauses(sample)) + 0.5)
+    length = int(fmean(len(clause.split()) for clause in _clauses(system_output)) + 0.5)
     return next(name for name, lengths in BANDS.items() if length in lengths)
 
 
 def _within(similarity: Callable[[Sequence[str]], float]) -> Callable[[SystemOutput], Value]:
-    return lambda sample: (similarity(_clauses(sample)), 1) if len(sample.outputs) > 1 else None
+    return lambda system_output: (
+        (similarity(_clauses(system_output)), 1) if len(system_output.outputs) > 1 else None
+    )
 
 
-def _unmarked(sample: SystemOutput) -> bool:
-    return bool(sample.outputs) and not _triggers(sample.outputs)
+def _unmarked(system_output: SystemOutput) -> bool:
+    return bool(system_output.outputs) and not _triggers(system_output.outputs)
 
 
-def _distinct_triggers(sample: SystemOutput) -> Value:
-    return None if _unmarked(sample) else (len(_triggers(sample.outputs)), 1)
+def _distinct_triggers(system_output: SystemOutput) -> Value:
+    return None if _unmarked(system_output) else (len(_triggers(system_output.outputs)), 1)
 
 
-def _reference_found(sample: SystemOutput) -> Value:
-    if _unmarked(sample) or not (wanted := _triggers(sample.references)):
+def _reference_found(system_output: SystemOutput) -> Value:
+    if _unmarked(system_output) or not (wanted := _triggers(system_output.references)):
         return None
-    return float(bool(wanted & _triggers(sample.outputs))), 1
+    return float(bool(wanted & _triggers(system_output.outputs))), 1
 
 
-def _filtered(sample: SystemOutput) -> Value:
-    if sample.trace.get("threshold") is None:
+def _filtered(system_output: SystemOutput) -> Value:
+    if system_output.trace.get("threshold") is None:
         return None
-    ranked = [one for one in sample.trace["candidates"] if one["rank"]]
+    ranked = [one for one in system_output.trace["candidates"] if one["rank"]]
     return sum(one["fate"] == "similar" for one in ranked), len(ranked)
 
 
-def _trigger_used(sample: SystemOutput) -> Value:
-    coded = [one for one in sample.trace.get("candidates", []) if one["trigger"]]
+def _trigger_used(system_output: SystemOutput) -> Value:
+    coded = [one for one in system_output.trace.get("candidates", []) if one["trigger"]]
     used = sum(trigger_of(one["clause"]).casefold() == one["trigger"].casefold() for one in coded)
     return used, len(coded)
 
 
-def _full(sample: SystemOutput) -> Value:
-    wanted = sample.trace.get("wanted")
-    return (float(len(sample.outputs) == wanted), 1) if wanted else None
+def _full(system_output: SystemOutput) -> Value:
+    wanted = system_output.trace.get("wanted")
+    return (float(len(system_output.outputs) == wanted), 1) if wanted else None
 
 
-def _length(sample: SystemOutput) -> Value:
-    return sum(len(clause.split()) for clause in _clauses(sample)), len(sample.outputs)
+def _length(system_output: SystemOutput) -> Value:
+    return sum(len(clause.split()) for clause in _clauses(system_output)), len(
+        system_output.outputs
+    )

@@ -61,7 +61,10 @@ def test_a_sentence_reads_rightly_however_its_markers_were_typed(input, sentence
 
 def test_a_new_batch_is_matched_with_one_that_was_stored_tokenised():
     outputs = gather([batch_of(TOKENISED, "beam"), batch_of(TYPED)])
-    assert [(each.item, each.system) for each in outputs.samples] == [("1", "beam"), ("1", "dip")]
+    assert [(each.item, each.system) for each in outputs.system_outputs] == [
+        ("1", "beam"),
+        ("1", "dip"),
+    ]
 
 
 def test_a_new_file_is_read_beside_one_that_was_written_tokenised():
@@ -69,7 +72,7 @@ def test_a_new_file_is_read_beside_one_that_was_written_tokenised():
         outputs_file([{"item": 1, "input": input, "system": name, "output": CLAUSE}], name)
         for name, input in (("new.jsonl", TYPED), ("old.jsonl", TOKENISED))
     ]
-    assert [each.input for each in read_outputs(files).samples] == [TYPED, TYPED]
+    assert [each.input for each in read_outputs(files).system_outputs] == [TYPED, TYPED]
 
 
 @pytest.mark.parametrize(("imported", "is_filled"), [(False, True), (True, False)])

@@ -68,7 +68,7 @@ def test_an_empty_output_is_on_every_kind_of_screen(empty):
 
 def test_a_ranked_list_with_nothing_in_it_is_an_empty_output():
     outputs = read_outputs([outputs_file(records(CLOZE, loud="it rained", quiet=None))])
-    outputs.samples.append(SystemOutput("1", "quiet", CLOZE, []))
+    outputs.system_outputs.append(SystemOutput("1", "quiet", CLOZE, []))
     [plan] = planning.plan_tasks(outputs, load_rubric("preconditions"), Design())
     assert plan.credits[plan.texts.index("")] == [("quiet", 1)]
     assert planning.gaps(outputs) == {}

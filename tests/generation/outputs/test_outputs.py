@@ -13,7 +13,7 @@ def stored(records):
 
 
 def test_several_records_of_one_item_and_system_are_a_ranked_list():
-    [first, _] = read_outputs([outputs_file(clause_records(count=2))]).samples
+    [first, _] = read_outputs([outputs_file(clause_records(count=2))]).system_outputs
     assert first.outputs == ["she <pre> woke </pre> 0 times", "she <pre> woke </pre> 1 times"]
 
 
@@ -55,7 +55,7 @@ def test_an_export_reads_back_whole(db):
     again = read_outputs([File("again", "".join(export_lines(stored(records))).encode())])
     assert again.inputs == original.inputs
     assert again.inputs["item0"].columns == {"topic": "x"}
-    assert sorted(map(repr, again.samples)) == sorted(map(repr, original.samples))
+    assert sorted(map(repr, again.system_outputs)) == sorted(map(repr, original.system_outputs))
 
 
 def test_batches_are_matched_by_input_text_not_by_item(db):
@@ -67,7 +67,7 @@ def test_batches_are_matched_by_input_text_not_by_item(db):
 
     first, second = batch("A", "B"), batch("C", "A")
     one, two = f"s (batch {first.pk})", f"s (batch {second.pk})"
-    assert [(s.item, s.system, s.outputs) for s in gather([first, second]).samples] == [
+    assert [(s.item, s.system, s.outputs) for s in gather([first, second]).system_outputs] == [
         ("1", one, ["a"]),
         ("2", one, ["b"]),
         (f"1 (batch {second.pk})", two, ["c"]),

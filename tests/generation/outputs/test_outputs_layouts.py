@@ -27,7 +27,9 @@ def read(files, **reading):
         for name, text in files.items()
     ]
     outputs = read_outputs(files, Reading(**reading))
-    return sorted((each.item, each.input, each.system, each.outputs) for each in outputs.samples)
+    return sorted(
+        (each.item, each.input, each.system, each.outputs) for each in outputs.system_outputs
+    )
 
 
 def test_a_workbook_with_a_title_and_a_column_for_each_system():
@@ -90,11 +92,14 @@ def test_outputs_as_their_owners_saved_them(shared_data):
         )
 
     webnlg, summeval = saved("webnlg_*"), saved("summeval_*")
-    assert (list(webnlg.recipes), len(webnlg.samples)) == (["webnlg_TGen", "webnlg_bt5"], 400)
+    assert (list(webnlg.recipes), len(webnlg.system_outputs)) == (
+        ["webnlg_TGen", "webnlg_bt5"],
+        400,
+    )
     assert (list(summeval.recipes), len(summeval.inputs)) == (["M22", "M23"], 15)
-    for sample in summeval.samples:
-        assert len(sample.input) > 2 * len(sample.outputs[0]) > 0
-        assert len(sample.references) > 1
+    for system_output in summeval.system_outputs:
+        assert len(system_output.input) > 2 * len(system_output.outputs[0]) > 0
+        assert len(system_output.references) > 1
 
 
 @pytest.mark.parametrize(

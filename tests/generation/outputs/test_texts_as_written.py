@@ -58,7 +58,7 @@ in_every_format = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS
 
 
 def read(*files):
-    return [[s.item, s.input, s.system, *s.outputs] for s in read_outputs(files).samples]
+    return [[s.item, s.input, s.system, *s.outputs] for s in read_outputs(files).system_outputs]
 
 
 def typed(text):

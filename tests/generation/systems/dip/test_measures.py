@@ -13,8 +13,8 @@ VARIED = [
 ]
 
 
-def measured(*samples, **options):
-    return {(one.name, one.group): one.values for one in FAMILY.measure(samples, options)}
+def measured(*system_outputs, **options):
+    return {(one.name, one.group): one.values for one in FAMILY.measure(system_outputs, options)}
 
 
 def test_measures_tell_a_repetitive_list_from_a_varied_one():

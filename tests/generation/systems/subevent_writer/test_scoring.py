@@ -10,11 +10,11 @@ REFERENCES = [["boil the water", "pour the tea", "drink"], ["heat a cup"]]
 
 
 def figures(*outputs, references=REFERENCES):
-    samples = [
+    system_outputs = [
         SystemOutput(str(n), "a", "", [steps], references) for n, steps in enumerate(outputs)
     ]
     found = {}
-    for measure in FAMILY.measure(samples, {"bertscore": "false"}):
+    for measure in FAMILY.measure(system_outputs, {"bertscore": "false"}):
         top, bottom = map(sum, zip(*measure.values["a"].values(), strict=True))
         found[measure.name] = (top / bottom) ** (0.5 if measure.root else 1)
     return found
