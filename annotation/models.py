@@ -9,7 +9,8 @@ from django.dispatch import receiver
 from django.urls import reverse
 
 from annotation.rubrics import Rubric
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
+from evalplatform.core.errors import UserError
 from evalplatform.core.tokens import digest, new_token
 from evalplatform.models import StoredFile, User, links_ended
 from generation.models import Batch
@@ -57,6 +58,32 @@ class Study(models.Model):
         if self.state == self.State.DRAFT:
             return Design.model_validate(self.stored_design)
         return _frozen(self.pk, self.salt)[1]
+
+    def locked(self) -> "Study":
+        """Read the study again, and hold it until the transaction ends."""
+        return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    def require_opened(self) -> None:
+        if self.state == self.State.DRAFT:
+            raise UserError(f"“{self}” is a draft. Open it first.")
+
+    def require_real(self) -> None:
+        """Refuse a simulated study, so that people's ratings never mix with a program's."""
+        if self.is_simulated:
+            raise UserError(f"The ratings of “{self}” are simulated. Clone it to rate its outputs.")
+
+    def current_responses(self, *, late: bool = False) -> models.QuerySet["Response"]:
+        """Select each rater's last response to each real task: those in time, or the late ones."""
+        newer = Response.objects.filter(
+            task=models.OuterRef("task"),
+            rater=models.OuterRef("rater"),
+            revision__gt=models.OuterRef("revision"),
+        )
+        if not late:
+            newer = newer.filter(is_late=False)
+        return Response.objects.filter(
+            ~models.Exists(newer), task__study=self, task__kind=Task.Kind.REAL, is_late=late
+        )
 
 
 @lru_cache(maxsize=100)
@@ -148,12 +175,17 @@ class Rater(models.Model):
         return self.practice_score is not None and self.practice_score < self.study.design.pass_mark
 
     @property
-    def standing(self) -> str:
+    def barred_as(self) -> str:
+        """Say in a word or two why they get no tasks. It is empty for a rater who does."""
         if self.excluded_for:
             return "excluded"
         if self.is_erased:
             return "erased"
-        return "revoked" if self.is_revoked else "not qualified" if self.is_unqualified else ""
+        if self.is_revoked:
+            return "revoked"
+        if self.is_unqualified:
+            return "not qualified"
+        return ""
 
     def end_link(self) -> None:
         """Make their link stop working for good, and free the screen that it held."""

@@ -6,11 +6,10 @@ import re
 import pytest
 from django.test import Client
 
-from annotation.rating import raters
 from annotation.results.exports import ratings_table
 from annotation.rubrics import load_rubric
-from annotation.studies import drafts
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
+from annotation.studies import drafts, raters
 from evalplatform.accounts import people
 from evalplatform.files.file import File
 

@@ -9,8 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Rater, Study
-from annotation.rating import raters
-from annotation.studies import monitoring
+from annotation.studies import erasure, monitoring, raters
 from annotation.studies.access import visible_studies
 from evalplatform.web.api import Endpoints
 from evalplatform.web.pages import absolute_url
@@ -19,7 +18,7 @@ from evalplatform.web.pages import absolute_url
 class RaterWork(serializers.Serializer):
     number = serializers.IntegerField(source="rater.number")
     participant = serializers.CharField(source="rater.participant")
-    standing = serializers.CharField(source="rater.standing")
+    standing = serializers.CharField(source="rater.barred_as")
     practice_score = serializers.FloatField(source="rater.practice_score", allow_null=True)
     screens = serializers.IntegerField()
     median_seconds = serializers.FloatField(allow_null=True)
@@ -41,7 +40,7 @@ class Exclusion(serializers.Serializer):
     reason = serializers.CharField()
 
 
-class ExclusionEffects(serializers.Serializer):
+class ExclusionEffectsSerializer(serializers.Serializer):
     tasks_reopened = serializers.IntegerField()
     rulings_voided = serializers.IntegerField(help_text="On tasks that they rated")
 
@@ -84,16 +83,16 @@ class Raters(Endpoints):
         raters.revoke(self.object_without_fields(), request.user)
         return Response(status=204)
 
-    @extend_schema(request=Exclusion, responses=ExclusionEffects)
+    @extend_schema(request=Exclusion, responses=ExclusionEffectsSerializer)
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, study: str, number: str) -> Response:
         """Take a rater's ratings out of the figures. Their tasks reopen, and lose their rulings."""
         effects = raters.exclude(self.get_object(), self.checked(Exclusion)["reason"], request.user)
-        return Response(ExclusionEffects(effects).data)
+        return Response(ExclusionEffectsSerializer(effects).data)
 
     @extend_schema(request=None, responses={204: None})
     @action(detail=True, methods=["post"])
     def erase(self, request: Request, study: str, number: str) -> Response:
         """Erase a rater's id, link and comments for good. Their answers stay."""
-        raters.erase(self.object_without_fields(), request.user)
+        erasure.erase(self.object_without_fields(), request.user)
         return Response(status=204)

@@ -16,12 +16,11 @@ from rest_framework.response import Response
 
 from annotation.api.uploads import ReportQuery, report_download
 from annotation.models import LogEntry, Study
-from annotation.rating import raters
 from annotation.results import downloads, exports
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
-from annotation.studies import adjudication, drafts, lifecycle, monitoring
+from annotation.rubrics.design import Design
+from annotation.studies import adjudication, drafts, lifecycle, monitoring, raters
 from annotation.studies.access import visible_studies
-from annotation.studies.design import Design
 from annotation.studies.forecast import forecast
 from annotation.studies.planning import gaps
 from evalplatform.core.errors import UserError
@@ -159,7 +158,7 @@ class Studies(Endpoints):
     def preview(self, request: Request, pk: str) -> Response:
         """The systems, the gaps, and the screens, hours and detectable difference of its design."""
         study = self.get_object()
-        chosen, plans = drafts.plan(drafts.draft_outputs(study), study.rubric, study.design)
+        chosen, plans = drafts.plan_sample(drafts.draft_outputs(study), study.rubric, study.design)
         found = {"systems": [*chosen.recipes], "gaps": gaps(chosen)}
         return Response(found | asdict(forecast(plans, study.rubric, study.design)))
 

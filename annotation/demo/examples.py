@@ -9,10 +9,9 @@ from django.db import transaction
 
 from annotation.demo.simulation import simulate_ratings
 from annotation.models import Rater, Response, Ruling, Skip, Slot, Study, Task
-from annotation.rating import raters
 from annotation.rubrics import load_rubric
-from annotation.studies import drafts
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
+from annotation.studies import drafts, raters
 from evalplatform.files.file import File
 from generation.batches import queue_batch
 from generation.jobs import chunks

@@ -5,9 +5,9 @@ import random
 from django.db import transaction
 
 from annotation.models import Response, Study
-from annotation.rating import assignment, raters
+from annotation.rating import assignment
 from annotation.rating.blinding import build_screen
-from annotation.studies import lifecycle
+from annotation.studies import lifecycle, raters
 
 SLIPS = (0.03, 0.06, 0.12)  # how often each rater goes against the truth
 USUALLY = {"relevance": 0.85, "orderliness": 0.8}

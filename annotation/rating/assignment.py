@@ -11,7 +11,6 @@ from django.utils import timezone
 from annotation.models import Rater, Response, Skip, Slot, Study, Task
 from annotation.rating import checks, queries
 from annotation.rating.blinding import Answers
-from annotation.results import exports
 
 HOLD = timedelta(minutes=30)
 MANY = 500  # tasks left, beyond which they are not counted
@@ -19,7 +18,7 @@ PACE_OVER = 9  # screens
 
 
 @dataclass(frozen=True)
-class Progress:
+class RaterProgress:
     """Checks count as done but never as left, so that no figure announces one."""
 
     done: int
@@ -44,7 +43,7 @@ def next_task(rater: Rater) -> Task | None:
 def _offer(rater: Rater) -> Task | None:
     """Practice first. Then the task that the rater holds, a check, or a new task."""
     queries.lock(rater)
-    if rater.study.state != Study.State.OPEN or rater.standing or needs_consent(rater):
+    if rater.study.state != Study.State.OPEN or rater.barred_as or needs_consent(rater):
         return None
     if practice := checks.next_practice(rater):
         return practice
@@ -114,7 +113,7 @@ def skip(rater: Rater, task: Task, reason: str) -> None:
 
 def count_late_corrections(study: Study) -> None:
     """Those that came while it was closed. Their tasks are done, so none is offered again."""
-    late = exports.current_responses(study, late=True)
+    late = study.current_responses(late=True)
     late = late.filter(task__slots__rater=F("rater"), task__slots__is_done=True)
     for each in late.select_related("rater", "task"):
         submit(each.rater, each.task, each.answers, each.order, each.comment)
@@ -137,10 +136,10 @@ def key_before(rater: Rater, task: Task) -> str | None:
     return earlier.values_list("task__key", flat=True).last()
 
 
-def progress(rater: Rater) -> Progress:
+def progress(rater: Rater) -> RaterProgress:
     """What is left includes tasks that others hold, since they may walk away."""
     study, furthest = rater.study, queries.furthest(rater)
-    room = 0 if rater.standing else _room(rater)
+    room = 0 if rater.barred_as else _room(rater)
     enough = MANY + 1 if room is None else min(room, MANY + 1)
     left = queries.open_tasks_after(rater, furthest, enough)
     if left < enough:
@@ -149,7 +148,7 @@ def progress(rater: Rater) -> Progress:
     latest = queries.latest_screens(rater, PACE_OVER)
     times = [seconds for _, seconds in latest if seconds is not None]
     practice = len(study.rubric.practice) * study.design.practice
-    return Progress(
+    return RaterProgress(
         done=max(0, queries.screens_rated(rater) - practice),
         left=left - is_more,
         is_more=is_more,
@@ -170,7 +169,7 @@ def _void_rulings(task: Task, answers: Answers, previous: Response | None) -> No
 
 def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
     """Whether the rater now has a place on this task, and how long they have had the screen."""
-    if rater.study.state == Study.State.CLOSED or rater.standing:
+    if rater.study.state == Study.State.CLOSED or rater.barred_as:
         return False, None
     if taken := queries.finish_slot(rater, task):
         return True, (timezone.now() - taken).total_seconds()

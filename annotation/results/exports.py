@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 
 from annotation.models import Response, Ruling, Skip, Study, Task
 from annotation.rating.blinding import Answers
@@ -24,17 +24,6 @@ COLUMNS = [
 ]  # fmt: skip
 SIDES = ["system_a", "system_b", "grade"]
 COMMENT_COLUMNS = ["item", "system", "unit", "rater", "question", "comment", "status"]
-
-
-def current_responses(study: Study, late: bool = False) -> QuerySet[Response]:
-    """Each rater's last word on each real task: those in time, or those that came too late."""
-    newer = Response.objects.filter(
-        task=OuterRef("task"), rater=OuterRef("rater"), revision__gt=OuterRef("revision")
-    )
-    newer = newer if late else newer.filter(is_late=False)
-    return Response.objects.filter(
-        ~Exists(newer), task__study=study, task__kind=Task.Kind.REAL, is_late=late
-    )
 
 
 def ratings_table(
@@ -84,7 +73,7 @@ def ratings_table(
         answers = {each.unit: {each.question: each.value}}
         return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
 
-    responses = current_responses(study, late).filter(of_tasks)
+    responses = study.current_responses(late=late).filter(of_tasks)
     rulings = Ruling.objects.filter(of_tasks, task__study=study, is_void=False)
     parts = chain(
         map(of_response, responses.select_related("task", "rater").iterator(500)),
@@ -104,7 +93,7 @@ def _marked(
 
 def comments(study: Study) -> Iterator[list[str]]:
     """All that raters wrote: free-text answers, comments on a screen, and reasons for skipping."""
-    responses = current_responses(study) | current_responses(study, late=True)
+    responses = study.current_responses() | study.current_responses(late=True)
     if not any(question.type == "text" for question in study.rubric.questions):
         responses = responses.exclude(comment="")
 
@@ -137,7 +126,7 @@ def export_lines(study: Study, table: str = "ratings") -> Iterator[str]:
 
 
 def has_ratings(study: Study) -> bool:
-    counted = current_responses(study).filter(rater__excluded_for="")
+    counted = study.current_responses().filter(rater__excluded_for="")
     return bool(study.rubric.measured().questions) and counted.exists()
 
 

@@ -10,7 +10,6 @@ from django.db.models import Exists, OuterRef
 
 from annotation.models import Response, Ruling, Slot, Study, Task
 from annotation.rating.blinding import Answers, Screen, build_screen, tidy_typing
-from annotation.results.exports import current_responses
 from evalplatform.core.errors import UserError
 from evalplatform.core.tokens import digest
 from evalplatform.models import User
@@ -35,7 +34,7 @@ def disputes(study: Study, **tasks: object) -> Iterator[Dispute]:
 
     `tasks` narrows them, as in `task__gt=7`.
     """
-    responses = current_responses(study).filter(rater__excluded_for="", **tasks)
+    responses = study.current_responses().filter(rater__excluded_for="", **tasks)
     if study.state != Study.State.CLOSED:
         responses = responses.filter(
             ~Exists(Slot.objects.filter(task=OuterRef("task"), is_done=False))

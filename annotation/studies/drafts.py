@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from annotation.models import Study, Task
 from annotation.rubrics import Example, Rubric
+from annotation.rubrics.design import Design
 from annotation.studies import planning, slots
-from annotation.studies.design import Design
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from evalplatform.models import User
@@ -135,7 +135,9 @@ def draft_outputs(study: Study) -> Outputs:
     return source_outputs(**source(study))
 
 
-def plan(outputs: Outputs, rubric: Rubric, design: Design) -> tuple[Outputs, list[planning.Plan]]:
+def plan_sample(
+    outputs: Outputs, rubric: Rubric, design: Design
+) -> tuple[Outputs, list[planning.Plan]]:
     """The sample that the design asks for, and its tasks."""
     design.check_against(rubric)
     chosen = planning.sampled(outputs, design.sample, design.seed)
@@ -145,7 +147,7 @@ def plan(outputs: Outputs, rubric: Rubric, design: Design) -> tuple[Outputs, lis
 def open_draft(study: Study, user: User | None, outputs: Outputs | None = None) -> Study:
     """`outputs` are the draft's own, where the caller has just read them."""
     rubric, design, outputs = study.rubric, study.design, outputs or draft_outputs(study)
-    chosen, plans = plan(outputs, rubric, design)
+    chosen, plans = plan_sample(outputs, rubric, design)
     with slots.changing_tasks(study):
         if not _as_draft(study).exists():
             raise UserError("This study has already opened.")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from annotation.rubrics import Question, Rubric
+from annotation.rubrics.design import Design
 from annotation.rubrics.numbers import numbers_meant
-from annotation.studies.design import Design
 from annotation.studies.planning import Plan, question_count
 
 SECONDS_A_WORD = 0.3

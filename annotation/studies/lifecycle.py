@@ -28,22 +28,6 @@ def study_named(name: str) -> Study:
     return study
 
 
-def require_opened(study: Study) -> None:
-    if study.state == State.DRAFT:
-        raise UserError(f"“{study}” is a draft. Open it first.")
-
-
-def require_real(study: Study) -> None:
-    """So that people's ratings never mix with simulated ones."""
-    if study.is_simulated:
-        raise UserError(f"The ratings of “{study}” are simulated. Clone it to rate its outputs.")
-
-
-def lock(study: Study) -> Study:
-    """The study as it is now, held until the transaction ends."""
-    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-
-
 def set_state(study: Study, verb: str, user: User | None) -> Study:
     """Pausing hands out no more tasks. Closing also keeps later answers out of the report.
 
@@ -51,10 +35,10 @@ def set_state(study: Study, verb: str, user: User | None) -> Study:
     """
     if study.state == State.DRAFT and verb == "open":
         return drafts.open_draft(study, user)
-    require_opened(study)
-    require_real(study)
+    study.require_opened()
+    study.require_real()
     with transaction.atomic():
-        study = lock(study)
+        study = study.locked()
         if study.state == State.CLOSED and verb in ("pause", "resume"):
             raise UserError(f"“{study}” has been closed. It stays so until it is reopened.")
         if study.state != VERBS[verb]:
@@ -70,7 +54,7 @@ def set_state(study: Study, verb: str, user: User | None) -> Study:
 @transaction.atomic
 def share(study: Study, username: str, user: User | None) -> None:
     other = _person(username)
-    if not lock(study).researchers.contains(other):
+    if not study.locked().researchers.contains(other):
         study.researchers.add(other)
         study.log.create(user=user, text=f"Shared with {other.username}.")
 
@@ -79,7 +63,7 @@ def share(study: Study, username: str, user: User | None) -> None:
 def unshare(study: Study, username: str, user: User | None) -> None:
     if (other := _person(username)) == user:
         raise UserError("You cannot remove yourself. Somebody else on the study can.")
-    if not lock(study).researchers.contains(other):
+    if not study.locked().researchers.contains(other):
         return
     study.researchers.remove(other)
     if not other.is_admin:  # who still sees it
@@ -108,8 +92,8 @@ def add_inputs(
     user: User | None = None,
 ) -> int:
     """From more batches or files, or else from what its sample left out. Gives how many."""
-    require_opened(study)
-    require_real(study)
+    study.require_opened()
+    study.require_real()
     if batches:
         require_ended(batches)
     given = drafts.source_outputs((), files, Reading(**study.reading)) if files else None
@@ -180,7 +164,7 @@ def _add(
         more = " To add those that it left out, give no outputs." * bool(passed_over - taken)
         raise UserError(f"The study already has all of these inputs.{more}")
     design = study.design.model_copy(update={"sample": count})
-    chosen, plans = drafts.plan(rest, study.rubric, design)
+    chosen, plans = drafts.plan_sample(rest, study.rubric, design)
     planning.check_screens(study.slots.count() + sum(plan.raters for plan in plans))
     # In this order, so that after a crash the rest can be added as what was left out.
     study.batches.add(*batches)

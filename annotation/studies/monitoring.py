@@ -59,7 +59,7 @@ def raters_short(study: Study) -> int:
 
 
 def screens_lately(study: Study) -> int:
-    recent = exports.current_responses(study).filter(created__gt=timezone.now() - PACE_WINDOW)
+    recent = study.current_responses().filter(created__gt=timezone.now() - PACE_WINDOW)
     return recent.count()
 
 

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from annotation.rating.blinding import PAIR, Answers, unit_key
 from annotation.rubrics import Example, Rubric
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
 from evalplatform.core.cloze import BLANK, has_blank, spans
 from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_SYSTEMS

@@ -12,8 +12,8 @@ from django.shortcuts import redirect, render
 from annotation.models import Study
 from annotation.rating.blinding import Screen, build_screen
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts
-from annotation.studies.design import Design
 from annotation.studies.forecast import forecast
 from annotation.studies.planning import Plan, gaps
 from evalplatform.core.errors import UserError, validate
@@ -164,7 +164,7 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
             (input, [each for each in outputs.system_outputs if each.item == input.item][:6])
             for input in list(outputs.inputs.values())[:PREVIEWED]
         ]
-        chosen, plans = drafts.plan(outputs, study.rubric, design)
+        chosen, plans = drafts.plan_sample(outputs, study.rubric, design)
         context["gaps"], context["forecast"] = gaps(chosen), forecast(plans, study.rubric, design)
         context["screen"] = first_screen(plans, study.rubric)
     except UserError as error:

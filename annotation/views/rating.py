@@ -11,10 +11,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.csrf import csrf_exempt
 
 from annotation.models import Rater, Study, Task
-from annotation.rating import assignment, checks, queries, raters
+from annotation.rating import assignment, checks, joining, queries
 from annotation.rating.blinding import Screen, build_screen, tidy_typing
-from annotation.results import exports
-from annotation.studies.access import rater_for, study_for
+from annotation.rating.joining import rater_for, study_for
 from annotation.views.rater_pages import page
 from evalplatform.core.errors import UserError, describe
 from evalplatform.core.limits import MAX_TYPED
@@ -63,7 +62,7 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
     context = {"rubric": study.rubric, "participant": "" if "{" in participant else participant}
     if request.method == "POST":
         try:
-            return HttpResponseRedirect(raters.join(study, token, participant))
+            return HttpResponseRedirect(joining.join(study, token, participant))
         except UserError as error:
             context["problem"] = str(error)
     return page("shared", context)
@@ -72,9 +71,9 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
 @by_link
 def join(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
     """Takes no task, since mail and chat programs open links to preview them."""
-    if request.method == "POST" or rater.standing:
+    if request.method == "POST" or rater.barred_as:
         if request.POST.get("consent"):
-            raters.consent(rater)
+            joining.consent(rater)
         return HttpResponseRedirect(f"{link}next/")
     consent = rater.study.design.consent if assignment.needs_consent(rater) else ""
     return _page(rater, link, "join", consent=consent)
@@ -88,14 +87,14 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
     if (
         assignment.needs_consent(rater)
         and rater.study.state == Study.State.OPEN
-        and not rater.standing
+        and not rater.barred_as
     ):
         return HttpResponseRedirect(link)
     context = {
         "corrected": corrected,
         "unqualified": rater.is_unqualified,
         "code": rater.study.design.completion_code,
-        "late": exports.current_responses(rater.study, late=True).filter(rater=rater).count(),
+        "late": rater.study.current_responses(late=True).filter(rater=rater).count(),
     }
     return _page(rater, link, "end", 200, **context)
 
@@ -179,6 +178,6 @@ def _page(rater: Rater, link: str, name: str, status: int = 200, **context: Any)
         "rater_number": rater.number,
         "has_account": bool(rater.user_id),
         "progress": progress,
-        "previous": not rater.standing and previous,
+        "previous": not rater.barred_as and previous,
     }
     return page(name, context, status)

@@ -12,8 +12,8 @@ from django.shortcuts import redirect, render
 from annotation.models import Study
 from annotation.results import downloads
 from annotation.rubrics import Rubric, editing, read_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts
-from annotation.studies.design import Design
 from annotation.views.drafts import first_screen, opened_already
 from annotation.views.studies import find_study
 from evalplatform.core.errors import UserError
@@ -115,7 +115,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
             return redirect(drafts.change_draft(study, rubric=rubric))
         context["rubric"] = rubric
         with suppress(ColumnsError):  # the draft's page asks about those
-            _, plans = drafts.plan(drafts.draft_outputs(study), rubric, Design(sample=20))
+            _, plans = drafts.plan_sample(drafts.draft_outputs(study), rubric, Design(sample=20))
             context["screen"] = first_screen(plans, rubric)
     except UserError as error:
         context["problem"] = str(error)

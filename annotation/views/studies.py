@@ -12,10 +12,9 @@ from django.views.decorators.cache import never_cache
 
 from annotation.demo import examples as demo
 from annotation.models import Rater, Study, Task
-from annotation.rating import raters
 from annotation.rating.blinding import tidy_typing
 from annotation.results import exports
-from annotation.studies import drafts, lifecycle, monitoring
+from annotation.studies import drafts, erasure, lifecycle, monitoring, raters
 from annotation.studies.access import visible_studies
 from annotation.views.drafts import DRAFT_ACTIONS, SourceForm, draft_page, opened_already
 from evalplatform.core.errors import UserError
@@ -132,7 +131,7 @@ def study_page(
         "live": study.state == Study.State.OPEN,
         "live_url": f"{study.get_absolute_url()}?page={page.number}",
         "tasks": study.tasks.filter(kind=Task.Kind.REAL).count(),
-        "late": exports.current_responses(study, late=True).count(),
+        "late": study.current_responses(late=True).count(),
         "pace": monitoring.screens_lately(study),
         "so_far": monitoring.so_far(study),
         "short": monitoring.raters_short(study),
@@ -155,7 +154,7 @@ def rater(request: Request, pk: int, number: int) -> HttpResponse:
         if action == "revoke":
             raters.revoke(rater, user)
         elif action == "erase" and request.POST.get("sure"):
-            raters.erase(rater, user)
+            erasure.erase(rater, user)
         elif action == "exclude":
             reason = tidy_typing(request.POST.get("reason", ""))
             effects = once(request, lambda: raters.exclude(rater, reason, user))

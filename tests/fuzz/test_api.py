@@ -16,8 +16,8 @@ from schemathesis.checks import not_a_server_error
 
 from annotation.results.uploads import store_upload
 from annotation.rubrics import BUILT_IN, load_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import adjudication, drafts
-from annotation.studies.design import Design
 from evalplatform.accounts import people
 from evalplatform.files.file import File
 from generation.models import Batch

@@ -16,8 +16,8 @@ from annotation.reports.formats import FORMATS
 from annotation.results import exports
 from annotation.results.uploads import store_upload
 from annotation.rubrics import BUILT_IN, editing, load_rubric, read_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts
-from annotation.studies.design import Design
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from generation.outputs.reading import read_outputs

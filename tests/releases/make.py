@@ -21,13 +21,13 @@ from django.conf import global_settings, settings
 from django.core.management import call_command
 
 from annotation.models import Study
-from annotation.rating import assignment, raters
+from annotation.rating import assignment
 from annotation.rating.blinding import build_screen
 from annotation.results import uploads
 from annotation.results.exports import export_lines
 from annotation.rubrics import BUILT_IN, load_rubric
-from annotation.studies import adjudication, drafts, lifecycle
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
+from annotation.studies import adjudication, drafts, lifecycle, raters
 from evalplatform.accounts import people
 from evalplatform.files.file import File
 from generation.batches import queue_batch

@@ -6,12 +6,11 @@ from django.conf import settings
 
 from annotation.management.terminal import add_report_arguments, write_report
 from annotation.models import Study
-from annotation.rating import raters
 from annotation.ratings.typed import split
 from annotation.results.exports import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
-from annotation.studies import drafts, lifecycle, monitoring
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
+from annotation.studies import drafts, lifecycle, monitoring, raters
 from annotation.studies.forecast import forecast
 from annotation.studies.planning import gaps
 from evalplatform.core.errors import UserError, listed, validate
@@ -104,7 +103,7 @@ class Command(DatabaseCommand):
             self.opened(drafts.create_study(name, rubric, design, outputs=outputs, **source))
             return
         rubric = drafts.suited(rubric, outputs)
-        chosen, plans = drafts.plan(outputs, rubric, design)
+        chosen, plans = drafts.plan_sample(outputs, rubric, design)
         _warn_of(gaps(chosen))
         found, first = forecast(plans, rubric, design), next(iter(chosen.inputs.values()))
         lines = [

@@ -6,10 +6,9 @@ from django.test import Client
 
 from annotation.demo import examples
 from annotation.models import Response, Study
-from annotation.rating import raters
 from annotation.reports.formats import FORMATS
 from annotation.results.exports import study_report
-from annotation.studies import lifecycle
+from annotation.studies import lifecycle, raters
 from evalplatform.core.errors import UserError
 from generation.models import Job
 from tests.people import fill, links, make_study, rate_all, rows, step_records

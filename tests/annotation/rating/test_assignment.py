@@ -7,11 +7,10 @@ from django.db.models import F
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from annotation.rating import assignment, raters
+from annotation.rating import assignment
 from annotation.rating.assignment import HOLD, MANY
-from annotation.results.exports import current_responses
-from annotation.studies import lifecycle
-from annotation.studies.access import rater_for
+from annotation.rating.joining import rater_for
+from annotation.studies import erasure, lifecycle, raters
 from tests.people import links, make_study, rate_all, rows, step_records, take
 
 pytestmark = pytest.mark.django_db
@@ -27,13 +26,13 @@ def walk_away(study):
 
 
 def counted(study, late=False):
-    return [str(response.rater) for response in current_responses(study, late)]
+    return [str(response.rater) for response in study.current_responses(late=late)]
 
 
 def test_each_task_gets_its_raters_and_no_more():
     study = make_study(step_records(3))
     assert [rate_all(link) for link in links(study, 4)] == [6, 6, 6, 0]
-    assert set(Counter(response.task for response in current_responses(study)).values()) == {3}
+    assert set(Counter(response.task for response in study.current_responses()).values()) == {3}
 
 
 def test_the_database_refuses_one_rater_twice_on_a_task():
@@ -134,7 +133,7 @@ def test_a_quota_ends_a_raters_work():
 def test_a_share_of_the_inputs_is_rated_twice_for_every_system():
     study = make_study(step_records(10), raters=1, rated_twice=20)
     assert [rate_all(link) for link in links(study, 3)] == [20, 4, 0]
-    second = current_responses(study).filter(rater__number=2)
+    second = study.current_responses().filter(rater__number=2)
     assert len({response.task.item for response in second}) == 2
 
 
@@ -193,7 +192,7 @@ def test_a_task_given_back_behind_a_rater_is_counted_and_comes_at_the_end():
     Client().post(skipped, {"skip": 1, "comment": "No"})
     assert "1 of 4 done" in Client().get(f"{second}next/").text
     assert rate_all(second) == 3
-    assert skipped.split("/")[3] == current_responses(study).last().task.key
+    assert skipped.split("/")[3] == study.current_responses().last().task.key
 
 
 def test_the_tasks_left_are_counted_only_up_to_a_point():
@@ -252,7 +251,7 @@ def test_a_closing_or_an_erasure_during_a_request_is_seen(one_slot):
     task = assignment.next_task(rater)
     lifecycle.set_state(one_slot, "close", None)
     assignment.submit(rater, task, {}, [0])
-    raters.erase(one_slot.raters.get())
+    erasure.erase(one_slot.raters.get())
     assignment.submit(rater, task, {"changed": {}}, [0], "My name")
     assert [*task.responses.values_list("is_late", "comment")] == [(True, "")] * 2
 

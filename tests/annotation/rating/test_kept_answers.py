@@ -6,9 +6,9 @@ from django.test import Client
 from annotation.models import Response, Skip, Study
 from annotation.rating import assignment
 from annotation.rubrics import Rubric, load_rubric
+from annotation.rubrics.design import Design
 from annotation.rubrics.editing import edited, question_fields
 from annotation.studies import drafts
-from annotation.studies.design import Design
 from tests.people import fill, links, make_study, outputs_file, rate_all, rows, take, text_records
 
 pytestmark = pytest.mark.django_db

@@ -4,9 +4,8 @@ import pytest
 from django.test import Client
 
 from annotation.models import Response
-from annotation.rating import raters
 from annotation.rubrics import read_rubric
-from annotation.studies import lifecycle
+from annotation.studies import lifecycle, raters
 from evalplatform.files.file import File
 from tests.people import (
     clause_records,

@@ -7,8 +7,7 @@ from django.db import connection
 from django.test import Client
 
 from annotation.models import Response
-from annotation.rating import raters
-from annotation.studies import lifecycle, monitoring
+from annotation.studies import erasure, lifecycle, monitoring, raters
 from tests.people import fill, links, make_study, rate_all, rows, take, text_records
 
 pytestmark = pytest.mark.django_db
@@ -162,5 +161,5 @@ def test_what_is_erased_is_gone_from_the_databases_files():
     study = make_study(text_records(1), "pairwise")
     Client().post(raters.renew_shared_link(study), {"participant": "quagga77"})
     assert on_disk()
-    raters.erase(study.raters.get())
+    erasure.erase(study.raters.get())
     assert not on_disk()

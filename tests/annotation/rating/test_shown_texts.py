@@ -5,8 +5,8 @@ from django.test import Client
 
 from annotation.rating.blinding import build_screen
 from annotation.rubrics import Rubric, load_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts
-from annotation.studies.design import Design
 from annotation.views.rater_pages import rendered
 from tests.people import links, make_study, outputs_file, rate_all, rows
 

@@ -5,8 +5,8 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from annotation.rating import raters
 from annotation.results.uploads import store_upload
+from annotation.studies import raters
 from evalplatform.files.file import File
 from generation.models import Batch, Output, Scoring, Training
 from tests.people import links, make_study, rate_all, signed_in, step_records, take

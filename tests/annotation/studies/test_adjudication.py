@@ -4,9 +4,8 @@ import pytest
 from django.test import Client
 
 from annotation.models import Ruling
-from annotation.rating import raters
 from annotation.results.exports import study_report
-from annotation.studies import adjudication
+from annotation.studies import adjudication, raters
 from evalplatform.core.errors import UserError
 from tests.people import (
     clause_records,

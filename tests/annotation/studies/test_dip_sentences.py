@@ -11,8 +11,8 @@ from django.utils.html import strip_tags
 
 from annotation.models import Study
 from annotation.rubrics import Rubric, load_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts, lifecycle
-from annotation.studies.design import Design
 from evalplatform.core.cloze import spans
 from evalplatform.files.file import File
 from generation.outputs.reading import read_outputs

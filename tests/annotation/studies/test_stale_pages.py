@@ -9,10 +9,9 @@ from django.core.management import call_command
 from django.test import Client
 
 from annotation.models import Ruling, Study
-from annotation.rating import raters
 from annotation.rubrics import load_rubric
-from annotation.studies import adjudication, drafts, lifecycle
-from annotation.studies.design import Design
+from annotation.rubrics.design import Design
+from annotation.studies import adjudication, drafts, erasure, lifecycle, raters
 from generation.models import Batch, Scoring, Training
 from tests.forms import Page
 from tests.people import links, make_study, outputs_file, rate_all, take, text_records
@@ -156,7 +155,7 @@ def test_an_exclusion_says_how_many_rulings_it_voids(owner, by):
         assert said in out.getvalue()
     assert Ruling.objects.filter(is_void=True).count() == 3
     assert study.log.first().text == f"Excluded r1: x {said}"
-    raters.erase(rater)
+    erasure.erase(rater)
     assert study.log.filter(text=f"Excluded r1: (erased) {said}").exists()
 
 

@@ -11,8 +11,8 @@ from django.core.management import call_command
 from annotation.models import Study
 from annotation.results.exports import study_report
 from annotation.rubrics import Question, Rubric, load_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts, lifecycle, slots
-from annotation.studies.design import Design
 from evalplatform.core.errors import UserError
 from evalplatform.operations import bulk
 from generation.models import Batch

@@ -8,8 +8,8 @@ import pytest
 from annotation.reports.formats import FORMATS
 from annotation.results.exports import export_lines, study_report
 from annotation.rubrics import load_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts, lifecycle, planning
-from annotation.studies.design import Design
 from annotation.studies.forecast import forecast
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import SystemOutput

@@ -11,8 +11,8 @@ from django.test import Client
 
 from annotation.models import LogEntry, Rater, Study, Task, Upload
 from annotation.rubrics import load_rubric
+from annotation.rubrics.design import Design
 from annotation.studies import drafts
-from annotation.studies.design import Design
 from evalplatform.accounts import people
 from evalplatform.models import User
 from generation.models import Batch, Scoring, Training

@@ -1,24 +1,20 @@
-"""Letting raters in, by personal or shared link, and shutting them out."""
+"""What researchers do about raters: making and ending links, and excluding their work."""
 
-import re
 from dataclasses import dataclass
-from typing import Any
 
-from django.db import connection, transaction
-from django.db.models import F, Max, QuerySet
+from django.db import transaction
+from django.db.models import F, QuerySet
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Rater, Ruling, Study
-from annotation.studies import lifecycle
+from annotation.rating.joining import add_rater, give_link, link_path
 from annotation.studies.access import visible_studies
 from evalplatform.core.errors import UserError
 from evalplatform.core.tokens import digest, new_token
 from evalplatform.models import User
 
 MAX_INVITATIONS = 1000
-ERASED = "(erased)"
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}"  # Prolific fills it in
 
 
@@ -37,9 +33,9 @@ def invite(study: Study, count: int, user: User | None = None) -> list[tuple[Rat
     """New raters, each with the path of their personal link."""
     if not 0 < count <= MAX_INVITATIONS:
         raise UserError(f"Invite 1 to {MAX_INVITATIONS:,} raters at a time.")
-    lifecycle.require_opened(lifecycle.lock(study))
+    study.locked().require_opened()
     tokens = [new_token() for _ in range(count)]
-    invited = [(_add(study, token), _path(token)) for token in tokens]
+    invited = [(add_rater(study, token), link_path(token)) for token in tokens]
     names = f"{invited[0][0]} to {invited[-1][0]}" if count > 1 else invited[0][0]
     study.log.create(user=user, text=f"Invited {names}.")
     return invited
@@ -54,7 +50,7 @@ def renew_link(rater: Rater, user: User | None = None) -> str:
         raise UserError(f"{rater} is {rater.user}, whose account is disabled.")
     Rater.objects.filter(pk=rater.pk).update(ended_links=F("ended_links") + 1)
     rater.study.log.create(user=user, text=f"Replaced the link of {rater}.")
-    return _give_link(rater, new_token())
+    return give_link(rater, new_token())
 
 
 @transaction.atomic
@@ -64,19 +60,19 @@ def own_link(study: Study, user: User) -> str:
     It is the same rater every time, so that nobody becomes two raters of one task by accident,
     and the same link until that is ended, so that a screen in another tab can still be sent.
     """
-    lifecycle.require_opened(lifecycle.lock(study))
+    study.locked().require_opened()
     # Locked and read again, so that no link is made just after theirs were ended.
     user = User.objects.select_for_update(no_key=True).get(pk=user.pk)
     if not (user.is_active and visible_studies(user).filter(pk=study.pk).exists()):
         raise UserError("You are no longer on this study.")
     rater = study.raters.select_for_update(no_key=True).filter(user=user).first()
     if rater is None:
-        rater = _add(study, new_token(), user=user)
+        rater = add_rater(study, new_token(), user=user)
         study.log.create(user=user, text=f"Joined as {rater}.")
     elif rater.is_revoked:
         raise UserError(f"You are {rater}, whose link is revoked. Replace it on their page.")
     which = f"{study.salt}:{rater.number}:{rater.ended_links}"
-    return _give_link(rater, salted_hmac("own link", which, algorithm="sha256").hexdigest()[:32])
+    return give_link(rater, salted_hmac("own link", which, algorithm="sha256").hexdigest()[:32])
 
 
 @transaction.atomic
@@ -110,28 +106,9 @@ def exclude(rater: Rater, reason: str, user: User | None = None) -> ExclusionEff
 
 
 @transaction.atomic
-def erase(rater: Rater, user: User | None = None) -> None:
-    """Forget who they were, and all that they or we wrote in passing. Their answers stay."""
-    row, log = Rater.objects.filter(pk=rater.pk), rater.study.log
-    reason = row.get().excluded_for
-    is_new = row.filter(is_erased=False).update(participant="", user=None, is_erased=True)
-    row.exclude(excluded_for="").update(excluded_for=ERASED)
-    rater.responses.exclude(comment="").update(comment=ERASED)
-    rater.skips.update(reason=ERASED)
-    for entry in log.filter(text__startswith=f"Excluded {rater}: "):
-        entry.text = entry.text.replace(f": {reason}", f": {ERASED}", 1)
-        entry.save()
-    log.filter(text=f"Joined as {rater}.").delete()
-    revoke(rater, user)  # which also drops the link's hash, that a participant id could match
-    if is_new:
-        log.create(user=user, text=f"Erased the personal details of {rater}.")
-    transaction.on_commit(_empty_sqlites_log)
-
-
-@transaction.atomic
 def renew_shared_link(study: Study, user: User | None = None, *, may_replace: bool = True) -> str:
-    study = lifecycle.lock(study)
-    lifecycle.require_opened(study)
+    study = study.locked()
+    study.require_opened()
     if study.shared_link_digest and not may_replace:
         raise UserError("A shared link has been made since you loaded the page. It still works.")
     token = new_token()
@@ -145,48 +122,3 @@ def revoke_shared_link(study: Study, user: User | None = None) -> None:
     with_a_link = Study.objects.filter(pk=study.pk).exclude(shared_link_digest="")
     if with_a_link.update(shared_link_digest=""):
         study.log.create(user=user, text="Revoked the shared link.")
-
-
-@transaction.atomic
-def join(study: Study, shared_token: str, participant: str) -> str:
-    """The personal link of whoever has this participant id, the same each time that they come."""
-    participant = participant.strip().casefold()
-    if not re.fullmatch(r"[\w.@+-]{1,200}", participant):
-        raise UserError("Enter your participant id: letters and digits, with no spaces.")
-    token = digest(f"{shared_token}:{participant}")[:32]
-    study = lifecycle.lock(study)
-    rater = study.raters.filter(participant=participant).first()
-    if rater is None and study.state != Study.State.OPEN:
-        raise UserError("This study is not taking new participants.")
-    if rater and rater.is_revoked:
-        raise UserError("This participant id can no longer be used here.")
-    return _give_link(rater or _add(study, token, participant=participant), token)
-
-
-def consent(rater: Rater) -> None:
-    Rater.objects.filter(pk=rater.pk, consented=None).update(consented=timezone.now())
-
-
-def _add(study: Study, token: str, **who: Any) -> Rater:
-    lifecycle.require_real(study)
-    last = study.raters.aggregate(last=Max("number"))["last"] or 0
-    return study.raters.create(number=last + 1, token_digest=digest(token), **who)
-
-
-def _give_link(rater: Rater, token: str) -> str:
-    Rater.objects.filter(pk=rater.pk).update(token_digest=digest(token), is_revoked=False)
-    return _path(token)
-
-
-def _path(token: str) -> str:
-    return reverse("join", args=[token])
-
-
-def _empty_sqlites_log() -> None:
-    """It holds old copies of rows. An export under way prevents this, and is not waited for."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            [(usual,)] = cursor.execute("PRAGMA busy_timeout")
-            cursor.execute("PRAGMA busy_timeout = 500")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            cursor.execute(f"PRAGMA busy_timeout = {usual}")
