@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.models import Rater, Response, Skip, Slot, Study, Task
 from annotation.rating import checks, queries
-from annotation.rating.blinding import Answers
+from annotation.rubrics.answers import Answers
 
 HOLD = timedelta(minutes=30)
 MANY = 500  # tasks left, beyond which they are not counted

@@ -9,13 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotation.rubrics import Question, Rubric
+from annotation.rubrics import Rubric
+from annotation.rubrics.answers import Answers, tidy_typing, unit_key
+from annotation.rubrics.questions import Question
 from evalplatform.core.cloze import Span, spans
 from evalplatform.core.texts import Text
 
-# By unit, then question: a number, a list of tags or a text. None is "not asked", and "" is an
-# optional question that was left blank. A preference is 1 where the task's first text won.
-Answers = dict[str, dict[str, Any]]
 PAIR = "pair"
 LONG_TEXT = 160
 MANY_LINES = 3
@@ -25,11 +24,6 @@ ONLY_SPACE = Span("Empty output, but for white space", "nothing")
 NO_TAG = "none"  # what the form sends for “None of these”
 # Code and tables: an indented line that is no item of a list, a tab, or a gap between columns.
 LAID_OUT = re.compile(r"^ {2,}(?![-*+•] |\d+[.)] )\S|\t|\S {3,}\S", re.MULTILINE)
-
-
-def unit_key(text: int, step: int) -> str:
-    """Names the text at an index of a task, or one of its steps. Step 0 is the whole text."""
-    return f"{text}.{step}"
 
 
 def shown_text(rubric: Rubric, input: str, output: str | None = None) -> list[Span]:
@@ -49,10 +43,6 @@ def is_laid_out(text: list[Span]) -> bool:
 def is_long(text: list[Span]) -> bool:
     words = "".join(span.text for span in text)
     return len(words) > LONG_TEXT or words.count("\n") >= MANY_LINES
-
-
-def tidy_typing(text: object) -> str:
-    return str(text).replace("\0", "").replace("\r\n", "\n").strip()
 
 
 @dataclass
@@ -96,7 +86,7 @@ class Field:
 
 
 @dataclass
-class Row:
+class ScreenRow:
     unit: str  # stays on the server
     label: str
     number: int | str
@@ -124,12 +114,12 @@ class Row:
 class Screen:
     input: list[Span]
     order: list[int]  # stays on the server
-    groups: list[list[Row]]
-    pair: Row | None
+    groups: list[list[ScreenRow]]
+    pair: ScreenRow | None
     is_twin: bool  # a pair of equal texts
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[ScreenRow]:
         return [row for group in self.groups for row in group] + ([self.pair] if self.pair else [])
 
     @property
@@ -141,7 +131,7 @@ class Screen:
         """Then all its outputs get the same font, so that the font favours none."""
         return any(is_laid_out(row.spans) for row in self.rows)
 
-    def fields(self) -> Iterator[tuple[Row, Field]]:
+    def fields(self) -> Iterator[tuple[ScreenRow, Field]]:
         return ((row, each) for row in self.rows for each in row.fields)
 
     def show(self, answers: Answers) -> None:
@@ -163,14 +153,14 @@ class Screen:
             answers.setdefault(row.unit, {})[each.question.key] = each.turned(shown[each.name])
         return answers
 
-    def missing(self) -> list[tuple[Row, Field]]:
+    def missing(self) -> list[tuple[ScreenRow, Field]]:
         return [(row, each) for row, each in self.fields() if each.is_missing]
 
     def is_complete(self) -> bool:
         """Whether it has answers, and lacks none."""
         return not self.missing() and any(each.is_answered for _, each in self.fields())
 
-    def unasked_work(self) -> list[tuple[Row, Field]]:
+    def unasked_work(self) -> list[tuple[ScreenRow, Field]]:
         """Texts, tags and numbers that would not be stored, since their condition is not met."""
         return [
             (row, each)
@@ -195,7 +185,7 @@ def build_screen(rubric: Rubric, input: str, texts: Sequence[Text], seed: str) -
     if is_twin:
         questions = [_tie_only(question) for question in questions]
     fields = _fields(questions, "pair-", reversed=order[0] == 1)
-    pair = Row(PAIR, "Both texts", "", fields) if fields else None
+    pair = ScreenRow(PAIR, "Both texts", "", fields) if fields else None
     return Screen(shown_text(rubric, input), order, groups, pair, is_twin)
 
 
@@ -217,9 +207,11 @@ def _fields(questions: list[Question], prefix: str, reversed: bool = False) -> l
     ]
 
 
-def _rows(rubric: Rubric, input: str, text: Text, index: int, name: int | str) -> Iterator[Row]:
+def _rows(
+    rubric: Rubric, input: str, text: Text, index: int, name: int | str
+) -> Iterator[ScreenRow]:
     label, by_step = f"Text {name}" if name else "The text", rubric.asks_of("step")
-    whole = Row(
+    whole = ScreenRow(
         unit_key(index, 0), label, name, _fields(rubric.asks_of("output"), f"a{name or 1}-0-")
     )
     if by_step:
@@ -228,7 +220,7 @@ def _rows(rubric: Rubric, input: str, text: Text, index: int, name: int | str) -
             where = f"{label}, step {step}" if name else f"Step {step}"
             number = f"{name}{step}" if isinstance(name, str) else step
             shown = [Span(words)] if words else [EMPTY]
-            yield Row(unit_key(index, step), where, number, fields, shown)
+            yield ScreenRow(unit_key(index, step), where, number, fields, shown)
         whole.spans = [Span("The steps as a whole")]
     elif isinstance(text, str):
         whole.spans = shown_text(rubric, input, text)

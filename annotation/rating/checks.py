@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 
 from annotation.models import Rater, Response, Skip, Task
 from annotation.rating import queries
-from annotation.rating.blinding import Answers, Screen
+from annotation.rating.blinding import Screen
+from annotation.rubrics.answers import Answers
 
 
 def mark(task: Task, answers: Answers) -> list[bool]:

@@ -17,8 +17,9 @@ from annotation.ratings.cells import (
 from annotation.ratings.columns import ROLES
 from annotation.ratings.options import ScaleOptions
 from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_scale
-from annotation.rubrics import MAX_CRITERIA, Question, Rubric
+from annotation.rubrics import MAX_CRITERIA, Rubric
 from annotation.rubrics.numbers import spellings
+from annotation.rubrics.questions import Question
 from evalplatform.core.errors import UserError, listed, quoted
 from evalplatform.core.limits import MAX_SYSTEMS
 from evalplatform.files.tables import column_name

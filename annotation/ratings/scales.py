@@ -14,9 +14,9 @@ from annotation.ratings.cells import (
     unclear_number,
 )
 from annotation.ratings.options import ScaleOptions
-from annotation.rubrics import Question, Rubric, load_rubric
+from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.numbers import numbers_meant, spellings
-from annotation.rubrics.questions import Level
+from annotation.rubrics.questions import Level, Question
 from evalplatform.core.errors import UserError, listed, quoted
 from evalplatform.files.tables import column_name
 

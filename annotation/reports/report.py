@@ -7,7 +7,8 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from annotation.ratings.coding import Ratings
 from annotation.ratings.options import ScaleOptions
-from annotation.rubrics import Rubric, Strict
+from annotation.rubrics import Rubric
+from annotation.rubrics.questions import Strict
 from evalplatform.stats.agreement import Agreement
 from evalplatform.stats.correlation import Correlation
 from evalplatform.stats.inference import Method

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Q
 
 from annotation.models import Response, Ruling, Skip, Study, Task
-from annotation.rating.blinding import Answers
 from annotation.results import rows
+from annotation.rubrics.answers import Answers
 from annotation.rubrics.numbers import spellings
 from evalplatform.files.csv_writing import csv_lines
 from generation.models import Scoring
@@ -98,7 +98,7 @@ def comments(study: Study) -> Iterator[list[str]]:
         responses = responses.exclude(comment="")
 
     def line(
-        by: Response | Skip, kind: str, text: str, row: rows.Answer | None = None
+        by: Response | Skip, kind: str, text: str, row: rows.UnblindedAnswer | None = None
     ) -> list[str]:
         systems = ", ".join(sorted({name for credits in by.task.credits for name, _ in credits}))
         late = "late" if getattr(by, "is_late", False) else ""

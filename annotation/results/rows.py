@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from annotation.rating.blinding import PAIR, Answers, unit_key
-from annotation.rubrics import Question, Rubric
+from annotation.rating.blinding import PAIR
+from annotation.rubrics import Rubric
+from annotation.rubrics.answers import Answers, unit_key
+from annotation.rubrics.questions import Question
 from evalplatform.core.texts import Text
 
 
-class Answer(NamedTuple):
+class UnblindedAnswer(NamedTuple):
     system: str
     unit: str
     question: Question
@@ -25,7 +27,7 @@ def unblind(
     credits: Sequence[Any],
     answers: Answers,
     order: list[int],
-) -> Iterator[Answer]:
+) -> Iterator[UnblindedAnswer]:
     """One row for each answer and each system that is credited with it."""
     for index, text in enumerate(texts):
         for step in range(len(text) + 1 if rubric.asks_of("step") else 1):
@@ -41,12 +43,14 @@ def unblind(
                 for question in rubric.questions:
                     if question.key in given:
                         answer = given[question.key]
-                        yield Answer(system, unit, question, answer, f"u{index}s{step}", words)
+                        yield UnblindedAnswer(
+                            system, unit, question, answer, f"u{index}s{step}", words
+                        )
     for question in rubric.asks_of("pair"):
         if question.key in answers.get(PAIR, {}):
             a, b = (credits[index][0][0] for index in order)
             words = "\n".join(f"{credits[i][0][0]}: {_plain(texts[i])}" for i in order)
-            row = Answer(
+            row = UnblindedAnswer(
                 " vs ".join(sorted([a, b])), "", question, answers[PAIR][question.key], "", words
             )
             if question.type == "preference":
@@ -61,7 +65,7 @@ def unblind(
             yield row
 
 
-def ratings(row: Answer) -> Iterator[tuple[str, Any]]:
+def ratings(row: UnblindedAnswer) -> Iterator[tuple[str, Any]]:
     """The criteria and values of one answer: one for each tag on offer, and none for free text."""
     question, answer = row.question, row.answer
     if question.type == "tags":

@@ -12,8 +12,6 @@ from evalplatform.core.errors import UserError, validate
 from evalplatform.files.file import File
 from evalplatform.files.notations import read_toml
 
-__all__ = ["Question", "Strict"]
-
 MAX_CRITERIA = 200
 BUILT_IN = {
     name: Path(__file__).with_name(f"{name}.toml")

@@ -4,7 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from annotation.rubrics import Rubric, Strict
+from annotation.rubrics import Rubric
+from annotation.rubrics.questions import Strict
 from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_NUMBER
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from annotation.rubrics import BUILT_IN, Example, Question, Rubric
-from annotation.rubrics.questions import slug
+from annotation.rubrics import BUILT_IN, Example, Rubric
+from annotation.rubrics.questions import Question, slug
 from evalplatform.core.errors import UserError, validate
 
 EXAMPLES = ("examples", "practice", "checks")

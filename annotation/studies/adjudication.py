@@ -9,7 +9,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from annotation.models import Response, Ruling, Slot, Study, Task
-from annotation.rating.blinding import Answers, Screen, build_screen, tidy_typing
+from annotation.rating.blinding import Screen, build_screen
+from annotation.rubrics.answers import Answers, tidy_typing
 from evalplatform.core.errors import UserError
 from evalplatform.core.tokens import digest
 from evalplatform.models import User

@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean
 
-from annotation.rubrics import Question, Rubric
+from annotation.rubrics import Rubric
 from annotation.rubrics.design import Design
 from annotation.rubrics.numbers import numbers_meant
+from annotation.rubrics.questions import Question
 from annotation.studies.planning import Plan, question_count
 
 SECONDS_A_WORD = 0.3

@@ -6,8 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 
-from annotation.rating.blinding import PAIR, Answers, unit_key
+from annotation.rating.blinding import PAIR
 from annotation.rubrics import Example, Rubric
+from annotation.rubrics.answers import Answers, unit_key
 from annotation.rubrics.design import Design
 from evalplatform.core.cloze import BLANK, has_blank, spans
 from evalplatform.core.errors import UserError

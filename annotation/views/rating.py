@@ -12,8 +12,9 @@ from django.views.decorators.csrf import csrf_exempt
 
 from annotation.models import Rater, Study, Task
 from annotation.rating import assignment, checks, joining, queries
-from annotation.rating.blinding import Screen, build_screen, tidy_typing
+from annotation.rating.blinding import Screen, build_screen
 from annotation.rating.joining import rater_for, study_for
+from annotation.rubrics.answers import tidy_typing
 from annotation.views.rater_pages import page
 from evalplatform.core.errors import UserError, describe
 from evalplatform.core.limits import MAX_TYPED

@@ -12,8 +12,8 @@ from django.views.decorators.cache import never_cache
 
 from annotation.demo import examples as demo
 from annotation.models import Rater, Study, Task
-from annotation.rating.blinding import tidy_typing
 from annotation.results import exports
+from annotation.rubrics.answers import tidy_typing
 from annotation.studies import drafts, erasure, lifecycle, monitoring, raters
 from annotation.studies.access import visible_studies
 from annotation.views.drafts import DRAFT_ACTIONS, SourceForm, draft_page, opened_already

@@ -1,7 +1,8 @@
 import pytest
 
-from annotation.rubrics import BUILT_IN, Question, load_rubric, read_rubric
+from annotation.rubrics import BUILT_IN, load_rubric, read_rubric
 from annotation.rubrics.editing import edited, question_fields
+from annotation.rubrics.questions import Question
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 

@@ -10,8 +10,9 @@ from django.core.management import call_command
 
 from annotation.models import Study
 from annotation.results.exports import study_report
-from annotation.rubrics import Question, Rubric, load_rubric
+from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.design import Design
+from annotation.rubrics.questions import Question
 from annotation.studies import drafts, lifecycle, slots
 from evalplatform.core.errors import UserError
 from evalplatform.operations import bulk

@@ -1,0 +1,26 @@
+"""How answers are stored, whatever the type of their question."""
+
+from typing import Any
+
+# A JSON value, whose shape is up to the question's type. Two values mean the same for every type:
+# None is “not asked”, and "" is an optional question that was left blank.
+Answer = Any
+# By unit, then by question. A question about all the texts of a screen has the kind of screen as
+# its unit, such as "pair". Answers are in the order of the task's texts, however those were shown.
+Answers = dict[str, dict[str, Answer]]
+BLANK_ANSWER = ""
+
+
+def is_given(answer: Answer) -> bool:
+    """Tell whether a question was both asked and answered."""
+    return answer is not None and answer != BLANK_ANSWER
+
+
+def unit_key(text: int, step: int) -> str:
+    """Name the text at an index of a task, or one of its steps. Step 0 is the whole text."""
+    return f"{text}.{step}"
+
+
+def tidy_typing(text: object) -> str:
+    """Give what somebody typed into a form, as it is stored."""
+    return str(text).replace("\0", "").replace("\r\n", "\n").strip()
