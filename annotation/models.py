@@ -12,7 +12,7 @@ from annotation.rubrics import Rubric
 from annotation.rubrics.design import Design
 from evalplatform.core.errors import UserError
 from evalplatform.core.tokens import digest, new_token
-from evalplatform.models import StoredFile, User, links_ended
+from evalplatform.models import JSONTextField, StoredFile, User, links_ended
 from generation.models import Batch
 
 
@@ -25,12 +25,12 @@ class Study(models.Model):
 
     name = models.CharField(max_length=200, unique=True)
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
-    stored_rubric = models.JSONField()
-    stored_design = models.JSONField()
+    stored_rubric = JSONTextField()
+    stored_design = JSONTextField()
     batches = models.ManyToManyField(Batch, related_name="studies")
-    reading = models.JSONField(default=dict)  # how to read a draft's files
-    recipes = models.JSONField(default=dict)  # by system
-    gaps = models.JSONField(default=dict)  # by system, the items that it has no output for
+    reading = JSONTextField(default=dict)  # how to read a draft's files
+    recipes = JSONTextField(default=dict)  # by system
+    gaps = JSONTextField(default=dict)  # by system, the items that it has no output for
     researchers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="studies")
     shared_link_digest = models.CharField(max_length=64, blank=True, db_index=True)
     salt = models.CharField(max_length=32, default=new_token)  # hides where the checks come
@@ -125,11 +125,11 @@ class Task(models.Model):
     key = models.CharField(max_length=32, unique=True, default=new_token)  # all that raters see
     item = models.TextField(blank=True)
     input = models.TextField()
-    columns = models.JSONField(default=dict)
-    texts = models.JSONField()
-    credits = models.JSONField(default=list)  # for each text, every [system, rank] that gave it
-    right_answers = models.JSONField(default=dict)
-    reasons = models.JSONField(default=dict)
+    columns = JSONTextField(default=dict)
+    texts = JSONTextField()
+    credits = JSONTextField(default=list)  # for each text, every [system, rank] that gave it
+    right_answers = JSONTextField(default=dict)
+    reasons = JSONTextField(default=dict)
 
     class Meta:
         ordering = ["pk"]
@@ -244,8 +244,8 @@ class Response(models.Model):
     task = models.ForeignKey(Task, models.PROTECT, related_name="responses", db_index=False)
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="responses", db_index=False)
     revision = models.PositiveIntegerField()
-    answers = models.JSONField()  # as blinding.Answers
-    order = models.JSONField()  # the task's texts, as this rater saw them
+    answers = JSONTextField()  # as blinding.Answers
+    order = JSONTextField()  # the task's texts, as this rater saw them
     comment = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
     is_late = models.BooleanField(default=False)  # kept, but in no report
@@ -306,7 +306,7 @@ class Upload(models.Model):
 
     name = models.CharField(max_length=200)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="uploads")
-    options = models.JSONField(default=dict)  # how to read them
+    options = JSONTextField(default=dict)  # how to read them
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

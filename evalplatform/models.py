@@ -1,10 +1,12 @@
-"""Accounts, which raters do not need, and the base of stored files."""
+"""Accounts, which raters do not need, and the parts that the apps build their models from."""
 
+import json
 from typing import Any
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.dispatch import Signal
 
 from evalplatform.files.file import File
@@ -55,6 +57,28 @@ class User(AbstractBaseUser):
 
     def get_session_auth_hash(self) -> str:
         return super().get_session_auth_hash() + self.session_salt
+
+
+class JSONTextField(models.JSONField):
+    """Stores JSON as checked text on PostgreSQL, as Django does on SQLite. Use it for all JSON.
+
+    Django's own field is jsonb there, which sorts an object's keys, respells numbers and refuses
+    \\u0000. Storing lists would keep the order, but not users' numbers and texts. The price is
+    that a query cannot look inside the value.
+    """
+
+    def db_type(self, connection: BaseDatabaseWrapper) -> str:
+        return "text"
+
+    def db_check(self, connection: BaseDatabaseWrapper) -> str | None:
+        if connection.vendor == "postgresql":
+            return f"""json_typeof("{self.column}"::json) <> ''"""
+        return super().db_check(connection)
+
+    def get_db_prep_value(
+        self, value: Any, connection: BaseDatabaseWrapper, prepared: bool = False
+    ) -> str:
+        return json.dumps(value)
 
 
 class StoredFile(models.Model):

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from evalplatform.models import StoredFile
+from evalplatform.models import JSONTextField, StoredFile
 
 
 class Queue(models.TextChoices):
@@ -70,7 +70,7 @@ class Chunk(models.Model):
 
     done = models.FloatField(default=0)
     stage = models.CharField(max_length=200, blank=True)
-    curve = models.JSONField(default=list)  # [done, stage, loss, dev loss]
+    curve = JSONTextField(default=list)  # [done, stage, loss, dev loss]
     seconds = models.FloatField(default=0)
     seconds_left = models.FloatField(null=True)
 
@@ -123,7 +123,7 @@ class Refusal(models.Model):
 
 class Training(Job):
     recipe_name = models.CharField(max_length=200)
-    recipe = models.JSONField()  # frozen, with the admin's changes
+    recipe = JSONTextField()  # frozen, with the admin's changes
     limit = models.PositiveIntegerField(null=True)
 
 
@@ -140,8 +140,8 @@ class Checkpoint(models.Model):
     chunk = models.OneToOneField(Chunk, models.CASCADE, related_name="checkpoint")
     part = models.CharField(max_length=40)
     key = models.UUIDField(default=uuid.uuid4)
-    figures = models.JSONField(default=dict)
-    tuned = models.JSONField(default=dict)
+    figures = JSONTextField(default=dict)
+    tuned = JSONTextField(default=dict)
 
     class Meta:
         ordering = ["pk"]
@@ -165,8 +165,8 @@ class Input(models.Model):
     position = models.PositiveIntegerField()
     item = models.CharField(max_length=200)
     text = models.TextField()
-    references = models.JSONField(default=list)
-    columns = models.JSONField(default=dict)
+    references = JSONTextField(default=list)
+    columns = JSONTextField(default=dict)
 
     class Meta:
         ordering = ["position"]
@@ -186,7 +186,7 @@ class Run(models.Model):
     system = models.CharField(max_length=200)
     recipe_name = models.CharField(max_length=500, blank=True)
     checkpoints = models.ManyToManyField(Checkpoint, related_name="runs")
-    changes = models.JSONField(default=dict)  # the settings that the admin gave
+    changes = JSONTextField(default=dict)  # the settings that the admin gave
 
     class Meta:
         ordering = ["pk"]
@@ -200,10 +200,10 @@ class Output(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="outputs")
     input = models.ForeignKey(Input, models.CASCADE, related_name="outputs")
-    texts = models.JSONField()  # best first; each is a text or a list of steps
+    texts = JSONTextField()  # best first; each is a text or a list of steps
     note = models.TextField(blank=True)
-    trace = models.JSONField(default=dict)
-    settings = models.JSONField(default=dict)
+    trace = JSONTextField(default=dict)
+    settings = JSONTextField(default=dict)
     precision = models.CharField(max_length=20, blank=True)
 
     class Meta:
@@ -215,6 +215,6 @@ class Output(models.Model):
 
 class Scoring(Job):
     batches = models.ManyToManyField(Batch, related_name="scorings")
-    options = models.JSONField(default=dict)
-    scores = models.JSONField(null=True)
-    by_item = models.JSONField(default=dict)  # metric, system, item
+    options = JSONTextField(default=dict)
+    scores = JSONTextField(null=True)
+    by_item = JSONTextField(default=dict)  # metric, system, item

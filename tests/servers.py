@@ -103,6 +103,12 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{self.url}/{name}"
 
+    def dump(self, url, *options):
+        """Give the database as SQL statements alone, without psql's comments and commands."""
+        command = [self.programs / "pg_dump", "--no-owner", "--inserts", *options, url]
+        sql = subprocess.check_output(command, encoding="utf-8")
+        return re.sub(r"^(--( .*)?|\\(un)?restrict .*)\n", "", sql, flags=re.MULTILINE)
+
 
 class Redis:
     """It saves nothing, so it starts again empty."""

@@ -1,4 +1,6 @@
-from django.db import migrations
+import json
+
+from django.db import migrations, models
 
 
 def is_dip_sentence(text):
@@ -23,7 +25,9 @@ def make_studies_of_dip_cloze(apps, schema_editor):
     studies = apps.get_model("annotation", "Study").objects.using(schema_editor.connection.alias)
     for study in studies.all():
         if not study.stored_rubric.get("cloze") and rates_dip_clauses(study):
-            studies.filter(pk=study.pk).update(stored_rubric=study.stored_rubric | {"cloze": True})
+            # As text, which the column holds. PostgreSQL would sort the keys of a dictionary.
+            rubric = models.Value(json.dumps(study.stored_rubric | {"cloze": True}))
+            studies.filter(pk=study.pk).update(stored_rubric=rubric)
 
 
 class Migration(migrations.Migration):

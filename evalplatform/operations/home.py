@@ -18,10 +18,7 @@ HOME = Path(os.environ.get("EVALPLATFORM_HOME") or user_data_path("evalplatform"
 HOME = HOME.expanduser().resolve()
 ADDRESS_FILE = HOME / "address"  # where the server last was, for links made by command
 KEY_FILE = HOME / "secret-key"
-ENGINES = {
-    "django.db.backends.postgresql": "evalplatform.postgresql",
-    "django.db.backends.sqlite3": "django.db.backends.sqlite3",
-}
+ENGINES = ("django.db.backends.postgresql", "django.db.backends.sqlite3")
 
 
 def make_home() -> Path:
@@ -61,14 +58,14 @@ def server_lock(advice: str = "") -> Iterator[None]:
 def database_from_url(url: str) -> dict[str, Any]:
     """Django's settings for it. A message never repeats the URL, which holds a password."""
     try:
-        found: dict[str, Any] = dict(dj_database_url.parse(url))
+        database: dict[str, Any] = dict(dj_database_url.parse(url))
     except ValueError:
-        found = {}
-    engine, name = ENGINES.get(found.get("ENGINE", "")), found.get("NAME", "")
+        database = {}
+    name = database.get("NAME", "")
     # A bare / in a password pushes the rest of it into the name, which errors would quote.
-    if not engine or name in ("", ":memory:") or "@" in name:
+    if database.get("ENGINE") not in ENGINES or name in ("", ":memory:") or "@" in name:
         raise UserError(
             "DATABASE_URL should look like postgres://user:password@host:5432/name, with any "
             "special characters of the password percent-encoded."
         )
-    return found | {"ENGINE": engine}
+    return database

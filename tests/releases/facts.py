@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 from django.apps import apps
 from django.conf import settings
+from django.db.models import JSONField
 from django.test import Client
 
 from annotation.models import Study, Upload
@@ -43,6 +44,16 @@ def rows():
             [str(value) for value in row] for row in model.objects.order_by("pk").values_list()
         ]
         for model in apps.get_models(include_auto_created=True)
+    }
+
+
+def stored_json():
+    """Give every JSON value by its field, with its keys in their order."""
+    return {
+        str(field): [str(getattr(row, field.name)) for row in model.objects.order_by("pk")]
+        for model in apps.get_models()
+        for field in model._meta.local_fields
+        if isinstance(field, JSONField)
     }
 
 

@@ -11,6 +11,7 @@ import random
 import shutil
 import tomllib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import django
 
@@ -34,6 +35,7 @@ from generation.batches import queue_batch
 from generation.models import Chunk
 from generation.systems import catalog
 from tests.releases import facts
+from tests.servers import Postgres, Site, running
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "annotation" / "examples"
@@ -97,6 +99,14 @@ def populate():
     }
 
 
+def dump_postgresql(folder):
+    """Store the same installation as this release keeps it in PostgreSQL."""
+    with running(Postgres) as postgres, TemporaryDirectory() as scratch:
+        url = postgres.new_database()
+        Site(Path(scratch), DATABASE_URL=url).run("restore", folder / "backup.zip")
+        (folder / "postgresql.sql.gz").write_bytes(gzip.compress(postgres.dump(url).encode()))
+
+
 def main():
     settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
@@ -104,6 +114,7 @@ def main():
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     call_command("backup", folder / "backup.zip")
+    dump_postgresql(folder)
     expected = facts.everything(keys) | {"keys": keys}
     expected["rows"] = {table: len(rows) for table, rows in expected["rows"].items()}
     (folder / "expected.json.gz").write_bytes(gzip.compress(json.dumps(expected).encode()))

@@ -66,6 +66,59 @@ def test_a_release_opens_whole_and_moves_to_postgresql(release, tmp_path, postgr
         assert json.dumps(restored[part]) == json.dumps(upgraded[part])
 
 
+def postgresql_of(release, folder, postgres):
+    """Give a site whose PostgreSQL database and data folder are as that release left them."""
+    site = Site(folder, DATABASE_URL=postgres.new_database())
+    lay_out(release, folder / "home")
+    (folder / "home" / "db.sqlite3").unlink()
+    with psycopg.connect(site.environment["DATABASE_URL"]) as database:
+        database.execute(gzip.decompress((release / "postgresql.sql.gz").read_bytes()))
+    return site
+
+
+# A draft on DiP's clauses has its rubric rewritten by a migration. The trace is one that jsonb
+# would reorder, respell and refuse.
+AWKWARD_VALUES = r"""
+UPDATE generation_output SET trace = '{"zebra": 1e+22, "a": -0.0, "\u0000": 1.0}';
+UPDATE generation_job SET family = 'preconditions' WHERE name = 'Still waiting';
+INSERT INTO annotation_study_batches (study_id, batch_id)
+    SELECT study.id, job.id FROM annotation_study study, generation_job job
+    WHERE study.name = 'A draft' AND job.name = 'Still waiting';
+"""
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_a_release_s_postgresql_database_is_upgraded_in_place(release, tmp_path, postgres):
+    expected = json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+    lab = postgresql_of(release, tmp_path / "lab", postgres)
+    assert_whole(ask(lab, f"everything({expected['keys']})"), expected)
+
+    new = Site(tmp_path / "new", DATABASE_URL=postgres.new_database())
+    new.run("study", "list")
+    upgraded_schema, new_schema = (
+        postgres.dump(site.environment["DATABASE_URL"], "--schema-only") for site in (lab, new)
+    )
+    assert upgraded_schema == new_schema
+    assert "jsonb" not in new_schema, "Use JSONTextField, and not Django's JSONField."
+
+
+def test_upgrading_postgresql_keeps_json_as_it_was_written(tmp_path, postgres):
+    lab = postgresql_of(RELEASES[0], tmp_path / "lab", postgres)
+    with psycopg.connect(lab.environment["DATABASE_URL"]) as database:
+        database.execute(AWKWARD_VALUES)
+    laptop = Site(tmp_path / "laptop")
+    lay_out(RELEASES[0], laptop.folder / "home")
+    change(laptop.folder / "home" / "db.sqlite3", AWKWARD_VALUES)
+    lab.run("backup", tmp_path / "before.zip")
+    restored = Site(tmp_path / "restored")
+    restored.run("restore", tmp_path / "before.zip")
+
+    upgraded = [ask(site, "stored_json()") for site in (lab, laptop, restored)]
+    assert upgraded[0] == upgraded[1] == upgraded[2]
+    assert "{'zebra': 1e+22, 'a': -0.0, '\\x00': 1.0}" in upgraded[0]["generation.Output.trace"]
+    assert "'cloze': True" in upgraded[0]["annotation.Study.stored_rubric"][-1]
+
+
 def dump(path):
     with closing(sqlite3.connect(path)) as database:
         return sorted(database.iterdump())

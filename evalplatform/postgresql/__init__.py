@@ -1,1 +1,0 @@
-"""Django's PostgreSQL back end, with JSON kept as it was written."""
