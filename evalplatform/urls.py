@@ -3,9 +3,9 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from evalplatform.accounts import views
+from evalplatform.accounts import api, views
 from evalplatform.operations import health
-from evalplatform.web import api, reference
+from evalplatform.web import reference
 
 router = SimpleRouter()
 router.register("people", api.People, "api-person")

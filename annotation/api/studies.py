@@ -25,7 +25,7 @@ from annotation.studies.forecast import forecast
 from annotation.studies.planning import gaps
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from evalplatform.web.api import Endpoints, FilesField, ObjectField, model_field
+from evalplatform.web.api import Endpoints, FileListField, ObjectField, model_field
 from evalplatform.web.pages import absolute_url
 from generation.api.routes import BatchesField
 from generation.outputs.layouts import Reading
@@ -47,7 +47,7 @@ class DraftChanges(serializers.Serializer):
 
 
 class Source(serializers.Serializer):
-    files = FilesField(help_text="Outputs files")
+    files = FileListField(help_text="Outputs files")
     batches = BatchesField(required=False)
 
 

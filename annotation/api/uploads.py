@@ -18,7 +18,7 @@ from annotation.reports.formats import FORMATS
 from annotation.results import downloads
 from annotation.results.uploads import set_options, store_upload, upload_report
 from annotation.studies.access import visible_uploads
-from evalplatform.web.api import Endpoints, FilesField, model_field, refuse_unread_fields
+from evalplatform.web.api import Endpoints, FileListField, model_field, refuse_unread_fields
 
 
 class ReportQuery(serializers.Serializer):
@@ -39,7 +39,7 @@ class UploadChanges(serializers.Serializer):
 
 
 class NewUpload(UploadChanges):
-    files = FilesField(help_text="Ratings files")
+    files = FileListField(help_text="Ratings files")
 
 
 class UploadSummary(serializers.ModelSerializer):

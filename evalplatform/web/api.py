@@ -1,4 +1,4 @@
-"""What every part of the API shares, and its routes for people."""
+"""What every part of the API shares."""
 
 import json
 from typing import Any
@@ -7,22 +7,17 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db.models import QuerySet
 from django.http import QueryDict
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from pydantic import BaseModel
 from rest_framework import exceptions, serializers, viewsets
-from rest_framework.decorators import action
 from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evalplatform.accounts import people
 from evalplatform.core.errors import UserError, validate
 from evalplatform.core.limits import TOO_DEEP, check_value
 from evalplatform.files.file import File
-from evalplatform.models import User
 from evalplatform.web.forms import as_file
-from evalplatform.web.pages import absolute_url
 
 LONGEST_ID = 18  # digits
 
@@ -111,7 +106,7 @@ def _within_limits(values: Any) -> None:
         raise UserError(f"The request: {error}") from None
 
 
-class FilesField(serializers.ListField):
+class FileListField(serializers.ListField):
     def __init__(self, **options: Any) -> None:
         super().__init__(child=serializers.FileField(), default=list, **options)
 
@@ -148,49 +143,3 @@ def model_field(model: type[BaseModel]) -> serializers.Field:
             return validate(model, super().to_internal_value(data), self.field_name)
 
     return Field(required=False)
-
-
-class Person(serializers.ModelSerializer):
-    class Meta:
-        model = User
-        fields = ["id", "username", "role", "is_active"]
-        read_only_fields = ["is_active"]
-
-
-class PersonChanges(serializers.Serializer):
-    role = serializers.ChoiceField(User.Role.choices, required=False)
-    is_active = OptionalBoolean(required=False)
-
-
-class People(Endpoints):
-    queryset = User.objects.none()
-    serializer_class = Person
-
-    def get_queryset(self) -> QuerySet:
-        self.require_admin()
-        return User.objects.order_by("username")
-
-    def list(self, request: Request) -> Response:
-        """Every account. For admins, like all of these routes."""
-        return self.paged(self.get_queryset(), Person)
-
-    def create(self, request: Request) -> Response:
-        """Add a person. They need a sign-in link next."""
-        self.require_admin()
-        user = people.create_user(**{"role": User.Role.RESEARCHER} | self.checked(Person))
-        return Response(Person(user).data, 201)
-
-    @extend_schema(request=PersonChanges)
-    def partial_update(self, request: Request, pk: str) -> Response:
-        """Change somebody else's role, or disable or enable their account."""
-        user = self.get_object()
-        if not (changes := self.checked(PersonChanges)):
-            raise UserError("Give a role, is_active, or both.")
-        return Response(Person(people.change_user(user, by=request.user, **changes)).data)
-
-    @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
-    @action(detail=True, methods=["post"])
-    def link(self, request: Request, pk: str) -> Response:
-        """A one-time link with which they set a password. It replaces any earlier one."""
-        user = self.object_without_fields()
-        return Response({"link": absolute_url(request, people.sign_in_path(user))})

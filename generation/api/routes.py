@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from evalplatform.core.limits import MAX_NUMBER
 from evalplatform.files.file import File
-from evalplatform.web.api import Endpoints, FilesField, ObjectField
+from evalplatform.web.api import Endpoints, FileListField, ObjectField
 from evalplatform.web.forms import as_file
 from evalplatform.web.pages import download
 from generation import batches, scorings, trainings
@@ -57,8 +57,8 @@ class NewJob(serializers.Serializer):
 
 
 class NewTraining(NewJob):
-    train = FilesField()
-    dev = FilesField()
+    train = FileListField()
+    dev = FileListField()
     recipe = serializers.CharField()
     parts = serializers.ListField(child=serializers.CharField(), default=list, source="only_parts")
 
