@@ -3,69 +3,84 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Rater, Response, Skip, Slot, Study, Task
 from annotation.rating import checks, queries
 from annotation.rubrics.answers import Answers
 
-HOLD = timedelta(minutes=30)
-MANY = 500  # tasks left, beyond which they are not counted
-PACE_OVER = 9  # screens
+HOLD = timedelta(minutes=30)  # after which a task in a rater's hands can go to somebody else
+MAX_TASKS_COUNTED = 500
+SCREENS_FOR_PACE = 9
 
 
 @dataclass(frozen=True)
 class RaterProgress:
-    """Checks count as done but never as left, so that no figure announces one."""
+    """How far a rater is. Checks count as done but never as left, so no figure announces one."""
 
     done: int
     left: int
-    is_more: bool  # than `left`
+    is_more: bool  # more are left than were counted
     seconds_left: float | None
-    last_key: str
+    last_key: str  # of the screen that they answered last
 
     @property
     def total(self) -> int:
         return self.done + self.left
 
 
+class Placement(NamedTuple):
+    """Whether a response has a place in the report, and how long the rater had its screen."""
+
+    counts: bool
+    seconds: float | None = None
+
+
 @transaction.atomic
 def next_task(rater: Rater) -> Task | None:
-    while (task := _offer(rater)) and (late := latest_response(rater, task)) and late.is_late:
+    """Hand the rater their next task, or None if there is no work for them."""
+    while task := _offer_task(rater):
+        earlier = latest_response(rater, task)
+        if earlier is None or not earlier.is_late:
+            return task
         # There is room after all for answers that came late, so they need not be given again.
-        submit(rater, task, late.answers, late.order, late.comment)
-    return task
+        submit(rater, task, earlier.answers, earlier.order, earlier.comment)
+    return None
 
 
-def _offer(rater: Rater) -> Task | None:
-    """Practice first. Then the task that the rater holds, a check, or a new task."""
-    queries.lock(rater)
+def _offer_task(rater: Rater) -> Task | None:
+    """Offer a practice task first, then the task that the rater holds, a check, or a new task."""
+    queries.lock_and_refresh(rater)
     if rater.study.state != Study.State.OPEN or rater.barred_as or needs_consent(rater):
         return None
     if practice := checks.next_practice(rater):
         return practice
     if held := queries.held_task(rater):
-        task, taken = held
-        if taken < timezone.now() - HOLD:
-            rater.slots.filter(task=task).update(taken=timezone.now())
-        return task
-    if _room(rater) == 0:
+        if held.taken < timezone.now() - HOLD:
+            rater.slots.filter(task=held.task).update(taken=timezone.now())
+        return held.task
+    if _quota_left(rater) == 0:
         return None
-    # Onwards, so that a rater who is far ahead is not led past all their own work each time.
-    # What others gave back behind them comes at the end.
-    found = queries.free_slot_after(rater, queries.furthest(rater))
-    if not found and (vacant := _vacant(_open_to(rater))):
-        found = vacant.pk, vacant.task
-    if not found:
+    free = _next_free_slot(rater)
+    if free is None:
         return None
     if check := checks.due_check(rater):
         return check
-    slot, task = found
-    queries.take_slot(rater, slot)
-    return task
+    queries.take_slot(rater, free.slot_id)
+    return free.task
+
+
+def _next_free_slot(rater: Rater) -> queries.FreeSlot | None:
+    # Onwards first, so that a rater who is far ahead is not led past all their own work each time.
+    if ahead := queries.free_slot_after(rater, queries.furthest_task_id(rater)):
+        return ahead
+    # At the end comes what others gave back or walked away from.
+    slot = _lock_vacant_slot(_slots_open_to(rater))
+    return queries.FreeSlot(slot.pk, slot.task) if slot else None
 
 
 @transaction.atomic
@@ -73,29 +88,30 @@ def submit(
     rater: Rater, task: Task, answers: Answers, order: list[int], comment: str = ""
 ) -> Response:
     """Store the answers, always. They are late if the study is closed or the task is full."""
-    queries.lock(rater)
-    comment = "" if rater.is_erased else comment
+    queries.lock_and_refresh(rater)
+    if rater.is_erased:
+        comment = ""
     previous = latest_response(rater, task)
     if previous and task.kind == Task.Kind.PRACTICE:
         return previous  # by now they have seen the right answers
-    counts, seconds = _fill_slot(rater, task) if task.kind == Task.Kind.REAL else (True, None)
-    same = previous and (previous.answers, previous.comment) == (answers, comment)
-    if previous and same and not (previous.is_late and counts):
-        return previous  # a double submit
-    response = Response(
+    placement = _fill_slot(rater, task) if task.kind == Task.Kind.REAL else Placement(counts=True)
+    if previous and previous.answers == answers and previous.comment == comment:
+        counts_only_now = previous.is_late and placement.counts
+        if not counts_only_now:
+            return previous  # the form was sent twice
+    response = Response.objects.create(
         task_id=task.pk,
         rater_id=rater.pk,
         revision=previous.revision + 1 if previous else 1,
         answers=answers,
         order=order,
         comment=comment,
-        seconds=previous.seconds if previous else seconds,
-        is_late=not counts,
+        seconds=previous.seconds if previous else placement.seconds,
+        is_late=not placement.counts,
     )
-    queries.store(response)
     if task.kind == Task.Kind.PRACTICE:
         checks.score_practice(rater)
-    elif counts and queries.has_rulings(task):
+    elif placement.counts and queries.has_rulings(task):
         _void_rulings(task, answers, previous)
     return response
 
@@ -103,20 +119,24 @@ def submit(
 @transaction.atomic
 def skip(rater: Rater, task: Task, reason: str) -> None:
     """Give the task to somebody else. One that was already rated stays rated."""
-    queries.lock(rater)
+    queries.lock_and_refresh(rater)
     if rater.is_erased or task.kind == Task.Kind.PRACTICE:
         return
-    if not task.responses.filter(rater=rater, is_late=False):
+    if not task.responses.filter(rater=rater, is_late=False).exists():
         task.slots.filter(rater=rater).update(rater=None, taken=None)
         Skip.objects.get_or_create(task=task, rater=rater, defaults={"reason": reason})
 
 
 def count_late_corrections(study: Study) -> None:
-    """Those that came while it was closed. Their tasks are done, so none is offered again."""
-    late = study.current_responses(late=True)
-    late = late.filter(task__slots__rater=F("rater"), task__slots__is_done=True)
-    for each in late.select_related("rater", "task"):
-        submit(each.rater, each.task, each.answers, each.order, each.comment)
+    """Let the corrections count that came while the study was closed.
+
+    Their tasks are done, so `next_task` would never come upon them.
+    """
+    corrections = study.current_responses(late=True).filter(
+        task__slots__rater=F("rater"), task__slots__is_done=True
+    )
+    for late in corrections.select_related("rater", "task"):
+        submit(late.rater, late.task, late.answers, late.order, late.comment)
 
 
 def needs_consent(rater: Rater) -> bool:
@@ -124,41 +144,52 @@ def needs_consent(rater: Rater) -> bool:
 
 
 def latest_response(rater: Rater, task: Task) -> Response | None:
+    # There is usually none, which SQL finds out sooner.
     if not queries.has_response(rater, task):
         return None
     return task.responses.filter(rater=rater).latest("revision")
 
 
 def key_before(rater: Rater, task: Task) -> str | None:
-    """Of the screen that the rater did before this one."""
+    """Give the key of the screen that the rater answered before this one."""
     rated = rater.responses.filter(revision=1).exclude(task__kind=Task.Kind.PRACTICE)
     earlier = rated.filter(pk__lt=rated.filter(task=task).values("pk"))
     return earlier.values_list("task__key", flat=True).last()
 
 
 def progress(rater: Rater) -> RaterProgress:
-    """What is left includes tasks that others hold, since they may walk away."""
-    study, furthest = rater.study, queries.furthest(rater)
-    room = 0 if rater.barred_as else _room(rater)
-    enough = MANY + 1 if room is None else min(room, MANY + 1)
-    left = queries.open_tasks_after(rater, furthest, enough)
-    if left < enough:
-        left = min(enough, left + queries.open_tasks_up_to(rater, furthest))
-    is_more = left > MANY
-    latest = queries.latest_screens(rater, PACE_OVER)
-    times = [seconds for _, seconds in latest if seconds is not None]
-    practice = len(study.rubric.practice) * study.design.practice
+    """Work out how much the rater has done, and how much is left at their pace."""
+    # One more than is ever shown, to learn whether there are more.
+    left = _count_tasks_left(rater, at_most=MAX_TASKS_COUNTED + 1)
+    is_more = left > MAX_TASKS_COUNTED
+    latest = queries.latest_screens(rater, SCREENS_FOR_PACE)
+    times = [screen.seconds for screen in latest if screen.seconds is not None]
+    practice_tasks = len(rater.study.rubric.practice) if rater.study.design.practice else 0
     return RaterProgress(
-        done=max(0, queries.screens_rated(rater) - practice),
-        left=left - is_more,
+        done=max(0, queries.screens_rated(rater) - practice_tasks),
+        left=min(left, MAX_TASKS_COUNTED),
         is_more=is_more,
         seconds_left=left * median(times) if len(times) > 1 and not is_more else None,
-        last_key=latest[0][0] if latest else "",
+        last_key=latest[0].key if latest else "",
     )
 
 
+def _count_tasks_left(rater: Rater, *, at_most: int) -> int:
+    """Count the tasks that the rater can do, even those that others hold and may walk away from."""
+    if rater.barred_as:
+        return 0
+    quota_left = _quota_left(rater)
+    if quota_left is not None:
+        at_most = min(at_most, quota_left)
+    furthest = queries.furthest_task_id(rater)
+    count = queries.open_tasks_after(rater, furthest, at_most=at_most)
+    if count < at_most:
+        count += queries.open_tasks_up_to(rater, furthest)
+    return min(count, at_most)
+
+
 def _void_rulings(task: Task, answers: Answers, previous: Response | None) -> None:
-    """A ruling settles the votes that its adjudicator saw, and no others."""
+    """Void the rulings whose votes this response changes: each settled only those that it saw."""
     before = previous.answers if previous and not previous.is_late else {}
     for ruling in task.rulings.filter(is_void=False):
         vote = answers[ruling.unit][ruling.question]
@@ -167,38 +198,49 @@ def _void_rulings(task: Task, answers: Answers, previous: Response | None) -> No
             ruling.save(update_fields=["is_void"])
 
 
-def _fill_slot(rater: Rater, task: Task) -> tuple[bool, float | None]:
-    """Whether the rater now has a place on this task, and how long they have had the screen."""
+def _fill_slot(rater: Rater, task: Task) -> Placement:
+    """Finish the rater's slot on this task, or else a vacant one if their quota allows it."""
     if rater.study.state == Study.State.CLOSED or rater.barred_as:
-        return False, None
+        return Placement(counts=False)
     if taken := queries.finish_slot(rater, task):
-        return True, (timezone.now() - taken).total_seconds()
-    room = _room(rater)
-    fits = room is None or room > bool(queries.held_task(rater))
-    slot = _vacant(task.slots.filter(is_done=False)) if fits else None
-    if slot:
-        slot.rater, slot.taken, slot.is_done = rater, timezone.now(), True
-        slot.save()
-    return slot is not None, None
+        return Placement(counts=True, seconds=(timezone.now() - taken).total_seconds())
+    quota_left = _quota_left(rater)
+    if quota_left is not None:
+        # Another task that they hold keeps its place in the quota.
+        tasks_held = 1 if queries.held_task(rater) else 0
+        if quota_left <= tasks_held:
+            return Placement(counts=False)
+    slot = _lock_vacant_slot(task.slots.filter(is_done=False))
+    if slot is None:
+        return Placement(counts=False)
+    slot.rater = rater
+    slot.taken = timezone.now()
+    slot.is_done = True
+    slot.save()
+    return Placement(counts=True)
 
 
-def _room(rater: Rater) -> int | None:
+def _quota_left(rater: Rater) -> int | None:
+    """Count the tasks that the quota still allows the rater. Without a quota, give None."""
     quota = rater.study.design.quota
-    return quota and max(0, quota - rater.slots.filter(is_done=True).count())
+    if quota is None:
+        return None
+    return max(0, quota - rater.slots.filter(is_done=True).count())
 
 
-def _open_to(rater: Rater) -> QuerySet[Slot]:
-    own = {"task": OuterRef("task"), "rater": rater}
+def _slots_open_to(rater: Rater) -> QuerySet[Slot]:
+    """Select the unfinished slots on tasks that the rater has neither taken nor skipped."""
     return Slot.objects.filter(
-        ~Exists(Slot.objects.filter(**own)),
-        ~Exists(Skip.objects.filter(**own)),
+        ~Exists(Slot.objects.filter(task=OuterRef("task"), rater=rater)),
+        ~Exists(Skip.objects.filter(task=OuterRef("task"), rater=rater)),
         study=rater.study_id,
         is_done=False,
     )
 
 
-def _vacant(slots: QuerySet[Slot]) -> Slot | None:
-    """A free slot. Only when there is none, one that somebody walked away from."""
+def _lock_vacant_slot(slots: QuerySet[Slot]) -> Slot | None:
+    """Lock a free slot or, only when there is none, one that somebody walked away from."""
     slots = slots.select_for_update(skip_locked=True).order_by("task_id")
-    abandoned = Q(taken__lt=timezone.now() - HOLD)
-    return slots.filter(rater=None).first() or slots.filter(abandoned).first()
+    free = slots.filter(rater=None)
+    abandoned = slots.filter(taken__lt=timezone.now() - HOLD)
+    return free.first() or abandoned.first()

@@ -1,191 +1,236 @@
-"""The statements behind every rating.
+"""The SQL statements that run for every rating.
 
-They are SQL because the ORM takes ten times longer to build one than the database to run it.
-Rare cases are left to the ORM, in assignment.py.
+The ORM takes several times longer to build such a statement than the database takes to run it.
+benchmarks/rating_sql.py measures each one here against its ORM form. Whatever runs less often is
+left to the ORM, in assignment.py.
 """
 
 import json
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import Model
 from django.utils import timezone
 
-from annotation.models import Rater, Response, Study, Task
+from annotation.models import Rater, Study, Task
 
-RATER = [
-    "id", "study_id", "number", "user_id", "is_revoked", "is_erased",
-    "consented", "practice_score", "excluded_for",
-]  # fmt: skip
-TASK = 'annotation_task.id, kind, "key", input, texts'
+AnyModel = TypeVar("AnyModel", bound=Model)
+# What a screen is built from. A task's other fields are loaded only if something reads them.
+TASK_COLUMNS = 'task.id, task.kind, task."key", task.input, task.texts'
+
+
+class HeldTask(NamedTuple):
+    task: Task
+    taken: datetime
+
+
+class FreeSlot(NamedTuple):
+    slot_id: int
+    task: Task
+
+
+class RatedScreen(NamedTuple):
+    key: str
+    seconds: float | None
 
 
 def rater_with(token_digest: str) -> Rater | None:
-    """With its study, of which only what rating needs is loaded."""
-    for *rater, state, salt in _run(
-        f"""SELECT r.{", ".join(RATER)}, state, salt
-           FROM annotation_rater r JOIN annotation_study s ON s.id = study_id
+    """Find the rater who has this link, with as much of their study as rating needs."""
+    row = _first_row(
+        """SELECT rater.id, study_id, number, user_id, is_revoked, is_erased, consented,
+                  practice_score, excluded_for, study.state, study.salt
+           FROM annotation_rater rater JOIN annotation_study study ON study.id = study_id
            WHERE token_digest = %s AND NOT is_revoked""",
-        token_digest,
-    ):
-        found = Rater.from_db("default", RATER, rater)
-        found.study = Study.from_db("default", ["id", "state", "salt"], [rater[1], state, salt])
-        return found
-    return None
-
-
-def lock(rater: Rater) -> None:
-    """Two tabs of one rater take turns, and an exclusion or a closing cannot pass unseen."""
-    [(rater.study.state, *own)] = _run(
-        """SELECT state, is_revoked, is_erased, excluded_for, practice_score
-           FROM annotation_rater r JOIN annotation_study s ON s.id = study_id WHERE r.id = %s""",
-        rater.pk,
-        lock="FOR NO KEY UPDATE OF r",
+        [token_digest],
     )
-    rater.is_revoked, rater.is_erased, rater.excluded_for, rater.practice_score = own
+    if row is None:
+        return None
+    study = {"id": row["study_id"], "state": row.pop("state"), "salt": row.pop("salt")}
+    rater = _instance(Rater, row)
+    rater.study = _instance(Study, study)
+    return rater
+
+
+def lock_and_refresh(rater: Rater) -> None:
+    """Lock the rater until the transaction ends, and read again whether they may work.
+
+    So two tabs of one rater take turns, and an exclusion or a closing cannot pass unseen.
+    """
+    [row] = _rows(
+        """SELECT study.state, is_revoked, is_erased, excluded_for, practice_score
+           FROM annotation_rater rater JOIN annotation_study study ON study.id = study_id
+           WHERE rater.id = %s""",
+        [rater.pk],
+        lock="FOR NO KEY UPDATE OF rater",
+    )
+    rater.study.state = row["state"]
+    rater.is_revoked = row["is_revoked"]
+    rater.is_erased = row["is_erased"]
+    rater.excluded_for = row["excluded_for"]
+    rater.practice_score = row["practice_score"]
 
 
 def task_with(rater: Rater, key: str) -> Task | None:
-    statement = f'SELECT {TASK} FROM annotation_task WHERE "key" = %s AND study_id = %s'
-    return next((_task(*row) for row in _run(statement, key, rater.study_id)), None)
-
-
-def held_task(rater: Rater) -> tuple[Task, datetime] | None:
-    """The task in the rater's hands, and since when."""
-    for taken, *task in _run(
-        f"""SELECT taken, {TASK}
-            FROM annotation_slot JOIN annotation_task ON annotation_task.id = task_id
-            WHERE rater_id = %s AND NOT is_done""",
-        rater.pk,
-        lock="FOR UPDATE OF annotation_slot",
-    ):
-        return _task(*task), _aware(taken)
-    return None
-
-
-def furthest(rater: Rater) -> int:
-    """The last task that the rater has had. Every task after it is new to them."""
-    [ids] = _run(
-        """SELECT (SELECT MAX(task_id) FROM annotation_slot WHERE rater_id = %s),
-                  (SELECT MAX(task_id) FROM annotation_skip WHERE rater_id = %s)""",
-        rater.pk,
-        rater.pk,
+    """Find the task with this key in the rater's study."""
+    row = _first_row(
+        f'SELECT {TASK_COLUMNS} FROM annotation_task task WHERE "key" = %s AND study_id = %s',
+        [key, rater.study_id],
     )
-    return max(each or 0 for each in ids)
+    return _task(row) if row else None
 
 
-def free_slot_after(rater: Rater, task: int) -> tuple[int, Task] | None:
-    for slot, *found in _run(
-        f"""SELECT slot.id, {TASK}
-            FROM annotation_slot slot JOIN annotation_task ON annotation_task.id = task_id
+def held_task(rater: Rater) -> HeldTask | None:
+    """Find the task that the rater has taken and not finished, and lock its slot."""
+    row = _first_row(
+        f"""SELECT slot.taken, {TASK_COLUMNS}
+            FROM annotation_slot slot JOIN annotation_task task ON task.id = task_id
+            WHERE rater_id = %s AND NOT is_done""",
+        [rater.pk],
+        lock="FOR UPDATE OF slot",
+    )
+    return HeldTask(_task(row), _in_utc(row["taken"])) if row else None
+
+
+def furthest_task_id(rater: Rater) -> int:
+    """Give the id of the last task that the rater has had, or 0. All after it are new to them."""
+    [row] = _rows(
+        """SELECT (SELECT MAX(task_id) FROM annotation_slot WHERE rater_id = %s) AS taken,
+                  (SELECT MAX(task_id) FROM annotation_skip WHERE rater_id = %s) AS skipped""",
+        [rater.pk, rater.pk],
+    )
+    return max(row["taken"] or 0, row["skipped"] or 0)
+
+
+def free_slot_after(rater: Rater, task_id: int) -> FreeSlot | None:
+    """Find and lock the first free slot on a later task of the rater's study."""
+    row = _first_row(
+        f"""SELECT slot.id AS slot_id, {TASK_COLUMNS}
+            FROM annotation_slot slot JOIN annotation_task task ON task.id = task_id
             WHERE slot.study_id = %s AND NOT is_done AND task_id > %s AND rater_id IS NULL
             ORDER BY task_id LIMIT 1""",
-        rater.study_id,
-        task,
+        [rater.study_id, task_id],
         lock="FOR UPDATE OF slot SKIP LOCKED",
-    ):
-        return slot, _task(*found)
-    return None
+    )
+    return FreeSlot(row["slot_id"], _task(row)) if row else None
 
 
-def take_slot(rater: Rater, slot: int) -> None:
-    statement = "UPDATE annotation_slot SET rater_id = %s, taken = %s WHERE id = %s"
-    _run(statement, rater.pk, _now(), slot)
+def take_slot(rater: Rater, slot_id: int) -> None:
+    _execute(
+        "UPDATE annotation_slot SET rater_id = %s, taken = %s WHERE id = %s",
+        [rater.pk, _now(), slot_id],
+    )
 
 
 def finish_slot(rater: Rater, task: Task) -> datetime | None:
-    """When the rater took it, or None if they have no slot on this task."""
-    statement = "SELECT id, taken FROM annotation_slot WHERE rater_id = %s AND task_id = %s"
-    for slot, taken in _run(statement, rater.pk, task.pk, lock="FOR UPDATE"):
-        _run("UPDATE annotation_slot SET is_done = TRUE WHERE id = %s", slot)
-        return _aware(taken)
-    return None
+    """Mark the rater's slot on this task as done. Give when they took it, or None without one."""
+    slot = _first_row(
+        "SELECT id, taken FROM annotation_slot WHERE rater_id = %s AND task_id = %s",
+        [rater.pk, task.pk],
+        lock="FOR UPDATE",
+    )
+    if slot is None:
+        return None
+    _execute("UPDATE annotation_slot SET is_done = TRUE WHERE id = %s", [slot["id"]])
+    return _in_utc(slot["taken"])
 
 
-def open_tasks_after(rater: Rater, task: int, at_most: int) -> int:
-    [(count,)] = _run(
-        """SELECT COUNT(*) FROM (
+def open_tasks_after(rater: Rater, task_id: int, *, at_most: int) -> int:
+    """Count the later tasks of the rater's study that still lack a rating."""
+    [row] = _rows(
+        """SELECT COUNT(*) AS tasks FROM (
                SELECT DISTINCT task_id FROM annotation_slot
                WHERE study_id = %s AND NOT is_done AND task_id > %s ORDER BY task_id LIMIT %s
-           ) tasks""",
-        rater.study_id,
-        task,
-        at_most,
+           ) open_tasks""",
+        [rater.study_id, task_id, at_most],
     )
-    return count
+    return row["tasks"]
 
 
-def open_tasks_up_to(rater: Rater, task: int) -> int:
-    """Those that the rater has neither done nor skipped. It passes over their own work, so this
-    one is for the end of a study."""
-    [(count,)] = _run(
-        """SELECT COUNT(DISTINCT task_id) FROM annotation_slot
+def open_tasks_up_to(rater: Rater, task_id: int) -> int:
+    """Count the tasks up to this one that lack a rating, and that the rater can still do.
+
+    It has to pass over all the rater's own work, so call it only near the end of a study.
+    """
+    [row] = _rows(
+        """SELECT COUNT(DISTINCT task_id) AS tasks FROM annotation_slot slot
            WHERE study_id = %s AND NOT is_done AND task_id <= %s
            AND task_id NOT IN (SELECT task_id FROM annotation_skip WHERE rater_id = %s)
            AND NOT EXISTS (
                SELECT 1 FROM annotation_slot own
-               WHERE own.rater_id = %s AND own.task_id = annotation_slot.task_id AND own.is_done
+               WHERE own.rater_id = %s AND own.task_id = slot.task_id AND own.is_done
            )""",
-        *(rater.study_id, task, rater.pk, rater.pk),
+        [rater.study_id, task_id, rater.pk, rater.pk],
     )
-    return count
+    return row["tasks"]
 
 
 def has_response(rater: Rater, task: Task) -> bool:
-    statement = "SELECT 1 FROM annotation_response WHERE task_id = %s AND rater_id = %s"
-    return bool(_run(statement, task.pk, rater.pk))
-
-
-def store(response: Response) -> None:
-    _run(
-        """INSERT INTO annotation_response
-               (task_id, rater_id, revision, answers, "order", comment, seconds, is_late, created)
-           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)""",
-        *(response.task_id, response.rater_id, response.revision),
-        *(json.dumps(response.answers), json.dumps(response.order)),
-        *(response.comment, response.seconds, response.is_late, _now()),
-    )
+    statement = "SELECT id FROM annotation_response WHERE task_id = %s AND rater_id = %s"
+    return bool(_rows(statement, [task.pk, rater.pk]))
 
 
 def has_rulings(task: Task) -> bool:
-    return bool(_run("SELECT 1 FROM annotation_ruling WHERE task_id = %s", task.pk))
+    return bool(_rows("SELECT id FROM annotation_ruling WHERE task_id = %s", [task.pk]))
 
 
 def screens_rated(rater: Rater) -> int:
-    """With practice and checks."""
-    statement = "SELECT COUNT(*) FROM annotation_response WHERE rater_id = %s AND revision = 1"
-    return _run(statement, rater.pk)[0][0]
-
-
-def latest_screens(rater: Rater, count: int) -> list[tuple[str, float | None]]:
-    """Their keys and the seconds that they took, newest first, without practice."""
-    return _run(
-        """SELECT "key", seconds
-           FROM annotation_response r JOIN annotation_task ON annotation_task.id = task_id
-           WHERE rater_id = %s AND revision = 1 AND kind <> 'practice'
-           ORDER BY r.id DESC LIMIT %s""",
-        rater.pk,
-        count,
+    """Count the screens that the rater has answered, including practice tasks and checks."""
+    [row] = _rows(
+        "SELECT COUNT(*) AS screens FROM annotation_response WHERE rater_id = %s AND revision = 1",
+        [rater.pk],
     )
+    return row["screens"]
 
 
-def _run(statement: str, *values: Any, lock: str = "") -> list[Any]:
+def latest_screens(rater: Rater, count: int) -> list[RatedScreen]:
+    """List the screens that the rater answered last, newest first, without practice tasks."""
+    rows = _rows(
+        """SELECT task."key", response.seconds
+           FROM annotation_response response JOIN annotation_task task ON task.id = task_id
+           WHERE rater_id = %s AND revision = 1 AND kind <> 'practice'
+           ORDER BY response.id DESC LIMIT %s""",
+        [rater.pk, count],
+    )
+    return [RatedScreen(row["key"], row["seconds"]) for row in rows]
+
+
+def _execute(statement: str, values: list[Any]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement, values)
+
+
+def _rows(statement: str, values: list[Any], *, lock: str = "") -> list[dict[str, Any]]:
+    """Run a SELECT, and give each row's values by the names of their columns."""
     # SQLite has no row locks: there, a transaction holds the whole database.
     if lock and connection.features.has_select_for_update:
         statement = f"{statement} {lock}"
     with connection.cursor() as cursor:
         cursor.execute(statement, values)
-        return cursor.fetchall() if cursor.description else []
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
-def _task(pk: int, kind: str, key: str, input: str, texts: str) -> Task:
-    names = ["id", "kind", "key", "input", "texts"]
-    return Task.from_db("default", names, [pk, kind, key, input, json.loads(texts)])
+def _first_row(statement: str, values: list[Any], *, lock: str = "") -> dict[str, Any] | None:
+    rows = _rows(statement, values, lock=lock)
+    return rows[0] if rows else None
+
+
+def _instance(model: type[AnyModel], row: dict[str, Any]) -> AnyModel:
+    """Make a model's instance from the columns that a row has. The other fields are deferred."""
+    # from_db wants the values in the order of the model's fields.
+    names = [field.attname for field in model._meta.concrete_fields if field.attname in row]
+    return model.from_db(DEFAULT_DB_ALIAS, names, [row[name] for name in names])
+
+
+def _task(row: dict[str, Any]) -> Task:
+    return _instance(Task, row | {"texts": json.loads(row["texts"])})
 
 
 def _now() -> Any:
     return connection.ops.adapt_datetimefield_value(timezone.now())
 
 
-def _aware(time: datetime) -> datetime:
-    return time.replace(tzinfo=UTC)  # which SQLite leaves out
+def _in_utc(time: datetime) -> datetime:
+    """Add the time zone, which SQLite leaves out."""
+    return time.replace(tzinfo=UTC)

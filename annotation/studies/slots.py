@@ -3,8 +3,10 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Model
 from filelock import FileLock
 
 from annotation.models import Slot, Study, Task
@@ -13,15 +15,13 @@ from evalplatform.core.tokens import new_token
 from evalplatform.operations import bulk
 from evalplatform.operations.home import make_home
 
-COLUMNS = [
-    "study_id", "kind", "key", "item", "input",
-    "columns", "texts", "credits", "right_answers", "reasons",
-]  # fmt: skip
-
 
 @contextmanager
 def changing_tasks(study: Study) -> Iterator[None]:
-    """One change at a time. On SQLite it cannot be one transaction, which would stop all raters."""
+    """Let only one change to the study's tasks happen at a time.
+
+    On SQLite the change cannot be one transaction, because that would stop all raters meanwhile.
+    """
     if connection.vendor == "sqlite":
         with FileLock(make_home() / "tasks.lock"):
             yield
@@ -32,27 +32,51 @@ def changing_tasks(study: Study) -> Iterator[None]:
 
 
 def add_tasks(study: Study, plans: list[Plan]) -> None:
-    for some in _whole_inputs(plans):
-        keyed = {new_token(): plan for plan in some}
-        rows = [_row(study, key, plan) for key, plan in keyed.items()]
+    """Store a task for each plan, with a slot for each of its raters, in short transactions."""
+    for group in _groups_of_whole_inputs(plans):
+        plans_by_key = {new_token(): plan for plan in group}
+        tasks = [_task_row(study, key, plan) for key, plan in plans_by_key.items()]
         with transaction.atomic():
-            bulk.insert(Task, COLUMNS, rows)
-            ids = Task.objects.filter(key__in=keyed).values_list("pk", "key")
-            slots = [(study.pk, pk, False) for pk, key in ids for _ in range(keyed[key].raters)]
-            bulk.insert(Slot, ["study_id", "task_id", "is_done"], slots)
+            _insert(Task, tasks)
+            stored = Task.objects.filter(key__in=plans_by_key).values_list("pk", "key")
+            slots = [
+                {"study_id": study.pk, "task_id": task_id, "is_done": False}
+                for task_id, key in stored
+                for _ in range(plans_by_key[key].raters)
+            ]
+            _insert(Slot, slots)
 
 
-def _row(study: Study, key: str, plan: Plan) -> tuple:
-    parts = map(json.dumps, (plan.input.columns, plan.texts, plan.credits, {}, {}))
-    return study.pk, Task.Kind.REAL.value, key, plan.input.item, plan.input.text, *parts
+def _task_row(study: Study, key: str, plan: Plan) -> dict[str, Any]:
+    return {
+        "study_id": study.pk,
+        "kind": Task.Kind.REAL.value,
+        "key": key,
+        "item": plan.input.item,
+        "input": plan.input.text,
+        "columns": json.dumps(plan.input.columns),
+        "texts": json.dumps(plan.texts),
+        "credits": json.dumps(plan.credits),
+        "right_answers": "{}",
+        "reasons": "{}",
+    }
 
 
-def _whole_inputs(plans: list[Plan]) -> Iterator[list[Plan]]:
-    """Short runs that split no input, so that a crash cannot leave one system's outputs out."""
-    last = {plan.input.item: index for index, plan in enumerate(plans)}
-    start = end = 0
+def _insert(model: type[Model], rows: list[dict[str, Any]]) -> None:
+    """Insert rows with the same columns. benchmarks/rating_sql.py compares it with bulk_create."""
+    bulk.insert(model, list(rows[0]), [tuple(row.values()) for row in rows])
+
+
+def _groups_of_whole_inputs(plans: list[Plan]) -> Iterator[list[Plan]]:
+    """Cut the plans into short groups, each of which has all the tasks of its inputs.
+
+    So a crash between two groups cannot leave an input without one system's outputs.
+    """
+    last_index_of_item = {plan.input.item: index for index, plan in enumerate(plans)}
+    start = earliest_end = 0
     for index, plan in enumerate(plans):
-        end = max(end, last[plan.input.item])
-        if index == end and (index - start >= bulk.ROWS_AT_A_TIME or index == len(plans) - 1):
+        earliest_end = max(earliest_end, last_index_of_item[plan.input.item])
+        is_long_enough = index - start >= bulk.ROWS_AT_A_TIME or index == len(plans) - 1
+        if index == earliest_end and is_long_enough:
             yield plans[start : index + 1]
             start = index + 1

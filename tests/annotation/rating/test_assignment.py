@@ -8,7 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from annotation.rating import assignment
-from annotation.rating.assignment import HOLD, MANY
+from annotation.rating.assignment import HOLD, MAX_TASKS_COUNTED
 from annotation.rating.joining import rater_for
 from annotation.studies import erasure, lifecycle, raters
 from tests.people import links, make_study, rate_all, rows, step_records, take
@@ -196,10 +196,10 @@ def test_a_task_given_back_behind_a_rater_is_counted_and_comes_at_the_end():
 
 
 def test_the_tasks_left_are_counted_only_up_to_a_point():
-    study = make_study(step_records(MANY + 1, ["alpha"]))
+    study = make_study(step_records(MAX_TASKS_COUNTED + 1, ["alpha"]))
     [link] = links(study, 1)
-    assert f"0 done · over {MANY} left" in Client().get(f"{link}next/").text
-    assert f"1 of {MANY + 1} done" in Client().post(*take(link), follow=True).text
+    assert f"0 done · over {MAX_TASKS_COUNTED} left" in Client().get(f"{link}next/").text
+    assert f"1 of {MAX_TASKS_COUNTED + 1} done" in Client().post(*take(link), follow=True).text
 
 
 @pytest.mark.parametrize("inputs", [2, 40])

@@ -1,0 +1,132 @@
+"""The ORM form of each piece of raw SQL in annotation/, under the same name.
+
+benchmarks/rating_sql.py times both forms, and the tests check that they agree.
+"""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.models import Rater, Response, Ruling, Skip, Slot, Study, Task
+from annotation.rating.queries import FreeSlot, HeldTask, RatedScreen
+from annotation.studies.planning import Plan
+
+TASK_FIELDS = ["kind", "key", "input", "texts"]
+
+
+def rater_with(token_digest: str) -> Rater | None:
+    raters = Rater.objects.select_related("study").only(
+        "number",
+        "user",
+        "is_revoked",
+        "is_erased",
+        "consented",
+        "practice_score",
+        "excluded_for",
+        "study__state",
+        "study__salt",
+    )
+    return raters.filter(token_digest=token_digest, is_revoked=False).first()
+
+
+def lock_and_refresh(rater: Rater) -> None:
+    locked = Rater.objects.select_for_update(no_key=True, of=["self"])
+    fields = ["is_revoked", "is_erased", "excluded_for", "practice_score"]
+    row = locked.values("study__state", *fields).get(pk=rater.pk)
+    rater.study.state = row["study__state"]
+    for name in fields:
+        setattr(rater, name, row[name])
+
+
+def task_with(rater: Rater, key: str) -> Task | None:
+    return Task.objects.filter(key=key, study=rater.study_id).only(*TASK_FIELDS).first()
+
+
+def held_task(rater: Rater) -> HeldTask | None:
+    slots = _slots_with_tasks().select_for_update(of=["self"])
+    slot = slots.filter(rater=rater, is_done=False).first()
+    return HeldTask(slot.task, slot.taken) if slot and slot.taken else None
+
+
+def furthest_task_id(rater: Rater) -> int:
+    taken = Slot.objects.filter(rater=rater).aggregate(last=Max("task"))
+    skipped = Skip.objects.filter(rater=rater).aggregate(last=Max("task"))
+    return max(taken["last"] or 0, skipped["last"] or 0)
+
+
+def free_slot_after(rater: Rater, task_id: int) -> FreeSlot | None:
+    slots = _slots_with_tasks().select_for_update(of=["self"], skip_locked=True)
+    free = slots.filter(study=rater.study_id, is_done=False, task__gt=task_id, rater=None)
+    slot = free.order_by("task_id").first()
+    return FreeSlot(slot.pk, slot.task) if slot else None
+
+
+def take_slot(rater: Rater, slot_id: int) -> None:
+    Slot.objects.filter(pk=slot_id).update(rater=rater, taken=timezone.now())
+
+
+def finish_slot(rater: Rater, task: Task) -> datetime | None:
+    slot = Slot.objects.select_for_update().filter(rater=rater, task=task).first()
+    if slot is None:
+        return None
+    Slot.objects.filter(pk=slot.pk).update(is_done=True)
+    return slot.taken
+
+
+def open_tasks_after(rater: Rater, task_id: int, *, at_most: int) -> int:
+    slots = Slot.objects.filter(study=rater.study_id, is_done=False, task__gt=task_id)
+    return slots.order_by("task_id").values("task").distinct()[:at_most].count()
+
+
+def open_tasks_up_to(rater: Rater, task_id: int) -> int:
+    done = Slot.objects.filter(rater=rater, task=OuterRef("task"), is_done=True)
+    slots = Slot.objects.filter(
+        ~Exists(done), study=rater.study_id, is_done=False, task__lte=task_id
+    )
+    slots = slots.exclude(task__in=Skip.objects.filter(rater=rater).values("task"))
+    return slots.order_by().values("task").distinct().count()
+
+
+def has_response(rater: Rater, task: Task) -> bool:
+    return Response.objects.filter(task=task, rater=rater).exists()
+
+
+def has_rulings(task: Task) -> bool:
+    return Ruling.objects.filter(task=task).exists()
+
+
+def screens_rated(rater: Rater) -> int:
+    return Response.objects.filter(rater=rater, revision=1).count()
+
+
+def latest_screens(rater: Rater, count: int) -> list[RatedScreen]:
+    rated = Response.objects.filter(rater=rater, revision=1).exclude(task__kind=Task.Kind.PRACTICE)
+    latest = rated.order_by("-pk").values_list("task__key", "seconds")[:count]
+    return [RatedScreen(key, seconds) for key, seconds in latest]
+
+
+@transaction.atomic
+def add_tasks(study: Study, plans: list[Plan]) -> None:
+    tasks = Task.objects.bulk_create(
+        Task(
+            study_id=study.pk,
+            item=plan.input.item,
+            input=plan.input.text,
+            columns=plan.input.columns,
+            texts=plan.texts,
+            credits=plan.credits,
+        )
+        for plan in plans
+    )
+    Slot.objects.bulk_create(
+        Slot(study_id=study.pk, task_id=task.pk)
+        for task, plan in zip(tasks, plans, strict=True)
+        for _ in range(plan.raters)
+    )
+
+
+def _slots_with_tasks() -> QuerySet[Slot]:
+    task_fields = [f"task__{name}" for name in TASK_FIELDS]
+    return Slot.objects.select_related("task").only("taken", *task_fields)

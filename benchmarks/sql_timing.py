@@ -1,0 +1,81 @@
+"""Timing raw SQL against its ORM form. benchmarks/rating_sql.py runs this in its installation."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from types import ModuleType
+
+from django.db import transaction
+
+from annotation.models import Study
+from annotation.rating import assignment, queries
+from annotation.studies import drafts, slots
+from benchmarks import orm_forms
+
+STATEMENT_ROUNDS = 300
+INSERT_ROUNDS = 5
+Call = Callable[[ModuleType], object]  # it is given the module whose form it should run
+
+
+def compare(study_name: str) -> None:
+    """Print the CPU time of both forms of each statement, and of storing the study's tasks."""
+    study = Study.objects.get(name=study_name)
+    sql_total = orm_total = 0.0
+    for name, call in statement_calls(study).items():
+        sql, orm = _median_milliseconds(call, queries, rounds=STATEMENT_ROUNDS)
+        print(f"{name}: SQL {sql:.3f} ms, ORM {orm:.3f} ms, {orm / sql:.1f} times as long")
+        sql_total += sql
+        orm_total += orm
+    print(f"Each statement once: SQL {sql_total:.2f} ms, ORM {orm_total:.2f} ms")
+
+    _, plans = drafts.plan_sample(drafts.draft_outputs(study), study.rubric, study.design)
+    sql, orm = _median_milliseconds(
+        lambda form: form.add_tasks(study, plans), slots, rounds=INSERT_ROUNDS
+    )
+    print(f"Storing {len(plans):,} tasks with their slots: SQL {sql:.0f} ms, ORM {orm:.0f} ms")
+
+
+def statement_calls(study: Study) -> dict[str, Call]:
+    """Prepare a call of each statement, for a rater who holds a task in the middle of the study."""
+    rater, idle_rater = study.raters.all()[:2]
+    task = assignment.next_task(rater)
+    assert task is not None
+    free_slot = study.slots.filter(rater=None).latest("pk")
+    return {
+        "rater_with": lambda form: form.rater_with(rater.token_digest),
+        "lock_and_refresh": lambda form: form.lock_and_refresh(rater),
+        "task_with": lambda form: form.task_with(rater, task.key),
+        "held_task": lambda form: form.held_task(rater),
+        "furthest_task_id": lambda form: form.furthest_task_id(rater),
+        "free_slot_after": lambda form: form.free_slot_after(rater, task.pk),
+        "take_slot": lambda form: form.take_slot(idle_rater, free_slot.pk),
+        "finish_slot": lambda form: form.finish_slot(rater, task),
+        "open_tasks_after": lambda form: form.open_tasks_after(
+            rater, task.pk, at_most=assignment.MAX_TASKS_COUNTED
+        ),
+        "open_tasks_up_to": lambda form: form.open_tasks_up_to(rater, task.pk),
+        "has_response": lambda form: form.has_response(rater, task),
+        "has_rulings": lambda form: form.has_rulings(task),
+        "screens_rated": lambda form: form.screens_rated(rater),
+        "latest_screens": lambda form: form.latest_screens(rater, assignment.SCREENS_FOR_PACE),
+    }
+
+
+def _median_milliseconds(call: Call, sql_form: ModuleType, *, rounds: int) -> tuple[float, float]:
+    """Time the SQL form and the ORM form in turns, so that both meet the same machine."""
+    sql, orm = [], []
+    for _ in range(rounds):
+        sql.append(_cpu_milliseconds(partial(call, sql_form)))
+        orm.append(_cpu_milliseconds(partial(call, orm_forms)))
+    return median(sql), median(orm)
+
+
+def _cpu_milliseconds(work: Callable[[], object]) -> float:
+    """Time the work, and roll back whatever it wrote."""
+    with transaction.atomic():
+        started = time.process_time()
+        work()
+        seconds = time.process_time() - started
+        transaction.set_rollback(True)
+    return 1000 * seconds
