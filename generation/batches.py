@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from evalplatform.core.errors import UserError, validate
@@ -19,6 +20,12 @@ from generation.jobs.lease import Lease, Outcome
 from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Queue, Run
 from generation.systems import catalog, interface
 from generation.systems.interface import Progress, Settings, System
+
+
+def visible_batches(user: User) -> QuerySet[Batch]:
+    """Give the generated batches and the user's own uploads. An admin sees every upload."""
+    batches = Batch.objects.filter(partial=False)
+    return batches if user.is_admin else batches.filter(Q(imported=False) | Q(owner=user))
 
 
 def queue_batch(

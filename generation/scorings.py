@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from evalplatform.core.errors import UserError
 from evalplatform.models import User
@@ -13,6 +14,10 @@ from generation.models import Batch, Chunk, Job, Output, Scoring
 from generation.outputs.stored import gather, require_ended
 from generation.systems import catalog
 from generation.systems.interface import Progress
+
+
+def visible_scorings(user: User) -> QuerySet[Scoring]:
+    return Scoring.objects.all() if user.is_admin else Scoring.objects.filter(owner=user)
 
 
 def queue_scoring(

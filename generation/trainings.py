@@ -16,9 +16,22 @@ from evalplatform.files.file import File
 from evalplatform.models import User
 from generation.jobs import chunks, devices, queues
 from generation.jobs.lease import Lease, Outcome, Unable
-from generation.models import Checkpoint, Chunk, DataFile, Job, Queue, Training
+from generation.models import Checkpoint, Chunk, DataFile, Job, Queue, Training, Worker
 from generation.systems import catalog
-from generation.systems.interface import Corpus, Progress, System, Workspace
+from generation.systems.interface import Corpus, Family, Progress, System, Workspace
+
+
+def default_queue(own_worker: Worker | None = None) -> str:
+    """Choose the GPU workers for a training if there is one, and otherwise any worker.
+
+    `own_worker` is that of a command, which will work on the training too.
+    """
+    has_own_gpu = own_worker is not None and own_worker.queue == Queue.GPU
+    return Queue.GPU if has_own_gpu or queues.has_gpu() else Queue.ANY
+
+
+def default_recipe(family: Family, queue: str) -> str:
+    return catalog.default_recipe(family, gpu=queue == Queue.GPU)
 
 
 def queue_training(
@@ -33,10 +46,7 @@ def queue_training(
     owner: User | None = None,
     name: str = "",
 ) -> Training:
-    """Check the recipe and every row of the data, then queue one chunk for each part.
-
-    By default it is for GPU workers, if one is running.
-    """
+    """Check the recipe and every row of the data, then queue one chunk for each part."""
     family, chosen = catalog.find_systems(systems)
     parts = {part.name: part for system in chosen for part in system.parts}
     if not parts:
@@ -67,7 +77,7 @@ def queue_training(
             name=name or f"Training {', '.join(only_parts or systems)}",
             family=family.name,
             seed=seed,
-            queue=queue or (Queue.GPU if queues.has_gpu() else Queue.ANY),
+            queue=queue or default_queue(),
             owner=owner,
             recipe_name=recipe_name,
             recipe=plan.model_dump(mode="json"),

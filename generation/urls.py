@@ -1,14 +1,17 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from generation.api import routes
+from generation.api.batches import Batches
+from generation.api.scorings import Scorings
+from generation.api.trainings import Trainings
+from generation.api.workers import Workers
 from generation.views import batches, jobs, scorings, trainings, workers
 
 router = SimpleRouter()
-router.register("trainings", routes.Trainings, "api-training")
-router.register("batches", routes.Batches, "api-batch")
-router.register("scorings", routes.Scorings, "api-scoring")
-router.register("workers", routes.Workers, "api-worker")
+router.register("trainings", Trainings, "api-training")
+router.register("batches", Batches, "api-batch")
+router.register("scorings", Scorings, "api-scoring")
+router.register("workers", Workers, "api-worker")
 
 urlpatterns = [
     path("trainings/", trainings.index, name="trainings"),

@@ -27,7 +27,7 @@ from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from evalplatform.web.api import Endpoints, FileListField, ObjectField, model_field
 from evalplatform.web.pages import absolute_url
-from generation.api.routes import BatchesField
+from generation.api.batches import BatchIdsField
 from generation.outputs.layouts import Reading
 
 DISPUTES_AT_A_TIME = 100
@@ -48,7 +48,7 @@ class DraftChanges(serializers.Serializer):
 
 class Source(serializers.Serializer):
     files = FileListField(help_text="Outputs files")
-    batches = BatchesField(required=False)
+    batches = BatchIdsField(required=False)
 
 
 class NewStudy(Source, DraftChanges):

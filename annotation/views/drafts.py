@@ -23,7 +23,7 @@ from evalplatform.models import User
 from evalplatform.web.forms import FilesField, UploadingForm, as_file, showing_errors
 from evalplatform.web.pages import Request
 from evalplatform.web.repeats import is_repeat, once
-from generation.jobs.access import visible_batches
+from generation.batches import visible_batches
 from generation.outputs import layouts as layouts
 from generation.views.forms import BatchesField
 

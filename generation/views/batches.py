@@ -4,11 +4,11 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from evalplatform.web.pages import Request, admin_only, download, page_of
-from generation.jobs.access import visible_batches
+from generation.batches import visible_batches
 from generation.models import Output
 from generation.outputs.stored import CONTENT_TYPE, export_lines
 from generation.systems import catalog
-from generation.views.forms import BatchForm
+from generation.views.batch_form import BatchForm
 from generation.views.jobs import job_context, list_context, queue_page
 
 

@@ -15,7 +15,7 @@ from generation.jobs.access import controllable_jobs
 from generation.jobs.status import status, with_status
 from generation.models import Job
 from generation.systems import catalog
-from generation.views.forms import BatchForm, TrainingForm
+from generation.views.forms import JobForm
 
 
 def list_context(request: Request, rows: QuerySet) -> dict[str, Any]:
@@ -34,13 +34,11 @@ def job_context(request: Request, job: Job) -> dict[str, Any]:
     }
 
 
-def queue_page(
-    request: Request, kind: type[BatchForm | TrainingForm], template: str
-) -> HttpResponse:
+def queue_page(request: Request, form_class: type[JobForm], template: str) -> HttpResponse:
     family = catalog.FAMILIES.get(request.GET.get("family", next(iter(catalog.FAMILIES))))
     if family is None:
         raise Http404
-    form = kind(family, request.POST or None, request.FILES or None)
+    form = form_class(family, request.POST or None, request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
             return redirect(once(request, lambda: form.save(request.user)))

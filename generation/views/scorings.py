@@ -10,9 +10,8 @@ from evalplatform.models import User
 from evalplatform.web.forms import showing_errors
 from evalplatform.web.pages import Request
 from evalplatform.web.repeats import once
-from generation.jobs.access import visible_scorings
 from generation.metrics.tables import signatures, tables
-from generation.scorings import queue_scoring, unscored_outputs
+from generation.scorings import queue_scoring, unscored_outputs, visible_scorings
 from generation.views.forms import BatchesField
 from generation.views.jobs import job_context, list_context
 

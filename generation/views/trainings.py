@@ -7,8 +7,8 @@ from evalplatform.web.pages import Request, admin_only
 from generation.models import Training
 from generation.systems import catalog
 from generation.views.curves import curves
-from generation.views.forms import TrainingForm
 from generation.views.jobs import job_context, list_context, queue_page
+from generation.views.training_form import TrainingForm
 
 
 @admin_only

@@ -4,12 +4,10 @@ from typing import Any
 
 from evalplatform.files.file import File
 from evalplatform.operations.database import DatabaseCommand
-from generation.jobs import queues
 from generation.management import terminal
-from generation.models import Queue
 from generation.systems import catalog
 from generation.systems.interface import Corpus
-from generation.trainings import queue_training
+from generation.trainings import default_queue, default_recipe, queue_training
 
 
 class Command(DatabaseCommand):
@@ -32,9 +30,8 @@ class Command(DatabaseCommand):
             options["limit"],
         )
         me = terminal.join_workers()
-        gpu = me.queue == Queue.GPU or queues.has_gpu()
-        queue = options["queue"] or (Queue.GPU if gpu else Queue.ANY)
-        recipe = recipe or catalog.default_recipe(family, gpu=queue == Queue.GPU)
+        queue = options["queue"] or default_queue(own_worker=me)
+        recipe = recipe or default_recipe(family, queue)
         is_file = recipe.endswith(".toml")
         training = queue_training(
             [system],
