@@ -36,7 +36,7 @@ from benchmarks.stages import print_row
 from evalplatform.stats.pairs import Finding
 from evalplatform.stats.panel import are_many
 from evalplatform.stats.votes import Estimate
-from generation.metrics.measures import Measure
+from generation.metrics.measures import ZERO_TO_HUNDRED, Measure
 from generation.metrics.summary import summarise
 
 THREE, TWENTY_FOUR = panels(1, 3), panels(8, 3)
@@ -145,7 +145,8 @@ def metric_coverage(studies: int, seed: int = 0) -> float:
     random, held = np.random.default_rng(seed), []
     for scores in 100 * random.beta(2, 6, (studies, 10)):
         values = {"a": {str(item): (score, 1.0) for item, score in enumerate(scores)}}
-        figure = summarise([Measure("m", "", values)], {"a": ""})["metrics"][0]["systems"]["a"]
+        metric = Measure("m", "", values, bounds=ZERO_TO_HUNDRED)
+        figure = summarise([metric], {"a": ""})["metrics"][0]["systems"]["a"]
         held.append(figure["low"] <= 25 <= figure["high"])
     return float(np.mean(held))
 

@@ -29,14 +29,15 @@ def resident() -> float:
 
 
 def add_instant_system() -> None:
+    from evalplatform.core.options import OptionGroup
     from generation.jobs import devices
     from generation.systems import catalog
-    from generation.systems.interface import Result, Settings, System
+    from generation.systems.interface import Result, System
 
     def generate(inputs: Any, seed: int) -> list[Result]:
         return [Result([[text] * 5], {"candidates": [text] * 50}) for text in inputs]
 
-    system = System("instant", "", "", (), Settings, lambda *_: generate, CHUNK_SIZE)
+    system = System("instant", "", "", (), OptionGroup, lambda *_: generate, CHUNK_SIZE)
     family = catalog.FAMILIES["subevents"]
     catalog.FAMILIES[family.name] = dataclasses.replace(family, systems=(system,))
     catalog.SYSTEMS[system.name] = system

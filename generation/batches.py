@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from evalplatform.core.errors import UserError, validate
+from evalplatform.core.options import OptionGroup
 from evalplatform.files.file import File
 from evalplatform.models import User
 from evalplatform.operations import bulk
@@ -19,7 +20,7 @@ from generation.jobs import loaded, queues
 from generation.jobs.lease import Lease, Outcome
 from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Queue, Run
 from generation.systems import catalog, interface
-from generation.systems.interface import Progress, Settings, System
+from generation.systems.interface import Progress, System
 
 
 def visible_batches(user: User) -> QuerySet[Batch]:
@@ -108,7 +109,7 @@ def _queue_run(
 
 def resolve_settings(
     system: System, checkpoints: Sequence[Checkpoint], changes: Mapping[str, Any]
-) -> Settings:
+) -> OptionGroup:
     """The defaults, then the recipe, then what was tuned on dev data, then the admin's changes."""
     values: dict[str, Any] = {}
     for checkpoint in reversed(checkpoints):

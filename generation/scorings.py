@@ -55,7 +55,7 @@ def perform(chunk: Chunk, lease: Lease) -> Outcome:
     scoring = chunk.job.scoring
     lease.report(Progress(0, "Scoring"))
     outputs = gather(list(scoring.batches.all()))
-    measures = catalog.FAMILIES[scoring.family].measure(outputs.system_outputs, scoring.options)
+    measures = catalog.measure_outputs(scoring.family, outputs.system_outputs, scoring.options)
     scoring.scores = compare(measures, outputs.system_outputs, outputs.recipes)
     scoring.by_item = by_item(measures)
     return Outcome(scoring.save)

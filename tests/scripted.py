@@ -2,12 +2,13 @@
 
 import dataclasses
 
+from evalplatform.core.options import OptionGroup
 from generation.jobs import devices, loaded
 from generation.systems import catalog
-from generation.systems.interface import Part, Result, Settings, System, Trained
+from generation.systems.interface import Part, Result, System, Trained
 
 
-class Words(Settings):
+class Words(OptionGroup):
     word: str = "plain"
 
 

@@ -7,7 +7,14 @@ Text = str | list[str]  # a text, or a list of steps
 
 
 def is_blank(text: Text) -> bool:
-    return not (text if isinstance(text, str) else "".join(text)).strip()
+    whole = text if isinstance(text, str) else "".join(text)
+    return not whole.strip()
+
+
+def lines_of(text: Text) -> list[str]:
+    """Give a list's steps or a text's lines, without the blank ones."""
+    lines = text.splitlines() if isinstance(text, str) else text
+    return [line for line in lines if line.strip()]
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,11 @@ class SystemOutput:
     trace: dict[str, Any] = field(default_factory=dict)  # empty for imported outputs
 
     @property
+    def best(self) -> Text:
+        """Give the first of the ranked outputs, or an empty text if there is none."""
+        return self.outputs[0] if self.outputs else ""
+
+    @property
     def is_empty(self) -> bool:
-        """Whether the system was given the input and wrote nothing."""
+        """Tell whether the system was given the input and wrote nothing."""
         return all(map(is_blank, self.outputs))

@@ -1,4 +1,6 @@
-"""95% intervals for a figure that lies between two bounds."""
+"""95% intervals for a figure that lies between two bounds, either of which may be infinite."""
+
+import math
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -23,6 +25,8 @@ def bounded_interval(
     """Fit an interval that reaches so far below and above a value to the value's scale."""
     bottom, top = bounds
     width = top - bottom
+    if math.isinf(width):
+        return _open_ended_interval(value, below, above, clusters, bounds)
     if width < ROUNDING:
         return Estimate(value, why="only one value was seen")
     share = (value - bottom) / width
@@ -35,6 +39,32 @@ def bounded_interval(
         low, high = (bottom + width * end for end in _score_interval(share, plain_margin))
     low, high = min(low, value - below), max(high, value + above)
     return Estimate(value, min(max(low, bottom), value), max(min(high, top), value))
+
+
+def _open_ended_interval(
+    value: float, below: float, above: float, clusters: int, bounds: Bounds
+) -> Estimate:
+    """Fit an interval to a scale that has one end, or none."""
+    plain_margin = (below + above) / 2 / _widening(clusters)
+    if plain_margin < 1e-9 * max(abs(value), 1):
+        # Nothing limits how far away the values that were not seen could lie.
+        return Estimate(value, why="only one value was seen")
+    bottom, top = bounds
+    if math.isfinite(bottom) and value > bottom:
+        above = max(above, _reach_away_from_end(value - bottom, plain_margin))
+    if math.isfinite(top) and value < top:
+        below = max(below, _reach_away_from_end(top - value, plain_margin))
+    low, high = max(value - below, bottom), min(value + above, top)
+    return Estimate(value, min(low, value), max(high, value))
+
+
+def _reach_away_from_end(distance: float, margin: float) -> float:
+    """Give how far the score interval reaches away from a scale's only end, at this distance.
+
+    It is the limit of `_score_interval` as the other end recedes.
+    """
+    shift = margin**2 / distance / 2
+    return shift + math.hypot(margin, shift)
 
 
 def _widening(clusters: int) -> float:

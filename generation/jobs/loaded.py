@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalplatform.core.errors import UserError, describe
+from evalplatform.core.options import OptionGroup
 from generation.jobs import devices
 from generation.jobs.lease import Unable
-from generation.systems.interface import Generate, Result, Settings, System
+from generation.systems.interface import Generate, Result, System
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +53,7 @@ class Loaded:
 _kept: dict[str, Loaded] = {}
 
 
-def load(system: System, folders: Mapping[str, Path], settings: Settings) -> Loaded:
+def load(system: System, folders: Mapping[str, Path], settings: OptionGroup) -> Loaded:
     """A worker takes one run's chunks in a row, so it keeps the last system that it loaded."""
     key = repr((system.name, folders, settings))
     if (found := _kept.get(key)) is None:

@@ -25,8 +25,10 @@ class BertScore:
         self.encoder = TokenEncoder(model, layer)
         self.signature = f"f1|model:{model}|layer:{layer}|idf:no|rescale:no"
 
-    def best(self, outputs: Sequence[str], references: Sequence[str]) -> list[float]:
-        """Each output's score against its best reference."""
+    def against_best_reference(
+        self, outputs: Sequence[str], references: Sequence[str]
+    ) -> list[float]:
+        """Score each output against the reference that gives it the highest score."""
         targets = self.encoder.encode(references)
         return [
             max(f1(vectors, target) for target in targets) if text.strip() else 0.0
@@ -35,9 +37,10 @@ class BertScore:
 
 
 def f1(output: np.ndarray, reference: np.ndarray) -> float:
-    """The special tokens at each end may be matched, but do not count themselves."""
+    """Compare two texts' token vectors. The special tokens at the ends count only as matches."""
     if min(len(output), len(reference)) <= 2:
         return 0.0
     cosines = output @ reference.T
-    found, recalled = cosines[1:-1].max(1).mean(), cosines[:, 1:-1].max(0).mean()
-    return float(200 * found * recalled / (found + recalled))
+    precision = cosines[1:-1].max(1).mean()
+    recall = cosines[:, 1:-1].max(0).mean()
+    return float(200 * precision * recall / (precision + recall))

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from evalplatform.core.errors import UserError, quoted
+from evalplatform.core.options import OptionGroup
 from evalplatform.files.file import File
 from evalplatform.files.tables import (
     NOTES,
@@ -21,7 +22,6 @@ from evalplatform.files.tables import (
     read_tables,
 )
 from generation.systems.inputs import parse_steps
-from generation.systems.interface import Settings
 
 Role = Literal["item", "input", "system", "output"]
 # Earlier names win. A "text" is the input beside another output, and otherwise the output.
@@ -48,7 +48,7 @@ FIGURE = re.compile(r"[-−+]?\d[\d.,]*(e-?\d+)? ?%?")
 FOOTER = re.compile(r"(?i)\b(avg|average|mean|median|total|sum|count|min|max|std|stdev|sd)\b")
 
 
-class Reading(Settings):
+class Reading(OptionGroup):
     """How to read outputs files, where their names and their columns' names do not tell."""
 
     columns: dict[Role, str] = {}  # "" for none

@@ -1,22 +1,25 @@
 """Every family, system, part and recipe, by name."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from evalplatform.core.errors import UserError, validate
+from evalplatform.core.options import OptionGroup
+from evalplatform.core.texts import SystemOutput
 from evalplatform.files.file import File
 from evalplatform.files.notations import parse_json, read_toml
+from generation.metrics.measures import Measure
 from generation.systems import dip, subevent_writer
-from generation.systems.interface import Family, Settings, System
+from generation.systems.interface import Family, System
 
 FAMILIES = {family.name: family for family in (subevent_writer.FAMILY, dip.FAMILY)}
 SYSTEMS = {system.name: system for family in FAMILIES.values() for system in family.systems}
 PARTS = {part.name: part for system in SYSTEMS.values() for part in system.parts}
 
 
-class Recipe(Settings):
+class Recipe(OptionGroup):
     description: str = ""
     parts: dict[str, dict[str, Any]] = {}
     settings: dict[str, dict[str, Any]] = {}
@@ -32,6 +35,24 @@ def find_systems(names: Iterable[str]) -> tuple[Family, list[System]]:
         if set(names) <= {system.name for system in family.systems}:
             return family, [SYSTEMS[name] for name in names]
     raise UserError(f"{' and '.join(names)} do not take the same inputs.")
+
+
+def measure_outputs(
+    family_name: str, system_outputs: Sequence[SystemOutput], options: Mapping[str, str]
+) -> list[Measure]:
+    """Score outputs by their family's metrics. The name is "" for outputs of no family.
+
+    Those are scored as plain texts, unless a family recognises their form, such as lists of steps.
+    """
+    # Its libraries are slow to import, and most processes never score anything.
+    from generation.metrics.references import measure_plain_texts
+
+    if family_name:
+        return FAMILIES[family_name].measure(system_outputs, options)
+    for family in FAMILIES.values():
+        if family.recognises(system_outputs):
+            return family.measure(system_outputs, options)
+    return measure_plain_texts(system_outputs, options)
 
 
 def recipe_paths(family: Family) -> dict[str, Path]:

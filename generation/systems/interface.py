@@ -5,18 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from evalplatform.core.options import OptionGroup
 from evalplatform.core.texts import Input, SystemOutput, Text
 from evalplatform.files.file import File
 from generation.metrics.measures import Measure
-
-
-class Settings(BaseModel):
-    """Base of every group of options. Pages build forms from the titles and descriptions."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
 
 # The type of every option that lets a model be quantised.
 Int8 = Annotated[
@@ -85,7 +79,7 @@ class Part:
 
     name: str
     title: str
-    options: type[Settings]  # its table in a recipe
+    options: type[OptionGroup]  # its table in a recipe
     check: Callable[[Corpus, Any], object]  # raises UserError on bad data; needs no torch
     train: Callable[[Corpus, Any, Workspace], Trained]
 
@@ -100,10 +94,14 @@ class System:
     title: str
     summary: str
     parts: tuple[Part, ...]  # in the order in which they are trained
-    settings: type[Settings]
+    settings: type[OptionGroup]
     load: Callable[[Mapping[str, Path], Any], Generate]  # checkpoint folders by part, settings
     chunk_size: int = 4  # inputs in one unit of work
     gpu_chunk_size: int = 32
+
+
+# Takes outputs and the options of the metrics, as typed.
+MeasureOutputs = Callable[[Sequence[SystemOutput], Mapping[str, str]], list[Measure]]
 
 
 @dataclass(frozen=True)
@@ -117,9 +115,9 @@ class Family:
     data_help: str
     systems: tuple[System, ...]
     read_inputs: Callable[[File], list[Input]]
-    measure: Callable[
-        [Sequence[SystemOutput], Mapping[str, str]], list[Measure]
-    ]  # system outputs, options
+    measure: MeasureOutputs
     folder: Path  # holds recipes/*.toml and the demo's sample/
     cpu_recipe: str  # the default where there is no GPU
     wording: Callable[[str], str] = str  # from an input as written to what its systems are given
+    # Whether outputs that were made elsewhere have the form that its metrics are for.
+    recognises: Callable[[Sequence[SystemOutput]], bool] = lambda system_outputs: False

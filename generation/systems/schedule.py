@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from generation.systems.interface import Settings
+from evalplatform.core.options import OptionGroup
 
 
-class Schedule(Settings):
+class Schedule(OptionGroup):
     epochs: float = Field(1, ge=0, description="Passes over the data. 0 keeps the model as it is.")
     learning_rate: float = Field(5e-5, gt=0)
     batch_size: int = Field(16, ge=1)

@@ -28,9 +28,10 @@ class Command(PlainCommand):
         outputs = read_outputs([File.open(path) for path in files])
         if references:
             replace_references(outputs, File.open(references))
-        family = catalog.FAMILIES[outputs.family]
         try:
-            measures = family.measure(outputs.system_outputs, dict(options["changes"]))
+            measures = catalog.measure_outputs(
+                outputs.family, outputs.system_outputs, dict(options["changes"])
+            )
         except ModuleNotFoundError:
             if devices.has_models():
                 raise

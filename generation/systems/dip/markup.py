@@ -89,7 +89,7 @@ def trigger_of(clause: str) -> str:
     return found[1].strip() if found else ""
 
 
-def plain(text: str) -> str:
+def without_markers(text: str) -> str:
     return " ".join(MARKER.sub(" ", text).split())
 
 

@@ -1,140 +1,195 @@
 """The automatic measures of a ranked list of clauses."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from statistics import fmean
 
 from evalplatform.core.errors import validate
+from evalplatform.core.options import OptionGroup
 from evalplatform.core.texts import SystemOutput, Text, is_blank
 from generation.metrics import diversity
-from generation.metrics.measures import Measure
-from generation.systems.dip.markup import plain, tokenize, trigger_of
-from generation.systems.interface import Settings
+from generation.metrics.measures import (
+    UNBOUNDED,
+    ZERO_TO_ONE,
+    ZERO_UPWARDS,
+    Measure,
+    Ratio,
+    RatiosByItem,
+)
+from generation.systems.dip.markup import tokenize, trigger_of, without_markers
 
 # A list's band is set by the mean length of its clauses, rounded.
 BANDS = {"1–5 tokens": range(6), "6–8 tokens": range(6, 9), "9+ tokens": range(9, 10**9)}
 
-# A list's numerator and denominator, or None where the measure does not apply to it.
-Value = tuple[float, float] | None
 
-
-class Options(Settings):
+class SimilarityOptions(OptionGroup):
     bleurt: str | None = None
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def measure(system_outputs: Sequence[SystemOutput], given: Mapping[str, str]) -> list[Measure]:
-    # In a file, a list with no clauses is one empty output.
-    system_outputs = [
-        replace(
-            system_output, outputs=[text for text in system_output.outputs if not is_blank(text)]
-        )
-        for system_output in system_outputs
-    ]
-    name, signature, semantic = _semantic(validate(Options, given, "Options"))
-    lexical = partial(diversity.self_score, score=diversity.bleu)
-    table: list[tuple[str, str, bool | None, Callable[[SystemOutput], Value]]] = [
-        ("Self-BLEU", f"mean over pairs|{diversity.BLEU_SIGNATURE}", False, _within(lexical)),
-        (name, f"mean over pairs|{signature}", False, _within(semantic)),
-        ("Distinct triggers", "in a list|case:ignored", True, _distinct_triggers),
-        ("Reference trigger found", "share of lists|case:ignored", True, _reference_found),
-        ("Share filtered", "of all well-formed, distinct candidates", None, _filtered),
-        ("Given trigger used", "share of all candidates|case:ignored", True, _trigger_used),
-        ("Full lists", "share of lists as long as was asked", True, _full),
-        ("Clause length", "tokens, without markers", None, _length),
-    ]
-    bands = [_band(system_output) for system_output in system_outputs]
-    whole, sliced = [], []
-    for name, signature, higher, value_of in table:
-        values = [value_of(system_output) for system_output in system_outputs]
-        for group in ("", *BANDS):
-            found: dict[str, dict[str, tuple[float, float]]] = {}
-            for system_output, band, value in zip(system_outputs, bands, values, strict=True):
-                if value and value[1] and group in ("", band):
-                    found.setdefault(system_output.system, {})[system_output.item] = value
-            if found and not group:
-                whole.append(Measure(name, signature, found, higher))
-            elif found and value_of not in (_full, _length):
-                sliced.append(Measure(name, signature, found, higher, group=group))
-    return whole + sliced
+@dataclass(frozen=True)
+class ListMetric:
+    """How one `Measure` is worked out from lists of clauses."""
+
+    name: str
+    signature: str
+    ratio_of: Callable[[SystemOutput], Ratio | None]  # None where it does not apply to a list
+    _: KW_ONLY
+    bounds: tuple[float, float] = ZERO_TO_ONE
+    higher_is_better: bool | None = True
+    by_band: bool = True  # it is also given for each band of lengths
 
 
-def _semantic(options: Options) -> tuple[str, str, Callable[[Sequence[str]], float]]:
+def measure(system_outputs: Sequence[SystemOutput], options: Mapping[str, str]) -> list[Measure]:
+    """Score lists of clauses: first all of them together, and then each band of lengths."""
+    lists = [_without_blank_clauses(output) for output in system_outputs]
+    bands = [_band(output) for output in lists]
+    measures = []
+    for metric in _metrics(validate(SimilarityOptions, options, "Options")):
+        ratios = [metric.ratio_of(output) for output in lists]
+        for group in ["", *BANDS] if metric.by_band else [""]:
+            values: dict[str, RatiosByItem] = {}
+            for output, band, ratio in zip(lists, bands, ratios, strict=True):
+                if ratio and ratio[1] and group in ("", band):
+                    values.setdefault(output.system, {})[output.item] = ratio
+            if values:
+                measures.append(
+                    Measure(
+                        metric.name,
+                        metric.signature,
+                        values,
+                        bounds=metric.bounds,
+                        higher_is_better=metric.higher_is_better,
+                        group=group,
+                    )
+                )
+    return sorted(measures, key=lambda measure: bool(measure.group))
+
+
+def _metrics(options: SimilarityOptions) -> list[ListMetric]:
+    self_bleu = partial(diversity.self_score, score=diversity.bleu)
+    return [
+        _likeness("Self-BLEU", diversity.BLEU_SIGNATURE, self_bleu, ZERO_TO_ONE),
+        _likeness_of_meaning(options),
+        ListMetric(
+            "Distinct triggers", "in a list|case:ignored", _distinct_triggers, bounds=ZERO_UPWARDS
+        ),
+        ListMetric(
+            "Reference trigger found", "share of lists|case:ignored", _has_reference_trigger
+        ),
+        ListMetric(
+            "Share filtered",
+            "of all well-formed, distinct candidates",
+            _share_filtered,
+            higher_is_better=None,
+        ),
+        ListMetric("Given trigger used", "share of all candidates|case:ignored", _trigger_used),
+        ListMetric("Full lists", "share of lists as long as was asked", _is_full, by_band=False),
+        ListMetric(
+            "Clause length",
+            "tokens, without markers",
+            _clause_length,
+            bounds=ZERO_UPWARDS,
+            higher_is_better=None,
+            by_band=False,
+        ),
+    ]
+
+
+def _likeness_of_meaning(options: SimilarityOptions) -> ListMetric:
     if options.bleurt:
         from generation.engine.bleurt import Bleurt
 
-        score = Bleurt(options.bleurt).score
-        return "Self-BLEURT", options.bleurt, partial(diversity.self_score, score=score)
+        self_bleurt = partial(diversity.self_score, score=Bleurt(options.bleurt).score)
+        return _likeness("Self-BLEURT", options.bleurt, self_bleurt, UNBOUNDED)
     from generation.engine.embedding import Embedder
 
-    embed = Embedder(options.embedder).embed
-    return (
-        "Embedding self-similarity",
-        f"cosine|{options.embedder}",
-        lambda texts: diversity.self_cosine(embed(texts)),
-    )
+    embedder = Embedder(options.embedder)
+
+    def self_cosine(clauses: Sequence[str]) -> float:
+        return diversity.self_cosine(embedder.embed(clauses))
+
+    signature = f"cosine|{options.embedder}"
+    return _likeness("Embedding self-similarity", signature, self_cosine, (-1.0, 1.0))
 
 
-def _spaced(texts: Sequence[Text]) -> list[str]:
-    """Imported outputs may be untokenised, or lists of steps."""
-    return [" ".join(tokenize(one if isinstance(one, str) else " ".join(one))) for one in texts]
+def _likeness(
+    name: str,
+    signature: str,
+    similarity: Callable[[Sequence[str]], float],
+    bounds: tuple[float, float],
+) -> ListMetric:
+    """Make a metric of how alike a list's clauses are. It needs two clauses or more."""
+
+    def ratio_of(output: SystemOutput) -> Ratio | None:
+        return (similarity(_plain_clauses(output)), 1) if len(output.outputs) > 1 else None
+
+    signature = f"mean over pairs|{signature}"
+    return ListMetric(name, signature, ratio_of, bounds=bounds, higher_is_better=False)
 
 
-def _clauses(system_output: SystemOutput) -> list[str]:
-    return [plain(clause) for clause in _spaced(system_output.outputs)]
+def _distinct_triggers(output: SystemOutput) -> Ratio | None:
+    return None if _is_unmarked(output) else (len(_triggers(output.outputs)), 1)
 
 
-def _triggers(texts: Sequence[Text]) -> set[str]:
-    return {trigger_of(clause).casefold() for clause in _spaced(texts)} - {""}
-
-
-def _band(system_output: SystemOutput) -> str | None:
-    if not system_output.outputs:
+def _has_reference_trigger(output: SystemOutput) -> Ratio | None:
+    wanted = _triggers(output.references)
+    if _is_unmarked(output) or not wanted:
         return None
-    length = int(fmean(len(clause.split()) for clause in _clauses(system_output)) + 0.5)
+    return (1.0 if wanted & _triggers(output.outputs) else 0.0), 1
+
+
+def _share_filtered(output: SystemOutput) -> Ratio | None:
+    if output.trace.get("threshold") is None:
+        return None
+    ranked = [candidate for candidate in output.trace["candidates"] if candidate["rank"]]
+    return sum(candidate["fate"] == "similar" for candidate in ranked), len(ranked)
+
+
+def _trigger_used(output: SystemOutput) -> Ratio:
+    guided = [candidate for candidate in output.trace.get("candidates", []) if candidate["trigger"]]
+    used = sum(
+        trigger_of(candidate["clause"]).casefold() == candidate["trigger"].casefold()
+        for candidate in guided
+    )
+    return used, len(guided)
+
+
+def _is_full(output: SystemOutput) -> Ratio | None:
+    wanted = output.trace.get("wanted")
+    return (float(len(output.outputs) == wanted), 1) if wanted else None
+
+
+def _clause_length(output: SystemOutput) -> Ratio:
+    tokens = sum(len(clause.split()) for clause in _plain_clauses(output))
+    return tokens, len(output.outputs)
+
+
+def _band(output: SystemOutput) -> str | None:
+    if not output.outputs:
+        return None
+    length = int(fmean(len(clause.split()) for clause in _plain_clauses(output)) + 0.5)
     return next(name for name, lengths in BANDS.items() if length in lengths)
 
 
-def _within(similarity: Callable[[Sequence[str]], float]) -> Callable[[SystemOutput], Value]:
-    return lambda system_output: (
-        (similarity(_clauses(system_output)), 1) if len(system_output.outputs) > 1 else None
-    )
+def _without_blank_clauses(output: SystemOutput) -> SystemOutput:
+    """Drop the one empty output by which a file stands for a list with no clauses."""
+    return replace(output, outputs=[text for text in output.outputs if not is_blank(text)])
 
 
-def _unmarked(system_output: SystemOutput) -> bool:
-    return bool(system_output.outputs) and not _triggers(system_output.outputs)
+def _is_unmarked(output: SystemOutput) -> bool:
+    return bool(output.outputs) and not _triggers(output.outputs)
 
 
-def _distinct_triggers(system_output: SystemOutput) -> Value:
-    return None if _unmarked(system_output) else (len(_triggers(system_output.outputs)), 1)
+def _plain_clauses(output: SystemOutput) -> list[str]:
+    return [without_markers(_tokenized(text)) for text in output.outputs]
 
 
-def _reference_found(system_output: SystemOutput) -> Value:
-    if _unmarked(system_output) or not (wanted := _triggers(system_output.references)):
-        return None
-    return float(bool(wanted & _triggers(system_output.outputs))), 1
+def _triggers(texts: Sequence[Text]) -> set[str]:
+    return {trigger_of(_tokenized(text)).casefold() for text in texts} - {""}
 
 
-def _filtered(system_output: SystemOutput) -> Value:
-    if system_output.trace.get("threshold") is None:
-        return None
-    ranked = [one for one in system_output.trace["candidates"] if one["rank"]]
-    return sum(one["fate"] == "similar" for one in ranked), len(ranked)
-
-
-def _trigger_used(system_output: SystemOutput) -> Value:
-    coded = [one for one in system_output.trace.get("candidates", []) if one["trigger"]]
-    used = sum(trigger_of(one["clause"]).casefold() == one["trigger"].casefold() for one in coded)
-    return used, len(coded)
-
-
-def _full(system_output: SystemOutput) -> Value:
-    wanted = system_output.trace.get("wanted")
-    return (float(len(system_output.outputs) == wanted), 1) if wanted else None
-
-
-def _length(system_output: SystemOutput) -> Value:
-    return sum(len(clause.split()) for clause in _clauses(system_output)), len(
-        system_output.outputs
-    )
+def _tokenized(text: Text) -> str:
+    """Space a text as DiP does. An imported one may be untokenised, or a list of steps."""
+    return " ".join(tokenize(text if isinstance(text, str) else " ".join(text)))

@@ -4,7 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from generation.systems.interface import Int8, Settings
+from evalplatform.core.options import OptionGroup
+from generation.systems.interface import Int8
 from generation.systems.schedule import Schedule
 
 Context = Literal["trigger", "window-3", "window-5"]
@@ -34,7 +35,7 @@ class RankerOptions(Schedule):
     mark_events: bool = Field(False, description="Bracket the two events in the encoder's input.")
 
 
-class ListSettings(Settings):
+class ListSettings(OptionGroup):
     top: int = Field(10, ge=1, le=50, title="Clauses", description="How many to give an input.")
     max_tokens: int = Field(
         40,

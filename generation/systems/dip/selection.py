@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from generation.systems.dip.markup import fit_clause, plain
+from generation.systems.dip.markup import fit_clause, without_markers
 from generation.systems.dip.options import PostSettings
 from generation.systems.dip.pairs import fill
 from generation.systems.dip.prompts import unspell
@@ -81,7 +81,7 @@ def post_process(
 
 def drop_similar(ranking: Sequence[Candidate], ranker: Ranker) -> float:
     """Walk down the ranking, dropping what is within μ + σ of a kept clause. Returns μ + σ."""
-    vectors = ranker.embed([plain(candidate.clause) for candidate in ranking])
+    vectors = ranker.embed([without_markers(candidate.clause) for candidate in ranking])
     cosines = vectors @ vectors.T
     pairwise = cosines[np.triu_indices(len(ranking), 1)]
     threshold = float(pairwise.mean() + pairwise.std())

@@ -8,7 +8,7 @@ from generation.systems.subevent_writer.controller import CONTROLLER, load_write
 from generation.systems.subevent_writer.generators import SEQUENCE_GENERATOR, STEP_GENERATOR
 from generation.systems.subevent_writer.neighbours import NEIGHBOURS
 from generation.systems.subevent_writer.processes import read_inputs, tidy_title
-from generation.systems.subevent_writer.scoring import measure
+from generation.systems.subevent_writer.scoring import are_steps, measure
 
 FAMILY = Family(
     name="subevents",
@@ -59,4 +59,5 @@ FAMILY = Family(
     folder=Path(__file__).parent,
     cpu_recipe="prompted",
     wording=tidy_title,
+    recognises=are_steps,
 )

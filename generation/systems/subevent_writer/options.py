@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from generation.systems.interface import Int8, Settings
+from evalplatform.core.options import OptionGroup
+from generation.systems.interface import Int8
 from generation.systems.schedule import Schedule
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -39,12 +40,12 @@ class ControllerOptions(Schedule):
     tune_weights: list[Annotated[float, Field(ge=0)]] = Field([0.5, 1, 2, 5], min_length=1)
 
 
-class NeighbourOptions(Settings):
+class NeighbourOptions(OptionGroup):
     model: str = Field(MINILM, description="A sentence encoder.")
     glove: str = Field("", description="The path of a GloVe text file to use in its place.")
 
 
-class WriterSettings(Settings):
+class WriterSettings(OptionGroup):
     beams: int = Field(4, ge=1, le=16, title="Beams", description="Candidates for each step.")
     search: Literal["beam", "varied"] = Field(
         "beam",
@@ -81,7 +82,7 @@ class WriterSettings(Settings):
     max_tokens: int = Field(80, ge=4, le=200, title="Token limit", description="For one step.")
 
 
-class AllAtOnceSettings(Settings):
+class AllAtOnceSettings(OptionGroup):
     beams: int = Field(4, ge=1, le=16, title="Beams", description="The width of the beam search.")
     max_steps: int = Field(9, ge=1, le=30, title="Step limit", description="The most steps.")
     max_tokens: int = Field(160, ge=8, le=500, title="Token limit", description="For all steps.")
@@ -98,5 +99,5 @@ class ZeroShotSettings(AllAtOnceSettings):
     int8: Int8 = False
 
 
-class NearestSettings(Settings):
+class NearestSettings(OptionGroup):
     pass

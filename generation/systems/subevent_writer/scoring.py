@@ -1,140 +1,92 @@
-"""The family's metrics. A sequence is scored as its steps joined by spaces."""
+"""The family's metrics: those of any text with references, and its own for lists of steps."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from statistics import fmean
 
-from pydantic import Field
-
-from evalplatform.core.errors import UserError, validate
-from evalplatform.core.texts import SystemOutput, Text
-from generation.metrics.measures import Measure
-from generation.metrics.repeats import NEAR, near_repeats, repeats
-from generation.systems.interface import Settings
-
-Ratio = tuple[float, float]
-
-
-class ScoreOptions(Settings):
-    bertscore: bool = True  # the one metric that needs a model
-    bertscore_model: str = "FacebookAI/roberta-base"
-    bertscore_layer: int | None = Field(None, ge=1)
+from evalplatform.core.texts import SystemOutput, lines_of
+from generation.metrics.measures import (
+    UNBOUNDED,
+    ZERO_TO_HUNDRED,
+    ZERO_UPWARDS,
+    Measure,
+    Ratio,
+    ratios_by_system,
+)
+from generation.systems.subevent_writer.repeats import NEAR, count_near_repeats, count_repeats
 
 
-def measure(system_outputs: Sequence[SystemOutput], given: Mapping[str, str]) -> list[Measure]:
-    """Metrics that need references cover the items that have some."""
-    options = validate(ScoreOptions, given, "Score options")
-    referenced = [system_output for system_output in system_outputs if system_output.references]
-    if not referenced and not _have_steps(system_outputs):
-        raise UserError("Plain texts can only be scored against references, and these have none.")
-    measures = _overlap(referenced)
-    if referenced and options.bertscore:
-        measures.append(_bertscore(referenced, options))
-    if _have_steps(system_outputs):
-        measures += _length(system_outputs, referenced) + _repeats(system_outputs)
-    return [found for found in measures if found.values]
+def measure(system_outputs: Sequence[SystemOutput], options: Mapping[str, str]) -> list[Measure]:
+    """Score lists of steps. A metric that needs references covers the items that have some."""
+    # Its libraries are slow to import, and most processes never score anything.
+    from generation.metrics.references import measure_against_references, measure_plain_texts
 
-
-def _have_steps(system_outputs: Sequence[SystemOutput]) -> bool:
-    """Whether most outputs are lists, or have a step a line, and so are not plain texts."""
-    outputs = [
-        system_output.outputs[0] for system_output in system_outputs if not system_output.is_empty
+    if not are_steps(system_outputs):  # 0.1.0 filed every upload under this family
+        return measure_plain_texts(system_outputs, options)
+    measures = [
+        *measure_against_references(system_outputs, options),
+        _step_count(system_outputs),
+        *_length_errors([output for output in system_outputs if output.references]),
+        _stopped_by_itself([output for output in system_outputs if "stopped" in output.trace]),
+        _share_of_steps("Repeated steps (%)", "same words", system_outputs, count_repeats),
+        _share_of_steps("Near repeats (%)", f"jaccard≥{NEAR}", system_outputs, count_near_repeats),
     ]
-    return 2 * sum(isinstance(one, list) or len(_steps(one)) > 1 for one in outputs) >= len(outputs)
+    return [measure for measure in measures if measure.values]
 
 
-def _overlap(system_outputs: Sequence[SystemOutput]) -> list[Measure]:
-    from generation.metrics import overlap
-
-    def mean(score: Callable[[str, list[str]], float]) -> dict[str, dict[str, Ratio]]:
-        return _each(system_outputs, lambda system_output: (score(*_texts(system_output)), 1))
-
-    def bleu(order: int) -> Measure:
-        signature = f"sentence-mean|refs:best|order:{order}|smooth:none|{overlap.BLEU_SIGNATURE}"
-        return Measure(f"BLEU-{order}", signature, mean(partial(overlap.bleu, order=order)))
-
-    def precision(order: int) -> Measure:
-        signature = (
-            f"corpus|refs:all|{order}-grams|no brevity penalty|{overlap.PRECISION_SIGNATURE}"
-        )
-        values = _each(system_outputs, lambda s: overlap.clipped_precision(*_texts(s), order))
-        return Measure(f"B-{order} (precision)", signature, values)
-
-    rouge = Measure("ROUGE-L", f"refs:best|{overlap.ROUGE_SIGNATURE}", mean(overlap.rouge_l))
-    return [bleu(1), bleu(2), precision(1), precision(2), rouge]
+def are_steps(system_outputs: Sequence[SystemOutput]) -> bool:
+    """Tell whether at least half of the outputs are lists, or have a step on each line."""
+    texts = [output.best for output in system_outputs if not output.is_empty]
+    in_steps = sum(isinstance(text, list) or len(lines_of(text)) > 1 for text in texts)
+    return 2 * in_steps >= len(texts)
 
 
-def _bertscore(system_outputs: Sequence[SystemOutput], options: ScoreOptions) -> Measure:
-    from generation.metrics.bertscore import BertScore
-
-    scorer = BertScore(options.bertscore_model, options.bertscore_layer)
-    sharing = defaultdict(list)  # references are encoded once for all systems
-    for system_output in system_outputs:
-        sharing[tuple(_texts(system_output)[1])].append(system_output)
-    scores: dict[tuple[str, str], float] = {}
-    for references, group in sharing.items():
-        best = scorer.best([_texts(system_output)[0] for system_output in group], references)
-        scores |= {(s.system, s.item): score for s, score in zip(group, best, strict=True)}
-    values = _each(
-        system_outputs, lambda system_output: (scores[system_output.system, system_output.item], 1)
-    )
-    return Measure("BERTScore", f"refs:best|{scorer.signature}", values)
+def _step_count(system_outputs: Sequence[SystemOutput]) -> Measure:
+    values = ratios_by_system(system_outputs, lambda output: (len(lines_of(output.best)), 1))
+    return Measure("Steps", "mean", values, bounds=ZERO_UPWARDS, higher_is_better=None)
 
 
-def _length(
-    system_outputs: Sequence[SystemOutput], referenced: Sequence[SystemOutput]
-) -> list[Measure]:
-    def error(system_output: SystemOutput) -> float:
-        return len(_output(system_output)) - fmean(
-            len(_steps(text)) for text in system_output.references
-        )
+def _length_errors(referenced: Sequence[SystemOutput]) -> list[Measure]:
+    def error(output: SystemOutput) -> float:
+        expected = fmean(len(lines_of(reference)) for reference in output.references)
+        return len(lines_of(output.best)) - expected
 
-    against = "steps minus the mean of the item's references"
-    traced = [system_output for system_output in system_outputs if "stopped" in system_output.trace]
+    signed = ratios_by_system(referenced, lambda output: (error(output), 1))
+    absolute = ratios_by_system(referenced, lambda output: (abs(error(output)), 1))
+    squared = ratios_by_system(referenced, lambda output: (error(output) ** 2, 1))
+    signature = "steps minus the mean of the item's references"
     return [
-        Measure("Steps", "mean", _each(system_outputs, lambda s: (len(_output(s)), 1)), None),
-        Measure("Length bias", against, _each(referenced, lambda s: (error(s), 1)), None),
-        Measure("Length MAE", against, _each(referenced, lambda s: (abs(error(s)), 1)), False),
+        Measure("Length bias", signature, signed, bounds=UNBOUNDED, higher_is_better=None),
+        Measure("Length MAE", signature, absolute, bounds=ZERO_UPWARDS, higher_is_better=False),
         Measure(
-            "Length RMSE", against, _each(referenced, lambda s: (error(s) ** 2, 1)), False, True
-        ),
-        Measure(
-            "Stopped by itself (%)",
-            "share of outputs that the step limit did not cut off",
-            _each(traced, lambda s: (100 * (s.trace["stopped"] != "limit"), 1)),
+            "Length RMSE",
+            signature,
+            squared,
+            bounds=ZERO_UPWARDS,
+            higher_is_better=False,
+            root=True,
         ),
     ]
 
 
-def _repeats(system_outputs: Sequence[SystemOutput]) -> list[Measure]:
-    def share(count: Callable[[Sequence[str]], int]) -> dict[str, dict[str, Ratio]]:
-        return _each(system_outputs, lambda s: (100 * count(_output(s)), len(_output(s))))
+def _stopped_by_itself(traced: Sequence[SystemOutput]) -> Measure:
+    def ratio_of(output: SystemOutput) -> Ratio:
+        return (0 if output.trace["stopped"] == "limit" else 100), 1
 
-    return [
-        Measure("Repeated steps (%)", "share of steps|same words", share(repeats), False),
-        Measure("Near repeats (%)", f"share of steps|jaccard≥{NEAR}", share(near_repeats), False),
-    ]
-
-
-def _each(
-    system_outputs: Sequence[SystemOutput], value: Callable[[SystemOutput], Ratio]
-) -> dict[str, dict[str, Ratio]]:
-    values: dict[str, dict[str, Ratio]] = {}
-    for system_output in system_outputs:
-        values.setdefault(system_output.system, {})[system_output.item] = value(system_output)
-    return values
+    signature = "share of outputs that the step limit did not cut off"
+    values = ratios_by_system(traced, ratio_of)
+    return Measure("Stopped by itself (%)", signature, values, bounds=ZERO_TO_HUNDRED)
 
 
-def _steps(text: Text) -> list[str]:
-    return [step for step in (text.splitlines() if isinstance(text, str) else text) if step.strip()]
+def _share_of_steps(
+    name: str,
+    rule: str,
+    system_outputs: Sequence[SystemOutput],
+    count: Callable[[Sequence[str]], int],
+) -> Measure:
+    def ratio_of(output: SystemOutput) -> Ratio:
+        steps = lines_of(output.best)
+        return 100 * count(steps), len(steps)
 
-
-def _output(system_output: SystemOutput) -> list[str]:
-    return _steps(system_output.outputs[0]) if system_output.outputs else []
-
-
-def _texts(system_output: SystemOutput) -> tuple[str, list[str]]:
-    return " ".join(_output(system_output)), [
-        " ".join(_steps(text)) for text in system_output.references
-    ]
+    values = ratios_by_system(system_outputs, ratio_of)
+    signature = f"share of steps|{rule}"
+    return Measure(name, signature, values, bounds=ZERO_TO_HUNDRED, higher_is_better=False)

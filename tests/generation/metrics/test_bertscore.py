@@ -5,7 +5,7 @@ from generation.metrics.bertscore import BertScore
 
 
 def test_scores_are_those_of_the_bert_score_package():
-    scores = BertScore("distilbert/distilbert-base-uncased").best(
+    scores = BertScore("distilbert/distilbert-base-uncased").against_best_reference(
         ["Boil the water. Add tea.", "Walk the dog.", ""],
         ["Heat some water. Steep the leaves.", "Buy a kettle."],
     )
