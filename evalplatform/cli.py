@@ -8,7 +8,7 @@ import django
 from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
-from evalplatform.core.errors import UserError
+from evalplatform.core.errors import Cure, UserError
 from evalplatform.operations.database import prepare_database
 
 BORROWED = {"changepassword", "axes_reset"}  # libraries' commands that use the database
@@ -30,6 +30,14 @@ HELP = """usage: evalplatform COMMAND [--help]
   changepassword  set an account's password"""
 
 
+def as_option(cure: Cure) -> str:
+    """Name a setting as it is typed on the command line."""
+    if cure.name == "columns":
+        return f"--column {cure.key}=NAME"
+    option = "--" + cure.name.replace("_", "-")
+    return option if cure.value is None else f"{option} {cure.value}"
+
+
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "evalplatform.settings"
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -43,7 +51,7 @@ def main() -> None:
             prepare_database()
         execute_from_command_line(["evalplatform", *sys.argv[1:]])
     except UserError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {error.worded(as_option)}")
     except OperationalError as error:
         sys.exit(f"Error: The database failed: {str(error).partition(chr(10))[0]}")
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalplatform.core.errors import UserError
+from evalplatform.core.errors import Cure, UserError
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 MISSING_NUMBER = MISSING | {"none", "-", "–", "—", "."}
@@ -48,9 +48,9 @@ def origin(table: pd.DataFrame, row: int) -> str:
     return f"{table['_file'].iloc[row]}, line {table['_line'].iloc[row]}"
 
 
-def cell_error(table: pd.DataFrame, row: int, problem: str) -> UserError:
+def cell_error(table: pd.DataFrame, row: int, *problem: str | Cure) -> UserError:
     column = table["_column"].iloc[row] if "_column" in table else "value"
-    return UserError(f"{origin(table, row)}, column “{column}”: {problem}")
+    return UserError(f"{origin(table, row)}, column “{column}”: ", *problem)
 
 
 def _text(cell: Any, strip: bool) -> str:

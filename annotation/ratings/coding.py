@@ -20,7 +20,7 @@ from annotation.ratings.scales import Scale, fitting_rubric, is_reversed, read_s
 from annotation.rubrics import MAX_CRITERIA, Rubric
 from annotation.rubrics.numbers import spellings
 from annotation.rubrics.questions import Question
-from evalplatform.core.errors import UserError, listed, quoted
+from evalplatform.core.errors import Cure, UserError, listed, quoted
 from evalplatform.core.limits import MAX_SYSTEMS
 from evalplatform.files.tables import column_name
 from evalplatform.stats.votes import Array, Votes, group, split
@@ -211,7 +211,9 @@ def _require_few(role: str, names: Collection[str], limit: int) -> None:
         problem = f"The name of a {role} has at most {MAX_NAME:,} characters."
     else:
         return
-    raise UserError(f"{problem} Is the right column read as the {role} (--column {role}=NAME)?")
+    raise UserError(
+        f"{problem} Is the right column read as the {role}", Cure("options", "columns", role), "?"
+    )
 
 
 def _require_criteria(options: ScaleOptions, keys: list[str]) -> None:
@@ -244,8 +246,8 @@ def _read_labels(
 ) -> tuple[Scale, Array]:
     column = table["value"].iloc[rows]
 
-    def blame(text: str, problem: str) -> UserError:
-        return cell_error(table, int(rows[(column == text).argmax()]), problem)
+    def blame(text: str, *problem: str | Cure) -> UserError:
+        return cell_error(table, int(rows[(column == text).argmax()]), *problem)
 
     used, codes = np.unique(column.cat.codes, return_inverse=True)
     texts = column.cat.categories[used].tolist()

@@ -11,7 +11,7 @@ from annotation.ratings.cells import MISSING_NUMBER, as_text, number
 from annotation.ratings.columns import ROLES, find, match_roles
 from annotation.ratings.nested import TASK
 from annotation.ratings.options import Options, Role
-from evalplatform.core.errors import UserError, listed
+from evalplatform.core.errors import Cure, UserError, listed
 from evalplatform.core.limits import MAX_CELLS
 from evalplatform.files.tables import Table, column_name
 
@@ -129,8 +129,9 @@ def _layout(
     wide = _rating_columns(cells, roles, free)
     if not wide:
         raise UserError(
-            f"{table.name} has no column of ratings among: {table.listed(table.columns)}. "
-            "Name one (--column value=NAME)."
+            f"{table.name} has no column of ratings among: {table.listed(table.columns)}. Name one",
+            Cure("options", "columns", "value"),
+            ".",
         )
     if "criterion" in roles:
         if len(wide) == 1:
@@ -138,15 +139,20 @@ def _layout(
         if "rater" not in roles:
             return "rater", wide
         raise UserError(
-            f"{table.name}: which of {table.listed(wide)} holds the ratings (--column value=NAME)?"
+            f"{table.name}: which of {table.listed(wide)} holds the ratings",
+            Cure("options", "columns", "value"),
+            "?",
         )
     named_criteria = all(map(CRITERION_COLUMN.search, wide)) and not by_rater
     if "rater" in roles or named_criteria or not alone or len(wide) == 1:
         return "criterion", wide
     raise UserError(
-        f"{table.name} has no rater column: are {table.listed(wide)} raters or criteria? "
-        "Say which (--rater-columns, --criterion-columns), or name the rater's column "
-        "(--column rater=NAME)."
+        f"{table.name} has no rater column: are {table.listed(wide)} raters or criteria? Say which",
+        Cure("options", "rater_columns"),
+        Cure("options", "criterion_columns"),
+        ", or name the rater's column",
+        Cure("options", "columns", "rater"),
+        ".",
     )
 
 
@@ -190,5 +196,7 @@ def _items(
         return as_text(range(1, len(cells) + 1))
     raise UserError(
         f"{table.name} has no column that says which input was rated, among: "
-        f"{table.listed(table.columns)}. Name one (--column item=NAME)."
+        f"{table.listed(table.columns)}. Name one",
+        Cure("options", "columns", "item"),
+        ".",
     )

@@ -1,10 +1,10 @@
 """What a criterion's values mean, from its rubric, from options, or from the values themselves."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from annotation.ratings.cells import (
     MISSING,
@@ -17,14 +17,18 @@ from annotation.ratings.options import ScaleOptions
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.numbers import numbers_meant, spellings
 from annotation.rubrics.questions import Level, Question
-from evalplatform.core.errors import UserError, listed, quoted
+from evalplatform.core.errors import Cure, UserError, listed, quoted
 from evalplatform.files.tables import column_name
 
 YES_NO = (["no", "yes"], ["false", "true"], ["n", "y"])
 Setting = TypeVar("Setting")
 
 _built_in = cache(load_rubric)
-Blame = Callable[[str, str], UserError]  # from a value and its problem, the error that locates it
+
+
+class Blame(Protocol):
+    def __call__(self, text: str, *problem: str | Cure) -> UserError:
+        """Make the error that says where the value `text` stands, and what its problem is."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,9 @@ def read_scale(
         if level != "nominal" and not scale.has_mean:
             raise UserError(
                 f"To be {level}, the labels of {quoted(key)} ({listed(scale.labels)}) need an "
-                "order. Give it from lowest to highest (--order)."
+                "order. Give it from lowest to highest",
+                Cure("options", "order"),
+                ".",
             )
         scale = replace(scale, level=level, source="options")
     scale = replace(
@@ -145,7 +151,9 @@ def _ordered(order: Sequence[str]) -> Scale:
         values = [float(place) for place in range(1, len(labels) + 1)]
     elif values != sorted(values):
         raise UserError(
-            "Numbers are ordered from low to high. Say that lower is better (--lower-is-better)."
+            "Numbers are ordered from low to high. Say that lower is better",
+            Cure("options", "lower_is_better"),
+            ".",
         )
     return Scale(labels, values, "ordinal", "options")
 
@@ -158,7 +166,9 @@ def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blam
             raise blame(
                 unclear,
                 f"the “{unclear[-4]}” in {unclear} may group thousands. Remove it, or say that it "
-                f"is the decimal mark (--decimal {unclear[-4]}).",
+                "is the decimal mark",
+                Cure("options", "decimal", value=unclear[-4]),
+                ".",
             )
         values = sorted(set(parsed.values()))
         steps = len(values) <= 10 and all(value.is_integer() for value in values)
@@ -169,7 +179,11 @@ def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blam
         raise blame(
             odd,
             f"{quoted(key)} mixes numbers and words, such as {quoted(odd)}. Correct it, or give "
-            "the labels' order (--order), or make the level nominal (--level nominal).",
+            "the labels' order",
+            Cure("options", "order"),
+            ", or make the level nominal",
+            Cure("options", "level", value="nominal"),
+            ".",
         )
     spellings = {_form(text): text for text in sorted(texts)}
     for pair in YES_NO:

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from annotation.rubrics import Rubric
 from annotation.rubrics.questions import Strict
-from evalplatform.core.errors import UserError
+from evalplatform.core.errors import ConflictError, Cure, UserError
 from evalplatform.core.limits import MAX_NUMBER
 
 
@@ -54,8 +54,9 @@ class Design(Strict):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.rated_twice and self.raters > 1:
-            raise ValueError(
-                "a share can be rated twice only with one rater for each task (--raters 1)"
+            raise ConflictError(
+                "a share can be rated twice only with one rater for each task",
+                Cure("design", "raters", value=1),
             )
         if self.pass_mark and not self.practice:
             raise ValueError("a pass mark needs the practice tasks")

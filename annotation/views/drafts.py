@@ -20,7 +20,13 @@ from evalplatform.core.errors import UserError, validate
 from evalplatform.core.tokens import digest
 from evalplatform.files.file import File
 from evalplatform.models import User
-from evalplatform.web.forms import FilesField, UploadingForm, as_file, showing_errors
+from evalplatform.web.forms import (
+    FilesField,
+    UploadingForm,
+    as_file,
+    showing_errors,
+    worded_for_form,
+)
 from evalplatform.web.pages import Request
 from evalplatform.web.repeats import is_repeat, once
 from generation.batches import visible_batches
@@ -71,6 +77,8 @@ class StudyForm(SourceForm):
 
 class DraftForm(forms.Form):
     """The design, and how to read the files."""
+
+    fields_by_setting = {f"columns.{role}": f"column_{role}" for role in get_args(layouts.Role)}
 
     def __init__(self, study: Study, files: list[File], data: Any) -> None:
         reading = layouts.Reading(**study.reading)
@@ -168,7 +176,7 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
         context["gaps"], context["forecast"] = gaps(chosen), forecast(plans, study.rubric, design)
         context["screen"] = first_screen(plans, study.rubric)
     except UserError as error:
-        context["problem"] = error.on_page
+        context["problem"] = worded_for_form(error, form)
     return render(request, "annotation/draft.html", context)
 
 

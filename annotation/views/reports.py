@@ -34,7 +34,7 @@ def of_upload(request: Request, pk: int) -> HttpResponseBase:
     try:
         report = upload_report(upload, _resample(request))
     except UserError as error:
-        return uploads.reading(request, pk, error.on_page)
+        return uploads.reading(request, pk, error)
     return _answer(request, upload, report)
 
 

@@ -14,8 +14,8 @@ from annotation.ratings.typed import typed_scales
 from annotation.results.uploads import set_options, store_upload, upload_files
 from annotation.rubrics.questions import Level
 from annotation.studies.access import visible_uploads
-from evalplatform.core.errors import validate
-from evalplatform.web.forms import FilesField, showing_errors
+from evalplatform.core.errors import UserError, validate
+from evalplatform.web.forms import FilesField, showing_errors, worded_for_form
 from evalplatform.web.pages import Request, page_of
 from evalplatform.web.repeats import once
 
@@ -46,6 +46,8 @@ class UploadForm(forms.Form):
 
 
 class ReadingForm(forms.Form):
+    fields_by_setting = {"order": "orders"} | {f"columns.{role}": role for role in ROLES}
+
     level = forms.ChoiceField(
         label="Level of measurement",
         choices=[("", "From the values"), *((level, level) for level in get_args(Level))],
@@ -120,7 +122,7 @@ def index(request: Request) -> HttpResponse:
     return render(request, "annotation/uploads.html", context)
 
 
-def reading(request: Request, pk: int, problem: str = "") -> HttpResponse:
+def reading(request: Request, pk: int, error: UserError | None = None) -> HttpResponse:
     upload = find_upload(request, pk)
     table = preview(upload_files(upload)[0])
     form = ReadingForm(table, Options(**upload.options), request.POST or None)
@@ -128,6 +130,7 @@ def reading(request: Request, pk: int, problem: str = "") -> HttpResponse:
         with showing_errors(form):
             set_options(upload, form.options())
             return redirect(upload)
+    problem = worded_for_form(error, form) if error else ""
     context = {"upload": upload, "table": table, "form": form, "problem": problem}
     return render(request, "annotation/reading.html", context)
 

@@ -1,57 +1,112 @@
-"""The one error that is shown to people as it stands."""
+"""The one error that is shown to people, and the pieces of its messages."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from evalplatform.core.limits import check_value
 
+# A message may quote a file, which must not break the line or send codes to a terminal.
+UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]+")
+LONGEST_QUOTATION = 60
+
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class UserError(Exception):
-    """Something a person can put right. The message is one line that names the cause."""
+@dataclass(frozen=True)
+class Cure:
+    """A setting that would put an error right."""
 
-    def __str__(self) -> str:
-        # It may quote a file, which must not break the line or send codes to a terminal.
-        return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]+", " ", super().__str__())
+    group: str  # the settings that it is one of: "options", "reading" or "design"
+    name: str  # its field among those
+    key: str = ""  # the entry, where the field is a mapping
+    value: str | int | None = None  # what to set it to, where that is known
 
     @property
-    def on_page(self) -> str:
-        """Without the command's options, which a message gives in brackets."""
-        return re.sub(r" \(--[^)]*\)", "", str(self))
+    def path(self) -> str:
+        """Give its place in its group, such as `order` or `columns.item`."""
+        return f"{self.name}.{self.key}" if self.key else self.name
+
+
+class UserError(Exception):
+    """Something that a person can put right. The message is one line that names the cause.
+
+    A message is made of texts, with a Cure after the words that the setting answers to:
+
+        UserError("Give the labels' order", Cure("options", "order"), ".")
+
+    `str` leaves the cures out. Commands, pages and the API each name them through `worded`.
+    """
+
+    def __init__(self, *parts: str | Cure) -> None:
+        super().__init__(*parts)
+
+    def __str__(self) -> str:
+        return self.worded(lambda cure: "")
+
+    @property
+    def cures(self) -> list[Cure]:
+        return [part for part in self.args if isinstance(part, Cure)]
+
+    def worded(self, name_of: Callable[[Cure], str]) -> str:
+        """Give the message, with its cures named in brackets. One named "" is left out."""
+        message = ""
+        for are_cures, parts in groupby(self.args, lambda part: isinstance(part, Cure)):
+            if not are_cures:
+                message += "".join(parts)
+            elif names := [name for cure in parts if (name := name_of(cure))]:
+                message += f" ({', '.join(names)})"
+        return UNPRINTABLE.sub(" ", message)
+
+
+class ConflictError(UserError, ValueError):
+    """Settings contradict each other. A pydantic validator raises this to name a cure."""
 
 
 def validate(model: type[Model], values: Any, where: str) -> Model:
+    """Build the model from a person's values, or raise a UserError that starts with `where`."""
     try:
         check_value(values)
         return model.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = [where, ".".join(str(part) for part in first["loc"])]
-        problem = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
-            problem = f"there is no such option. Choose from: {', '.join(model.model_fields)}."
-        raise UserError(f"{', '.join(filter(None, place))}: {problem}") from None
+        raise _first_problem(error, model, where) from None
     except ValueError as error:
         raise UserError(f"{where}: {error}") from None
 
 
+def _first_problem(error: ValidationError, model: type[BaseModel], where: str) -> UserError:
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    place = ", ".join(filter(None, [where, field]))
+    if problem["type"] == "value_error":
+        cause = problem["ctx"]["error"]
+        parts = cause.args if isinstance(cause, UserError) else [str(cause)]
+        return UserError(f"{place}: ", *parts)
+    if problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1:
+        choices = ", ".join(model.model_fields)
+        return UserError(f"{place}: there is no such option. Choose from: {choices}.")
+    return UserError(f"{place}: {problem['msg']}")
+
+
 def quoted(text: str) -> str:
-    """A person's text, short enough for a message."""
+    """Put a person's text in quotation marks, cut short enough for a message."""
     line = " ".join(text.split())
-    return f"“{line[:60]}…”" if len(line) > 60 else f"“{line}”"
+    return f"“{line[:LONGEST_QUOTATION]}…”" if len(line) > LONGEST_QUOTATION else f"“{line}”"
 
 
 def listed(names: Collection[str], most: int = 12) -> str:
-    shown = ", ".join(" ".join(name.split())[:60] for name in list(names)[:most])
+    """Join the first names with commas, and count the rest."""
+    shown = ", ".join(" ".join(name.split())[:LONGEST_QUOTATION] for name in list(names)[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def describe(error: Exception) -> str:
-    """One line for a page, whether or not the error was foreseen."""
+    """Word any error as one line, whether or not it was foreseen."""
     if isinstance(error, UserError):
         return str(error)
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    first_line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first_line}"

@@ -14,7 +14,7 @@ from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evalplatform.core.errors import UserError, validate
+from evalplatform.core.errors import Cure, UserError, validate
 from evalplatform.core.limits import TOO_DEEP, check_value
 from evalplatform.files.file import File
 from evalplatform.web.forms import as_file
@@ -64,8 +64,15 @@ class Endpoints(viewsets.GenericViewSet):
                 f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields of "
                 f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MiB in all."
             )
-        refusal = exceptions.ParseError(str(error)) if isinstance(error, UserError) else error
-        return super().handle_exception(refusal)
+        if isinstance(error, UserError):
+            error = exceptions.ParseError(error.worded(as_request_field))
+        return super().handle_exception(error)
+
+
+def as_request_field(cure: Cure) -> str:
+    """Name a setting as a request sends it."""
+    field = f"{cure.group}.{cure.path}"
+    return field if cure.value is None else f"{field} = {json.dumps(cure.value)}"
 
 
 def refuse_unread_fields(serializer: serializers.Serializer) -> None:

@@ -8,7 +8,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.forms.renderers import TemplatesSetting
 
-from evalplatform.core.errors import UserError
+from evalplatform.core.errors import Cure, UserError
 from evalplatform.files.file import File
 
 
@@ -60,10 +60,23 @@ class UploadingForm(forms.Form):
                 self.add_error(field.name, "Choose the file again, or go on without it.")
 
 
+def worded_for_form(error: UserError, form: forms.BaseForm) -> str:
+    """Word an error with the labels of the fields that cure it.
+
+    A field has the name of its setting, unless the form's `fields_by_setting` gives another.
+    """
+
+    def label(cure: Cure) -> str:
+        name = getattr(form, "fields_by_setting", {}).get(cure.path, cure.path)
+        return f"“{form[name].label}”" if name in form.fields else ""
+
+    return error.worded(label)
+
+
 @contextmanager
 def showing_errors(form: forms.BaseForm) -> Iterator[None]:
     """Put a domain function's refusal on the form, so that the page keeps what was entered."""
     try:
         yield
     except UserError as error:
-        form.add_error(None, error.on_page)
+        form.add_error(None, worded_for_form(error, form))

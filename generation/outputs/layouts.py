@@ -6,7 +6,7 @@ from itertools import compress, islice
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
-from evalplatform.core.errors import UserError, quoted
+from evalplatform.core.errors import Cure, UserError, quoted
 from evalplatform.core.options import OptionGroup
 from evalplatform.files.file import File
 from evalplatform.files.tables import (
@@ -187,7 +187,11 @@ def _tabled(table: Table, reading: Reading, source: str, notes: list[str]) -> It
     if not wide and "output" not in roles:
         raise ColumnsError(
             f"{table.name} has the columns {table.listed(table.columns)}. Say which holds the "
-            "outputs (--column output=NAME), or which are systems (--system-columns)."
+            "outputs",
+            Cure("reading", "columns", "output"),
+            ", or which are systems",
+            Cure("reading", "system_columns"),
+            ".",
         )
     if "system" in roles and not wide and not {"item", "input"} & roles.keys():
         raise ColumnsError(f"{table.name} needs an item or an input column to line systems up.")

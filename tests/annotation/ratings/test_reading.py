@@ -160,7 +160,7 @@ def test_a_rubric_fits_by_value_or_by_label_and_only_if_every_value_does():
         (HEADER + "1,a,r1,c,1\n,a,r1,c,2\n", {}, "line 3: the item is blank"),
         (HEADER + "1,a,r1,c,1\n2,,r1,c,2\n", {}, "line 3: the system is blank"),
         ("item,rater,system_a,system_b,winner\n1,r1,x,y,z\n", {}, "line 2, column “winner”"),
-        ("rater,system,value\nr1,a,1\n", {}, "--column item=NAME"),
+        ("rater,system,value\nr1,a,1\n", {}, "says which input was rated"),
         (HEADER, {}, "at least one row"),
     ],
 )

@@ -30,7 +30,6 @@ def test_ratings_that_cannot_be_read_show_the_cause_above_a_preview(owner):
     page = upload(owner, b"item,rater,value\n1,a,1\n1,a,2\n")
     assert "How to read these ratings" in page.text
     assert "line 2" in page.context["problem"]
-    assert upload(owner, b"rater,system,value\nr1,a,1\n").context["problem"].endswith("Name one.")
 
 
 def test_what_is_no_table_is_refused_and_not_kept(owner):
