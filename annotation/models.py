@@ -17,6 +17,8 @@ from generation.models import Batch
 
 
 class Study(models.Model):
+    """Outputs to rate, with the rubric and the design by which they are rated."""
+
     class State(models.TextChoices):
         DRAFT = "draft"  # the only state in which its rubric and design can change
         OPEN = "open"
@@ -51,13 +53,15 @@ class Study(models.Model):
     def rubric(self) -> Rubric:
         if self.state == self.State.DRAFT:
             return Rubric.model_validate(self.stored_rubric)
-        return _frozen(self.pk, self.salt)[0]
+        rubric, _ = _frozen_rubric_and_design(self.pk, self.salt)
+        return rubric
 
     @cached_property
     def design(self) -> Design:
         if self.state == self.State.DRAFT:
             return Design.model_validate(self.stored_design)
-        return _frozen(self.pk, self.salt)[1]
+        _, design = _frozen_rubric_and_design(self.pk, self.salt)
+        return design
 
     def locked(self) -> "Study":
         """Read the study again, and hold it until the transaction ends."""
@@ -87,8 +91,11 @@ class Study(models.Model):
 
 
 @lru_cache(maxsize=100)
-def _frozen(pk: int, salt: str) -> tuple[Rubric, Design]:
-    """What cannot change once a study has opened. The salt tells it from another database's."""
+def _frozen_rubric_and_design(pk: int, salt: str) -> tuple[Rubric, Design]:
+    """Load what cannot change once a study has opened, once for each process.
+
+    The salt is part of the cache's key, and tells the study from one with that id elsewhere.
+    """
     rubric, design = Study.objects.values_list("stored_rubric", "stored_design").get(pk=pk)
     return Rubric.model_validate(rubric), Design.model_validate(design)
 
@@ -100,8 +107,20 @@ class DraftFile(StoredFile):
 
 
 class LogEntry(models.Model):
+    """Something that was done to a study. `text` is for people, and no code may rely on it."""
+
+    class Kind(models.TextChoices):
+        """The kinds of entry that code must find again, because they hold personal details."""
+
+        JOINED = "joined"  # `user` began to rate as `rater`
+        EXCLUDED = "excluded"  # `text` has the reason, and `facts` are the exclusion's effects
+        OTHER = "other"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="log")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)  # or a command
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.OTHER)
+    rater = models.ForeignKey("Rater", models.CASCADE, null=True, related_name="log_entries")
+    facts = JSONTextField(default=dict)
     text = models.TextField()
     created = models.DateTimeField(auto_now_add=True)
 
@@ -140,6 +159,8 @@ class Task(models.Model):
 
 
 class Rater(models.Model):
+    """One person in one study, known by a number and let in by a personal link."""
+
     study = models.ForeignKey(Study, models.PROTECT, related_name="raters")
     number = models.PositiveIntegerField()
     participant = models.CharField(max_length=200, blank=True)  # their id on the shared link
@@ -149,8 +170,8 @@ class Rater(models.Model):
     is_erased = models.BooleanField(default=False)  # nothing says any more who they were
     consented = models.DateTimeField(null=True)
     practice_score = models.FloatField(null=True)  # in per cent, once all of it is done
-    excluded_for = models.TextField(blank=True)
-    ended_links = models.PositiveIntegerField(default=0)  # so that none of them comes back
+    excluded_for = models.TextField(blank=True)  # the reason; empty unless they are excluded
+    ended_links = models.PositiveIntegerField(default=0)  # so that no own link comes back
 
     class Meta:
         ordering = ["number"]
@@ -216,7 +237,8 @@ class Slot(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [
-            # Without the free slots, or a search for one could be led through every study's.
+            # Free slots are left out. Otherwise the database might use this index to search for
+            # one, and go through those of every study.
             models.UniqueConstraint(
                 fields=["rater", "task"],
                 condition=models.Q(rater__isnull=False),
@@ -244,7 +266,7 @@ class Response(models.Model):
     task = models.ForeignKey(Task, models.PROTECT, related_name="responses", db_index=False)
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="responses", db_index=False)
     revision = models.PositiveIntegerField()
-    answers = JSONTextField()  # as blinding.Answers
+    answers = JSONTextField()  # as rubrics.answers.Answers
     order = JSONTextField()  # the task's texts, as this rater saw them
     comment = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
@@ -265,6 +287,8 @@ class Response(models.Model):
 
 
 class Skip(models.Model):
+    """A task that a rater gave back, and is not offered again."""
+
     task = models.ForeignKey(Task, models.PROTECT, related_name="skips")
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="skips")
     reason = models.TextField()

@@ -1,38 +1,48 @@
-"""Erasing what says who a rater was."""
+"""Erasing whatever says who a rater was."""
 
 from django.db import connection, transaction
 
-from annotation.models import Rater
-from annotation.studies.raters import revoke
+from annotation.models import LogEntry, Rater
+from annotation.studies import raters
 from evalplatform.models import User
 
 ERASED = "(erased)"
+CHECKPOINT_WAIT_MILLISECONDS = 500
 
 
 @transaction.atomic
 def erase(rater: Rater, user: User | None = None) -> None:
-    """Forget who they were, and all that they or we wrote in passing. Their answers stay."""
-    row, log = Rater.objects.filter(pk=rater.pk), rater.study.log
-    reason = row.get().excluded_for
-    is_new = row.filter(is_erased=False).update(participant="", user=None, is_erased=True)
-    row.exclude(excluded_for="").update(excluded_for=ERASED)
+    """Erase the rater's identity, link and comments, and all reasons. Their answers stay."""
+    stored = Rater.objects.filter(pk=rater.pk)
+    is_first_time = stored.filter(is_erased=False).update(participant="", user=None, is_erased=True)
+    stored.exclude(excluded_for="").update(excluded_for=ERASED)
     rater.responses.exclude(comment="").update(comment=ERASED)
     rater.skips.update(reason=ERASED)
-    for entry in log.filter(text__startswith=f"Excluded {rater}: "):
-        entry.text = entry.text.replace(f": {reason}", f": {ERASED}", 1)
-        entry.save()
-    log.filter(text=f"Joined as {rater}.").delete()
-    revoke(rater, user)  # which also drops the link's hash, that a participant id could match
-    if is_new:
-        log.create(user=user, text=f"Erased the personal details of {rater}.")
-    transaction.on_commit(_empty_sqlites_log)
+    _erase_from_log(rater)
+    # This also drops the link's hash, which could be matched to a participant id.
+    raters.revoke(rater, user)
+    if is_first_time:
+        rater.study.log.create(user=user, text=f"Erased the personal details of {rater}.")
+    transaction.on_commit(_empty_write_ahead_log)
 
 
-def _empty_sqlites_log() -> None:
-    """It holds old copies of rows. An export under way prevents this, and is not waited for."""
+def _erase_from_log(rater: Rater) -> None:
+    # Such an entry names the account behind the rater.
+    rater.log_entries.filter(kind=LogEntry.Kind.JOINED).delete()
+    for entry in rater.log_entries.filter(kind=LogEntry.Kind.EXCLUDED):
+        effects = raters.ExclusionEffects(**entry.facts)
+        entry.text = raters.describe_exclusion(rater, ERASED, effects)
+        entry.save(update_fields=["text"])
+
+
+def _empty_write_ahead_log() -> None:
+    """Empty SQLite's write-ahead log, which holds old copies of the erased rows.
+
+    An export that is under way prevents this, and is not waited for.
+    """
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            [(usual,)] = cursor.execute("PRAGMA busy_timeout")
-            cursor.execute("PRAGMA busy_timeout = 500")
+            [(usual_wait,)] = cursor.execute("PRAGMA busy_timeout")
+            cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MILLISECONDS}")
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            cursor.execute(f"PRAGMA busy_timeout = {usual}")
+            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")

@@ -1,13 +1,13 @@
 """What researchers do about raters: making and ending links, and excluding their work."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
-from annotation.models import Rater, Ruling, Study
+from annotation.models import LogEntry, Rater, Ruling, Study
 from annotation.rating.joining import add_rater, give_link, link_path
 from annotation.studies.access import visible_studies
 from evalplatform.core.errors import UserError
@@ -24,26 +24,30 @@ class ExclusionEffects:
     rulings_voided: int
 
     def __str__(self) -> str:
-        voided = f", rulings voided: {self.rulings_voided}" if self.rulings_voided else ""
-        return f"tasks reopened: {self.tasks_reopened}{voided}"
+        text = f"tasks reopened: {self.tasks_reopened}"
+        if self.rulings_voided:
+            text += f", rulings voided: {self.rulings_voided}"
+        return text
 
 
 @transaction.atomic
 def invite(study: Study, count: int, user: User | None = None) -> list[tuple[Rater, str]]:
-    """New raters, each with the path of their personal link."""
+    """Add raters, and return each with the path of their personal link."""
     if not 0 < count <= MAX_INVITATIONS:
         raise UserError(f"Invite 1 to {MAX_INVITATIONS:,} raters at a time.")
     study.locked().require_opened()
     tokens = [new_token() for _ in range(count)]
     invited = [(add_rater(study, token), link_path(token)) for token in tokens]
-    names = f"{invited[0][0]} to {invited[-1][0]}" if count > 1 else invited[0][0]
+    first, _ = invited[0]
+    last, _ = invited[-1]
+    names = f"{first} to {last}" if count > 1 else str(first)
     study.log.create(user=user, text=f"Invited {names}.")
     return invited
 
 
 @transaction.atomic
 def renew_link(rater: Rater, user: User | None = None) -> str:
-    """Only a link's hash is stored, so a lost link is replaced. The rater keeps their work."""
+    """Replace the rater's link, which cannot be shown again since only its hash is stored."""
     if rater.is_erased:
         raise UserError(f"The details of {rater} are erased, so nobody can be given their link.")
     if rater.user and not rater.user.is_active:
@@ -68,11 +72,14 @@ def own_link(study: Study, user: User) -> str:
     rater = study.raters.select_for_update(no_key=True).filter(user=user).first()
     if rater is None:
         rater = add_rater(study, new_token(), user=user)
-        study.log.create(user=user, text=f"Joined as {rater}.")
+        study.log.create(
+            user=user, kind=LogEntry.Kind.JOINED, rater=rater, text=f"Joined as {rater}."
+        )
     elif rater.is_revoked:
         raise UserError(f"You are {rater}, whose link is revoked. Replace it on their page.")
-    which = f"{study.salt}:{rater.number}:{rater.ended_links}"
-    return give_link(rater, salted_hmac("own link", which, algorithm="sha256").hexdigest()[:32])
+    identity = f"{study.salt}:{rater.number}:{rater.ended_links}"
+    token = salted_hmac("own link", identity, algorithm="sha256").hexdigest()[:32]
+    return give_link(rater, token)
 
 
 @transaction.atomic
@@ -92,7 +99,8 @@ def rulings_on_votes_of(rater: Rater) -> QuerySet[Ruling]:
 @transaction.atomic
 def exclude(rater: Rater, reason: str, user: User | None = None) -> ExclusionEffects:
     """Take their ratings out of the figures and offer their tasks again. Nothing is deleted."""
-    if not (reason := reason.strip()):
+    reason = reason.strip()
+    if not reason:
         raise UserError("Give a reason for excluding this rater.")
     if not Rater.objects.filter(pk=rater.pk, excluded_for="").update(excluded_for=reason):
         raise UserError(f"{rater} is already excluded.")
@@ -101,12 +109,23 @@ def exclude(rater: Rater, reason: str, user: User | None = None) -> ExclusionEff
     voided = rulings_on_votes_of(rater).update(is_void=True)
     reopened = rater.slots.update(rater=None, taken=None, is_done=False)
     effects = ExclusionEffects(tasks_reopened=reopened, rulings_voided=voided)
-    rater.study.log.create(user=user, text=f"Excluded {rater}: {reason} ({effects})")
+    rater.study.log.create(
+        user=user,
+        kind=LogEntry.Kind.EXCLUDED,
+        rater=rater,
+        facts=asdict(effects),
+        text=describe_exclusion(rater, reason, effects),
+    )
     return effects
+
+
+def describe_exclusion(rater: Rater, reason: str, effects: ExclusionEffects) -> str:
+    return f"Excluded {rater}: {reason} ({effects})"
 
 
 @transaction.atomic
 def renew_shared_link(study: Study, user: User | None = None, *, may_replace: bool = True) -> str:
+    """Make the one link by which many raters can join, and return its path."""
     study = study.locked()
     study.require_opened()
     if study.shared_link_digest and not may_replace:
