@@ -19,7 +19,7 @@ from annotation.models import LogEntry, Study
 from annotation.results import downloads, exports
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
 from annotation.rubrics.design import Design
-from annotation.studies import adjudication, drafts, lifecycle, monitoring, raters
+from annotation.studies import adjudication, drafts, lifecycle, monitoring, more_inputs, raters
 from annotation.studies.access import visible_studies
 from annotation.studies.forecast import forecast
 from annotation.studies.planning import gaps
@@ -145,7 +145,9 @@ class Studies(Endpoints):
         study, changes = self.get_object(), self.checked(DraftChanges)
         if "rubric" in changes:
             with suppress(UserError):  # files that cannot be read yet are reported at opening
-                changes["rubric"] = drafts.suited(changes["rubric"], drafts.draft_outputs(study))
+                changes["rubric"] = drafts.adapt_rubric(
+                    changes["rubric"], drafts.draft_outputs(study)
+                )
         return self.summary(drafts.change_draft(study, **changes))
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -180,7 +182,7 @@ class Studies(Endpoints):
     def inputs(self, request: Request, pk: str) -> Response:
         """Add inputs: from files, from batches, or from what the sample left out."""
         study = self.get_object()
-        lifecycle.add_inputs(study, user=request.user, **self.checked(MoreInputs))
+        more_inputs.add_inputs(study, user=request.user, **self.checked(MoreInputs))
         return self.summary(study)
 
     @extend_schema(request=Name)
@@ -215,7 +217,10 @@ class Studies(Endpoints):
         """Screens rated in the last 15 minutes, agreement so far, and the number of disputes."""
         study = self.get_object()
         return Response(
-            {"screens_lately": monitoring.screens_lately(study), **monitoring.so_far(study)}
+            {
+                "screens_lately": monitoring.screens_lately(study),
+                **asdict(monitoring.interim_figures(study)),
+            }
         )
 
     @extend_schema(responses=Entry(many=True))

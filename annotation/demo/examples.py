@@ -79,7 +79,7 @@ class Demo:
                 Study.objects.filter(pk=study.pk).update(is_example=True)
         found = Study.objects.filter(name=name, is_example=True, raters=None).first()
         if found and found.state == Study.State.DRAFT:
-            return drafts.open_draft(found, None, outputs)
+            return drafts.open_draft(found, None, outputs=outputs)
         return found
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TypedDict, Unpack
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -19,6 +19,16 @@ from generation.outputs.layouts import ColumnsError, Reading
 from generation.outputs.reading import Outputs, read_outputs
 from generation.outputs.stored import gather, require_ended, store_outputs
 
+MAX_NAME_LENGTH = 200
+
+
+class OutputsSource(TypedDict, total=False):
+    """Where a study's outputs come from: either batches, or files and how to read them."""
+
+    batches: Sequence[Batch]
+    files: Sequence[File]
+    reading: Reading
+
 
 def draft_study(
     name: str,
@@ -31,18 +41,19 @@ def draft_study(
     owner: User | None = None,
     outputs: Outputs | None = None,
 ) -> Study:
-    """Files that cannot be read are refused, unless naming their columns could mend that.
+    """Store a draft. Unreadable files are refused, unless naming their columns could mend that.
 
-    `outputs` are those of the batches or files, where the caller has just read them.
+    A caller that has just read the batches or files can pass their `outputs`, to save time.
     """
-    name, reading = name.strip(), reading or Reading()
-    if not 0 < len(name) <= 200:
-        raise UserError("A study's name has 1 to 200 characters.")
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise UserError(f"A study's name has 1 to {MAX_NAME_LENGTH} characters.")
+    reading = reading or Reading()
     if outputs is None:
         with suppress(ColumnsError):
-            outputs = source_outputs(batches, files, reading)
+            outputs = source_outputs(batches=batches, files=files, reading=reading)
     if outputs:
-        rubric = suited(rubric, outputs)
+        rubric = adapt_rubric(rubric, outputs)
     with transaction.atomic():
         try:
             study = Study.objects.create(
@@ -56,13 +67,14 @@ def draft_study(
                 f"There is already a study named “{name}”, yours or somebody else's."
             ) from None
         study.batches.set(batches)
-        study.researchers.set([owner] if owner else [])
+        if owner:
+            study.researchers.add(owner)
         for file in files:
             study.files.create(name=file.name, data=file.data)
     return study
 
 
-def suited(rubric: Rubric, outputs: Outputs) -> Rubric:
+def adapt_rubric(rubric: Rubric, outputs: Outputs) -> Rubric:
     """Have DiP's clauses filled into their sentences, unless the rubric itself says whether to."""
     if "cloze" not in rubric.model_fields_set and outputs.are_dip_clauses:
         return rubric.model_copy(update={"cloze": True})
@@ -76,13 +88,13 @@ def create_study(
     *,
     owner: User | None = None,
     outputs: Outputs | None = None,
-    **source: Any,
+    **source: Unpack[OutputsSource],
 ) -> Study:
-    """Draft and open in one step. A failure leaves no study behind."""
+    """Draft a study and open it, in one step. A failure leaves no study behind."""
     outputs = outputs or source_outputs(**source)
     study = draft_study(name, rubric, design, owner=owner, outputs=outputs, **source)
     try:
-        return open_draft(study, owner, outputs)
+        return open_draft(study, owner, outputs=outputs)
     except BaseException:
         discard(study)
         raise
@@ -95,24 +107,27 @@ def change_draft(
     design: Design | None = None,
     reading: Reading | None = None,
 ) -> Study:
+    """Replace the parts that are given, and return the draft as it is then."""
     parts = {"stored_rubric": rubric, "stored_design": design, "reading": reading}
-    changes = {name: part.model_dump(mode="json") for name, part in parts.items() if part}
-    if not _as_draft(study).update(state=Study.State.DRAFT, **changes):
+    changes = {field: part.model_dump(mode="json") for field, part in parts.items() if part}
+    # The state is set too, so that even an update without changes finds out whether it is a draft.
+    if not _if_still_a_draft(study).update(state=Study.State.DRAFT, **changes):
         raise UserError("This study has opened, so it cannot change. Clone it instead.")
     return Study.objects.get(pk=study.pk)
 
 
 def discard(study: Study) -> None:
     with slots.changing_tasks(study):
-        if not _as_draft(study).exists():
+        if not _if_still_a_draft(study).exists():
             raise UserError("Only a draft can be discarded.")
-        _remove_tasks(study)
-        _as_draft(study).delete()
+        _remove_leftover_tasks(study)
+        _if_still_a_draft(study).delete()
 
 
 def source_outputs(
-    batches: Sequence[Batch] = (), files: Sequence[File] = (), reading: Reading | None = None
+    *, batches: Sequence[Batch] = (), files: Sequence[File] = (), reading: Reading | None = None
 ) -> Outputs:
+    """Read the outputs of either the batches or the files."""
     if bool(batches) == bool(files):
         raise UserError("Either choose batches or give outputs files.")
     if files:
@@ -125,51 +140,60 @@ def draft_files(study: Study) -> list[File]:
     return [stored.file for stored in study.files.all()]
 
 
-def source(study: Study) -> dict[str, Any]:
-    """Where its outputs come from, as `draft_study` takes it."""
-    batches, reading = list(study.batches.all()), Reading(**study.reading)
-    return {"batches": batches, "files": draft_files(study), "reading": reading}
+def source_of(study: Study) -> OutputsSource:
+    return OutputsSource(
+        batches=list(study.batches.all()),
+        files=draft_files(study),
+        reading=Reading(**study.reading),
+    )
 
 
 def draft_outputs(study: Study) -> Outputs:
-    return source_outputs(**source(study))
+    return source_outputs(**source_of(study))
 
 
 def plan_sample(
     outputs: Outputs, rubric: Rubric, design: Design
 ) -> tuple[Outputs, list[planning.Plan]]:
-    """The sample that the design asks for, and its tasks."""
+    """Draw the sample that the design asks for, and return it with the plans of its tasks."""
     design.check_against(rubric)
-    chosen = planning.sampled(outputs, design.sample, design.seed)
-    return chosen, planning.plan_tasks(chosen, rubric, design)
+    sample = planning.sampled(outputs, design.sample, design.seed)
+    return sample, planning.plan_tasks(sample, rubric, design)
 
 
-def open_draft(study: Study, user: User | None, outputs: Outputs | None = None) -> Study:
-    """`outputs` are the draft's own, where the caller has just read them."""
-    rubric, design, outputs = study.rubric, study.design, outputs or draft_outputs(study)
-    chosen, plans = plan_sample(outputs, rubric, design)
+def open_draft(study: Study, user: User | None, *, outputs: Outputs | None = None) -> Study:
+    """Store the draft's tasks, turn its files into a batch, and let raters in.
+
+    A caller that has just read the draft's outputs can pass them, to save time.
+    """
+    rubric, design = study.rubric, study.design
+    outputs = outputs or draft_outputs(study)
+    sample, plans = plan_sample(outputs, rubric, design)
     with slots.changing_tasks(study):
-        if not _as_draft(study).exists():
+        if not _if_still_a_draft(study).exists():
             raise UserError("This study has already opened.")
         # A draft has no raters, so its tasks can be stored bit by bit.
-        _remove_tasks(study)
+        _remove_leftover_tasks(study)
         slots.add_tasks(study, plans)
-        _add_examples(study, Task.Kind.PRACTICE, rubric.practice if design.practice else [])
-        _add_examples(study, Task.Kind.CHECK, rubric.checks if design.checks else [])
-        names = ", ".join(study.files.values_list("name", flat=True))
-        stored = [store_outputs(outputs, names, user)] if names else []
+        if design.practice:
+            _add_examples(study, Task.Kind.PRACTICE, rubric.practice)
+        if design.checks:
+            _add_examples(study, Task.Kind.CHECK, rubric.checks)
+        file_names = ", ".join(study.files.values_list("name", flat=True))
+        batch_of_files = store_outputs(outputs, file_names, user) if file_names else None
         with transaction.atomic():
-            _as_draft(study).update(
+            _if_still_a_draft(study).update(
                 state=Study.State.OPEN,
                 # As they were planned with, even if somebody has just changed them.
                 stored_rubric=study.stored_rubric,
                 stored_design=study.stored_design,
                 recipes=outputs.recipes,
-                gaps=planning.gaps(chosen),
+                gaps=planning.gaps(sample),
             )
-            study.batches.add(*stored)
+            if batch_of_files:
+                study.batches.add(batch_of_files)
             study.files.all().delete()
-            study.log.create(user=user, text=f"Opened. Inputs: {len(chosen.inputs):,}.")
+            study.log.create(user=user, text=f"Opened. Inputs: {len(sample.inputs):,}.")
     return Study.objects.get(pk=study.pk)
 
 
@@ -181,11 +205,12 @@ def _add_examples(study: Study, kind: str, examples: list[Example]) -> None:
         )
 
 
-def _remove_tasks(study: Study) -> None:
-    """What an opening that was cut short has left in a draft."""
+def _remove_leftover_tasks(study: Study) -> None:
+    """Remove what an opening that was cut short has left in a draft."""
     study.slots.all().delete()
     study.tasks.all().delete()
 
 
-def _as_draft(study: Study) -> QuerySet[Study]:
+def _if_still_a_draft(study: Study) -> QuerySet[Study]:
+    """Select the study's row, or nothing if it has opened meanwhile."""
     return Study.objects.filter(pk=study.pk, state=Study.State.DRAFT)

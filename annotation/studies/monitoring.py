@@ -13,18 +13,22 @@ from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subq
 from django.utils import timezone
 
 from annotation.models import Rater, Response, Skip, Slot, Study, Task
-from annotation.rating import checks as quality
+from annotation.rating import checks
 from annotation.results import exports
 from annotation.studies import adjudication
 from evalplatform.core.errors import UserError
 
 PACE_WINDOW = timedelta(minutes=15)
-LARGE = 100  # tasks
-LATEST_TASKS = 1000
+LATEST_TASKS = 1000  # the most that interim figures cover
+# Interim figures on more tasks than this are kept for 20 times as long as they took to work out.
+CACHE_ABOVE_TASKS = 100
+CACHE_TIME_FACTOR = 20
 
 
 @dataclass(frozen=True)
 class Work:
+    """What one rater has done so far."""
+
     rater: Rater
     screens: int
     median_seconds: float | None
@@ -33,79 +37,123 @@ class Work:
     skips: int
 
 
+@dataclass(frozen=True)
+class InterimAgreement:
+    criterion: str
+    alpha: float | None
+    pairwise: float | None
+    why: str | None  # alpha is undefined
+
+
+@dataclass(frozen=True)
+class InterimFigures:
+    agreement: list[InterimAgreement]
+    disputes: int
+    of_latest_tasks: int | None  # how many tasks they cover, if not all
+
+
 def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
-    def count(**which: bool) -> Subquery:
-        slots = Slot.objects.filter(study=OuterRef("pk"), **which).order_by()
-        return Subquery(slots.values(count=Func("pk", function="COUNT")))
+    """Annotate each study with the screens that it wants rated, and those that are done."""
+    slots = Slot.objects.filter(study=OuterRef("pk")).order_by()
 
-    return studies.annotate(wanted=count(), done=F("wanted") - count(is_done=False))
+    def count(counted: QuerySet[Slot]) -> Subquery:
+        return Subquery(counted.values(count=Func("pk", function="COUNT")))
+
+    # By subtraction, because the unfinished slots have an index.
+    unfinished = count(slots.filter(is_done=False))
+    return studies.annotate(wanted=count(slots), done=F("wanted") - unfinished)
 
 
-def raters_short(study: Study) -> int:
-    """How many more to invite, at least: for the overlap, or for what nobody here can take."""
-    design, left = study.design, study.slots.filter(is_done=False)
-    if study.shared_link_digest or study.state == Study.State.CLOSED or not left.exists():
+def raters_to_invite(study: Study) -> int:
+    """Work out how many more raters the study needs, at least, before it can finish."""
+    design = study.design
+    open_slots = study.slots.filter(is_done=False)
+    if study.shared_link_digest or study.state == Study.State.CLOSED or not open_slots.exists():
         return 0
-    able = study.raters.filter(excluded_for="", is_revoked=False)
-    able = able.exclude(practice_score__lt=design.pass_mark)
-    own = {"task": OuterRef("task"), "rater": OuterRef(OuterRef("pk"))}
-    theirs = left.filter(
-        ~Exists(Slot.objects.filter(**own, is_done=True)), ~Exists(Skip.objects.filter(**own))
+    active = study.raters.filter(excluded_for="", is_revoked=False)
+    active = active.exclude(practice_score__lt=design.pass_mark)
+    most_on_a_task = design.raters + 1 if design.rated_twice else design.raters
+    missing = most_on_a_task - active.count()
+    if missing > 0:
+        return missing
+
+    # There are enough, unless none of them can take anything that is left.
+    same_task_and_rater = {"task": OuterRef("task"), "rater": OuterRef(OuterRef("pk"))}
+    slots_for_the_rater = open_slots.filter(
+        ~Exists(Slot.objects.filter(**same_task_and_rater, is_done=True)),
+        ~Exists(Skip.objects.filter(**same_task_and_rater)),
     )
-    free = able.filter(Exists(theirs))
+    with_work = active.filter(Exists(slots_for_the_rater))
     if design.quota:
-        free = free.alias(done=Count("slots", Q(slots__is_done=True))).filter(done__lt=design.quota)
-    return max(design.raters + bool(design.rated_twice) - able.count(), int(not free.exists()))
+        with_work = with_work.alias(done=Count("slots", filter=Q(slots__is_done=True)))
+        with_work = with_work.filter(done__lt=design.quota)
+    return 0 if with_work.exists() else 1
 
 
 def screens_lately(study: Study) -> int:
-    recent = study.current_responses().filter(created__gt=timezone.now() - PACE_WINDOW)
-    return recent.count()
+    return study.current_responses().filter(created__gt=timezone.now() - PACE_WINDOW).count()
 
 
 def work_of(raters: Iterable[Rater]) -> list[Work]:
+    """Sum up the work of each of the raters, in a fixed number of queries."""
     raters = list(raters)
-    times = defaultdict(list)
-    first = Response.objects.filter(rater__in=raters, revision=1, task__kind=Task.Kind.REAL)
-    for rater, seconds in first.values_list("rater", "seconds"):
-        times[rater].append(seconds)
-    skipped = Skip.objects.filter(rater__in=raters).values_list("rater").annotate(Count("pk"))
-    skips, checks = dict(skipped.order_by()), quality.check_results(raters)
-    return [
-        Work(
-            rater,
-            len(times[rater.pk]),
-            median(known) if (known := [s for s in times[rater.pk] if s is not None]) else None,
-            len(checks.get(rater.pk, [])),
-            checks.get(rater.pk, []).count(False),
-            skips.get(rater.pk, 0),
+    responses = Response.objects.filter(rater__in=raters, revision=1, task__kind=Task.Kind.REAL)
+    seconds_by_rater = defaultdict(list)
+    for rater_id, seconds in responses.values_list("rater", "seconds"):
+        seconds_by_rater[rater_id].append(seconds)
+    skips = Skip.objects.filter(rater__in=raters).order_by()
+    skips_by_rater = dict(skips.values_list("rater").annotate(Count("pk")))
+    checks_by_rater = checks.check_results(raters)
+
+    work = []
+    for rater in raters:
+        screens = seconds_by_rater[rater.pk]
+        times = [seconds for seconds in screens if seconds is not None]
+        passed = checks_by_rater.get(rater.pk, [])
+        work.append(
+            Work(
+                rater=rater,
+                screens=len(screens),
+                median_seconds=median(times) if times else None,
+                checks=len(passed),
+                checks_failed=passed.count(False),
+                skips=skips_by_rater.get(rater.pk, 0),
+            )
         )
-        for rater in raters
-    ]
+    return work
 
 
-def so_far(study: Study) -> dict[str, Any]:
-    """Agreement and disputes. In a large study they lag, and cover only the latest tasks, so that
-    watching costs raters little."""
-    key = f"so-far-{study.salt}"
-    if (found := cache.get(key)) is None:
-        started = time.thread_time()
-        # Those with two ratings or more, since one rater may be far ahead of the others.
-        done = study.slots.filter(is_done=True).values("task").annotate(ratings=Count("pk"))
-        shared = done.filter(ratings__gt=1).order_by("-task_id").values_list("task", flat=True)
-        latest = list(shared[:LATEST_TASKS])
-        disputes = adjudication.disputes(study, task__in=latest)
-        found = {
-            "agreement": _agreement(study, latest) if latest and exports.has_ratings(study) else [],
-            "disputes": sum(len(each.votes) for each in disputes),
-            "of_latest_tasks": LATEST_TASKS if len(latest) == LATEST_TASKS else None,
-        }
-        if len(latest) > LARGE:
-            cache.set(key, found, 20 * (time.thread_time() - started))
-    return found
+def interim_figures(study: Study) -> InterimFigures:
+    """Give the agreement and the number of disputes so far.
+
+    In a large study they lag, and cover only the latest tasks, so that watching it takes little
+    time from its raters.
+    """
+    cache_key = f"interim-figures-{study.salt}"
+    if cached := cache.get(cache_key):
+        return cached
+    started = time.thread_time()
+    tasks = _latest_tasks_rated_twice(study)
+    disputes = adjudication.disputes(study, task__in=tasks)
+    figures = InterimFigures(
+        agreement=_agreement(study, tasks) if tasks and exports.has_ratings(study) else [],
+        disputes=sum(len(dispute.votes) for dispute in disputes),
+        of_latest_tasks=LATEST_TASKS if len(tasks) == LATEST_TASKS else None,
+    )
+    if len(tasks) > CACHE_ABOVE_TASKS:
+        cache.set(cache_key, figures, CACHE_TIME_FACTOR * (time.thread_time() - started))
+    return figures
 
 
-def _agreement(study: Study, tasks: list[int]) -> list[dict[str, Any]]:
+def _latest_tasks_rated_twice(study: Study) -> list[int]:
+    """List the latest tasks with two ratings or more. One rater may be far ahead of the others."""
+    rated = study.slots.filter(is_done=True).values("task").annotate(ratings=Count("pk"))
+    latest = rated.filter(ratings__gt=1).order_by("-task_id")[:LATEST_TASKS]
+    return list(latest.values_list("task", flat=True))
+
+
+def _agreement(study: Study, tasks: list[int]) -> list[InterimAgreement]:
+    # Imported here, so that a server that only takes ratings does not load pandas.
     from annotation.ratings.coding import code_ratings
     from annotation.ratings.options import ScaleOptions
     from annotation.reports.computing.criteria import agreement_on
@@ -114,14 +162,16 @@ def _agreement(study: Study, tasks: list[int]) -> list[dict[str, Any]]:
         ratings = code_ratings(exports.ratings_frame(study, tasks), study.rubric, ScaleOptions())
     except UserError:  # every answer so far was left blank
         return []
-    figures = ((each.question, agreement_on(each)) for each in ratings.criteria)
-    return [
-        {
-            "criterion": question.title,
-            "alpha": found.krippendorff_alpha.value,
-            "pairwise": found.pairwise.value,
-            "why": found.krippendorff_alpha.why,
-        }
-        for question, found in figures
-        if question
-    ]
+    figures = []
+    for criterion in ratings.criteria:
+        if criterion.question:
+            agreement = agreement_on(criterion)
+            figures.append(
+                InterimAgreement(
+                    criterion=criterion.question.title,
+                    alpha=agreement.krippendorff_alpha.value,
+                    pairwise=agreement.pairwise.value,
+                    why=agreement.krippendorff_alpha.why,
+                )
+            )
+    return figures

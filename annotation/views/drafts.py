@@ -166,7 +166,9 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
         elif action in ("save", "rubric"):
             drafts.change_draft(study, design=design, reading=reading)
             return redirect("rubric", study.pk) if action == "rubric" else redirect(study)
-        outputs = drafts.source_outputs(list(study.batches.all()), files, reading)
+        outputs = drafts.source_outputs(
+            batches=list(study.batches.all()), files=files, reading=reading
+        )
         context["outputs"] = outputs
         context["first"] = [
             (input, [each for each in outputs.system_outputs if each.item == input.item][:6])

@@ -14,7 +14,7 @@ from annotation.demo import examples as demo
 from annotation.models import Rater, Study, Task
 from annotation.results import exports
 from annotation.rubrics.answers import tidy_typing
-from annotation.studies import drafts, erasure, lifecycle, monitoring, raters
+from annotation.studies import drafts, erasure, lifecycle, monitoring, more_inputs, raters
 from annotation.studies.access import visible_studies
 from annotation.views.drafts import DRAFT_ACTIONS, SourceForm, draft_page, opened_already
 from evalplatform.core.errors import UserError
@@ -133,8 +133,8 @@ def study_page(
         "tasks": study.tasks.filter(kind=Task.Kind.REAL).count(),
         "late": study.current_responses(late=True).count(),
         "pace": monitoring.screens_lately(study),
-        "so_far": monitoring.so_far(study),
-        "short": monitoring.raters_short(study),
+        "so_far": monitoring.interim_figures(study),
+        "short": monitoring.raters_to_invite(study),
         "page": page,
         "work": monitoring.work_of(page),
         "links": [(rater, absolute_url(request, path)) for rater, path in links or []],
@@ -184,7 +184,7 @@ def inputs(request: Request, pk: int) -> HttpResponse:
     def add() -> int:
         given = sent.cleaned_data
         batches, files = given.get("batches", []), given.get("outputs", [])
-        return lifecycle.add_inputs(
+        return more_inputs.add_inputs(
             study, batches=batches, files=files, count=given["count"], user=user
         )
 

@@ -10,7 +10,7 @@ from annotation.ratings.typed import split
 from annotation.results.exports import export_lines, study_report
 from annotation.rubrics import BUILT_IN, load_rubric
 from annotation.rubrics.design import Design
-from annotation.studies import drafts, lifecycle, monitoring, raters
+from annotation.studies import drafts, lifecycle, monitoring, more_inputs, raters
 from annotation.studies.forecast import forecast
 from annotation.studies.planning import gaps
 from evalplatform.core.errors import UserError, listed, validate
@@ -79,7 +79,7 @@ class Command(DatabaseCommand):
                 self.stdout.write(f"{each}\t{each.state}\t{each.done} of {each.wanted} rated")
         elif action == "create":
             self.create(name, options)
-        elif action in lifecycle.VERBS:
+        elif action in lifecycle.STATE_BY_VERB:
             study = lifecycle.set_state(lifecycle.study_named(name), action, None)
             self.stdout.write(f"“{study}” is {study.state}.")
         else:
@@ -102,7 +102,7 @@ class Command(DatabaseCommand):
         if not options["preview"]:
             self.opened(drafts.create_study(name, rubric, design, outputs=outputs, **source))
             return
-        rubric = drafts.suited(rubric, outputs)
+        rubric = drafts.adapt_rubric(rubric, outputs)
         chosen, plans = drafts.plan_sample(outputs, rubric, design)
         _warn_of(gaps(chosen))
         found, first = forecast(plans, rubric, design), next(iter(chosen.inputs.values()))
@@ -123,7 +123,7 @@ class Command(DatabaseCommand):
     def clone(self, study: Study, options: dict[str, Any]) -> None:
         design = _design(study.design, options)
         self.opened(
-            drafts.create_study(options["new"], study.rubric, design, **drafts.source(study))
+            drafts.create_study(options["new"], study.rubric, design, **drafts.source_of(study))
         )
 
     def opened(self, study: Study) -> None:
@@ -132,7 +132,7 @@ class Command(DatabaseCommand):
         self.stdout.write(f"“{study}” is open. Systems: {systems}. Screens to rate: {screens:,}.")
 
     def add(self, study: Study, options: dict[str, Any]) -> None:
-        added = lifecycle.add_inputs(study, count=options["count"], **_source(options))
+        added = more_inputs.add_inputs(study, count=options["count"], **_source(options))
         _warn_of(lifecycle.study_named(study.name).gaps)
         self.stdout.write(f"Inputs added: {added:,}.")
 

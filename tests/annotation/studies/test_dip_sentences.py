@@ -12,8 +12,9 @@ from django.utils.html import strip_tags
 from annotation.models import Study
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.design import Design
-from annotation.studies import drafts, lifecycle
+from annotation.studies import drafts, lifecycle, more_inputs
 from evalplatform.core.cloze import spans
+from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from generation.outputs.reading import read_outputs
 from generation.outputs.stored import export_lines, gather, store_outputs
@@ -75,13 +76,29 @@ def test_a_new_file_is_read_beside_one_that_was_written_tokenised():
     assert [each.input for each in read_outputs(files).system_outputs] == [TYPED, TYPED]
 
 
-@pytest.mark.parametrize(("imported", "is_filled"), [(False, True), (True, False)])
-def test_an_upgrade_makes_a_draft_of_a_generated_batch_cloze(imported, is_filled):
+def is_cloze_after_an_upgrade(**source):
     rubric = Rubric.model_validate(dict(load_rubric("likert")) | {"cloze": False})
-    drafts.draft_study("Old", rubric, Design(), batches=[batch_of(TOKENISED, imported=imported)])
+    drafts.draft_study("Old", rubric, Design(), **source)
     migration = import_module("annotation.migrations.0004_cloze_studies")
     migration.make_studies_of_dip_cloze(apps, connection.schema_editor())
-    assert Study.objects.get().rubric.cloze == is_filled
+    return Study.objects.get().rubric.cloze
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_an_upgrade_makes_a_draft_of_a_batch_of_clauses_cloze(imported):
+    assert is_cloze_after_an_upgrade(batches=[batch_of(TOKENISED, imported=imported)])
+
+
+@pytest.mark.parametrize(
+    ("records", "is_cloze"),
+    [
+        (clause_records(), True),
+        ([record | {"input": "Fill the [BLANK]."} for record in clause_records()], False),
+        ([{"columns": "that are", "not": "named yet"}], False),
+    ],
+)
+def test_an_upgrade_makes_a_draft_of_a_file_cloze_only_if_it_holds_clauses(records, is_cloze):
+    assert is_cloze_after_an_upgrade(files=[outputs_file(records)]) == is_cloze
 
 
 @pytest.mark.parametrize("name", ["likert", "pairwise", "preconditions"])
@@ -120,3 +137,18 @@ def test_an_uploaded_file_keeps_each_outputs_precision():
     records = [each | {"precision": given[at]} for at, each in enumerate(text_records())]
     batch = store_outputs(read_outputs([outputs_file(records)]), "upload", None)
     assert [json.loads(line)["precision"] for line in export_lines(batch)] == given
+
+
+def test_a_regenerated_file_adds_only_the_sentences_that_a_tokenised_study_lacks():
+    def record(item, input, output=CLAUSE):
+        return {"item": item, "input": input, "system": "dip", "output": output}
+
+    study = make_study([record(1, TOKENISED)], "likert")
+    new_sentence = "After [BLANK], Kim <event>left</event>."
+    regenerated = outputs_file([record(1, TYPED), record(2, new_sentence)])
+    assert more_inputs.add_inputs(study, files=[regenerated]) == 1
+    assert [task.input for task in study.tasks.all()] == [TOKENISED, new_sentence]
+
+    other_clause = outputs_file([record(1, TYPED, "she <pre> forgot </pre> the code")])
+    with pytest.raises(UserError, match="Item 1 is already in the study"):
+        more_inputs.add_inputs(study, files=[other_clause])

@@ -9,7 +9,7 @@ from annotation.reports.formats import FORMATS
 from annotation.results.exports import export_lines, study_report
 from annotation.rubrics import load_rubric
 from annotation.rubrics.design import Design
-from annotation.studies import drafts, lifecycle, planning
+from annotation.studies import drafts, more_inputs, planning
 from annotation.studies.forecast import forecast
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import SystemOutput
@@ -115,7 +115,7 @@ def test_an_input_that_differs_in_indentation_can_be_added():
     first = records("x = 1", a="p", b="q")
     study = make_study(first, "likert")
     more = [*first, *records("  x = 1", "2", a="p", b="q")]
-    assert lifecycle.add_inputs(study, files=[outputs_file(more)]) == 1
+    assert more_inputs.add_inputs(study, files=[outputs_file(more)]) == 1
     assert {task.input for task in study.tasks.all()} == {"x = 1", "  x = 1"}
 
 
@@ -126,9 +126,9 @@ def test_a_study_whose_texts_were_trimmed_takes_its_own_file_with_more_rows():
     run = study.batches.get().runs.get(system="b")
     Output.objects.create(run=run, input=Input.objects.get(), texts=[])
     with pytest.raises(UserError, match="already has all of these inputs"):
-        lifecycle.add_inputs(study, files=[outputs_file(first)])
+        more_inputs.add_inputs(study, files=[outputs_file(first)])
     more = [*first, *records(" New", "2", a=WRONG, b="")]
-    assert lifecycle.add_inputs(study, files=[outputs_file(more)]) == 1
+    assert more_inputs.add_inputs(study, files=[outputs_file(more)]) == 1
     assert sorted((task.input, task.texts) for task in study.tasks.all()) == [
         (" New", [""]),
         (" New", [WRONG]),

@@ -1,0 +1,147 @@
+"""Adding inputs to a study that has opened."""
+
+from collections.abc import Sequence
+
+from annotation.models import Study, Task
+from annotation.studies import drafts, planning, slots
+from evalplatform.core.cloze import is_dip_sentence
+from evalplatform.core.errors import UserError
+from evalplatform.core.texts import SystemOutput
+from evalplatform.files.file import File
+from evalplatform.models import User
+from generation.models import Batch
+from generation.outputs.layouts import Reading
+from generation.outputs.reading import Outputs
+from generation.outputs.stored import gather, require_ended, store_outputs
+from generation.systems.dip.markup import tokenize
+
+
+def add_inputs(
+    study: Study,
+    *,
+    batches: Sequence[Batch] = (),
+    files: Sequence[File] = (),
+    count: int | None = None,
+    user: User | None = None,
+) -> int:
+    """Add inputs from batches or files, or else from what the sample left out. Return how many.
+
+    With a `count`, that many are drawn at random.
+    """
+    study.require_opened()
+    study.require_real()
+    if batches:
+        require_ended(batches)
+    uploaded = None
+    if files:
+        uploaded = drafts.source_outputs(files=files, reading=Reading(**study.reading))
+    with slots.changing_tasks(study):
+        study.refresh_from_db(fields=["gaps"])
+        own_batches = list(study.batches.all())
+        known = gather(own_batches)
+        all_batches = {*own_batches, *batches}
+        batch_of_files = None
+        if uploaded:
+            new = _without_known_inputs(uploaded, known)
+            if new.inputs:
+                batch_of_files = store_outputs(new, ", ".join(file.name for file in files), user)
+                all_batches.add(batch_of_files)
+        # Whoever gives more outputs does not ask for those that the sample left out.
+        passed_over = set(known.inputs) if files or batches else set()
+        try:
+            return _add_tasks(
+                study, list(all_batches), passed_over=passed_over, count=count, user=user
+            )
+        except UserError:
+            if batch_of_files:
+                batch_of_files.delete()
+            raise
+
+
+def _without_known_inputs(uploaded: Outputs, known: Outputs) -> Outputs:
+    """Keep only the new inputs, since people add rows to the file that they began with.
+
+    A known input that comes with another output is refused.
+    """
+    # An input is known by its text, or by its item if the file has no inputs.
+    known_names = {input.text or item for item, input in known.inputs.items()}
+    names = {
+        item: _as_stored(input.text, known_names) or item for item, input in uploaded.inputs.items()
+    }
+    known_rows = {_row_identity(row.input or row.item, row) for row in known.system_outputs}
+    items_with_new_rows = set()
+    for row in uploaded.system_outputs:
+        if _row_identity(names[row.item], row) in known_rows:
+            continue
+        if names[row.item] in known_names:
+            raise UserError(
+                f"Item {row.item} is already in the study, but not with this output of "
+                f"{row.system}. Only new inputs can be added. Without an item column or inputs, "
+                "give the old lines followed by the new."
+            )
+        items_with_new_rows.add(row.item)
+
+    known_but_absent = known_names - set(names.values())
+    new_items = []
+    for item, name in names.items():
+        # 0.1.0 stored inputs without the white space at their ends.
+        was_stored_trimmed = name.strip() in known_but_absent and item not in items_with_new_rows
+        if name not in known_names and not was_stored_trimmed:
+            new_items.append(item)
+    return uploaded.only(new_items)
+
+
+def _as_stored(input: str, known_names: set[str]) -> str:
+    """Give a DiP sentence in its tokenised form if the study has it so, as 0.1.0 wrote them."""
+    if input not in known_names and is_dip_sentence(input):
+        tokenised = " ".join(tokenize(input))
+        if tokenised in known_names:
+            return tokenised
+    return input
+
+
+def _row_identity(input_name: str, row: SystemOutput) -> str:
+    """Identify a row by what 0.1.0 would have stored of it, so its studies know their files."""
+    trimmed = [text.strip() if isinstance(text, str) else text for text in row.outputs]
+    return repr((input_name.strip() or row.item, row.system, [text for text in trimmed if text]))
+
+
+def _add_tasks(
+    study: Study,
+    batches: list[Batch],
+    *,
+    passed_over: set[str],
+    count: int | None,
+    user: User | None,
+) -> int:
+    """Add tasks for the batches' items that the study lacks, and return the number of inputs."""
+    outputs = gather(batches)
+    if outputs.recipes.keys() != study.recipes.keys():
+        raise UserError(
+            f"New outputs must be from the same systems ({', '.join(study.recipes)}), unchanged, "
+            "and for new inputs. To compare other systems, make a new study."
+        )
+    rated_inputs = dict(study.tasks.filter(kind=Task.Kind.REAL).values_list("item", "input"))
+    if any(outputs.inputs[item].text != text for item, text in rated_inputs.items()):
+        raise UserError("An older batch uses this study's item names. Upload its outputs instead.")
+
+    items_with_gaps = {item for items in study.gaps.values() for item in items}
+    items_in_study = rated_inputs.keys() | items_with_gaps
+    candidates = outputs.only(outputs.inputs.keys() - items_in_study - passed_over)
+    if not candidates.inputs:
+        problem = "The study already has all of these inputs."
+        if passed_over - items_in_study:
+            problem += " To add those that it left out, give no outputs."
+        raise UserError(problem)
+
+    design = study.design.model_copy(update={"sample": count})
+    sample, plans = drafts.plan_sample(candidates, study.rubric, design)
+    planning.check_screens(study.slots.count() + sum(plan.raters for plan in plans))
+    # In this order, so that after a crash the rest can be added as what was left out.
+    study.batches.add(*batches)
+    slots.add_tasks(study, plans)
+    for system, items in planning.gaps(sample).items():
+        study.gaps.setdefault(system, []).extend(items)
+    study.save(update_fields=["gaps"])
+    study.log.create(user=user, text=f"Added inputs: {len(sample.inputs):,}.")
+    return len(sample.inputs)
