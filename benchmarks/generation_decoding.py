@@ -16,10 +16,10 @@ import ctranslate2
 from benchmarks.generation_cases import DEV, at, timed
 from benchmarks.stages import print_row
 from evalplatform.files.file import File
-from generation.engine.clauses import ClauseWriter
-from generation.engine.runtime import PRECISIONS, load_tokenizer
-from generation.engine.search import search
-from generation.engine.seq2seq import Seq2SeqDecoder, Wording
+from generation.engine.backend.runtime import PRECISIONS, load_tokenizer
+from generation.engine.decoding.completer import Completer
+from generation.engine.decoding.search import search
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder, Wording
 from generation.systems.dip.data import clause_data
 from generation.systems.dip.markup import trigger_of
 from generation.systems.dip.prompts import control_code, spell
@@ -76,7 +76,7 @@ def their_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
 
 
 def our_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
-    writer = ClauseWriter(name)
+    writer = Completer(name)
     writer.decoder.end_tokens = set()
     return lambda: [writer.complete(sentence, codes, CLAUSE_TOKENS) for sentence in sentences]
 

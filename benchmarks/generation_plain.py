@@ -11,9 +11,9 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
-from generation.engine.pair_classifier import PairClassifier
-from generation.engine.seq2seq import Wording
-from generation.systems.dip.protocols import Completion
+from generation.engine.completion import Completion
+from generation.engine.decoding.seq2seq import Wording
+from generation.engine.encoders.pair_classifier import PairClassifier
 from generation.systems.subevent_writer.options import WriterSettings
 from generation.systems.subevent_writer.processes import END, Process
 from generation.systems.subevent_writer.writer import Judge, Proposal, Propose, distinct

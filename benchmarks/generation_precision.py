@@ -8,7 +8,7 @@ import psutil
 from benchmarks.generation_cases import Case, parser, timed, trained
 from benchmarks.stages import print_row
 from evalplatform.core.texts import SystemOutput
-from generation.engine.runtime import PRECISIONS, free_memory
+from generation.engine.backend.runtime import PRECISIONS, free_memory
 from generation.metrics.summary import summarise
 from generation.metrics.tables import as_text
 from generation.systems import catalog

@@ -25,7 +25,7 @@ from benchmarks.generation_cases import (
     trained,
 )
 from benchmarks.stages import print_row
-from generation.engine.runtime import PRECISIONS, free_memory
+from generation.engine.backend.runtime import PRECISIONS, free_memory
 from generation.systems.dip import pipeline
 from generation.systems.subevent_writer.checkpoints import describe, description
 from generation.systems.subevent_writer.controller import load_judge

@@ -91,7 +91,7 @@ class Benchmark:
         path = self.work / "re-ranker.test.json"
         if not path.exists():
             from evalplatform.files.file import File
-            from generation.engine.pair_classifier import PairClassifier
+            from generation.engine.encoders.pair_classifier import PairClassifier
             from generation.systems.dip.data import read_pairs
             from generation.systems.dip.training import ranker_figures
 

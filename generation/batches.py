@@ -16,11 +16,12 @@ from evalplatform.files.file import File
 from evalplatform.models import User
 from evalplatform.operations import bulk
 from generation import trainings
+from generation.engine.workspace import Progress
 from generation.jobs import loaded, queues
 from generation.jobs.lease import Lease, Outcome
 from generation.models import Batch, Checkpoint, Chunk, Input, Job, Output, Queue, Run
 from generation.systems import catalog, interface
-from generation.systems.interface import Progress, System
+from generation.systems.interface import System
 
 
 def visible_batches(user: User) -> QuerySet[Batch]:

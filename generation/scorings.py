@@ -7,13 +7,13 @@ from django.db.models import QuerySet
 
 from evalplatform.core.errors import UserError
 from evalplatform.models import User
+from generation.engine.workspace import Progress
 from generation.jobs import queues
 from generation.jobs.lease import Lease, Outcome
 from generation.metrics.tables import input_counts
 from generation.models import Batch, Chunk, Job, Output, Scoring
 from generation.outputs.stored import gather, require_ended
 from generation.systems import catalog
-from generation.systems.interface import Progress
 
 
 def visible_scorings(user: User) -> QuerySet[Scoring]:

@@ -14,11 +14,12 @@ from django.db.models import QuerySet
 from evalplatform.core.errors import UserError, validate
 from evalplatform.files.file import File
 from evalplatform.models import User
+from generation.engine.workspace import Progress, Workspace
 from generation.jobs import chunks, devices, queues
 from generation.jobs.lease import Lease, Outcome, Unable
 from generation.models import Checkpoint, Chunk, DataFile, Job, Queue, Training, Worker
 from generation.systems import catalog
-from generation.systems.interface import Corpus, Family, Progress, System, Workspace
+from generation.systems.interface import Corpus, Family, System
 
 
 def default_queue(own_worker: Worker | None = None) -> str:

@@ -1,4 +1,8 @@
-"""The only code that imports torch or transformers."""
+"""Runs and trains models. It is the only code that imports torch, and it knows no system.
+
+The modules beside this one are what callers pass in and get back. They are free of torch, so that
+the web process can import them. The folders are not.
+"""
 
 import os
 

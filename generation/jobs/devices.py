@@ -20,13 +20,13 @@ def gpu() -> str:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return ""
-    from generation.engine import runtime
+    from generation.engine.backend import runtime
 
     return runtime.device_name() if runtime.device().type == "cuda" else ""
 
 
 def precision() -> str:
-    from generation.engine import runtime
+    from generation.engine.backend import runtime
 
     return runtime.precision()
 
@@ -39,6 +39,6 @@ def out_of_memory(error: Exception) -> bool:
 
 def free_memory() -> None:
     if "torch" in sys.modules:
-        from generation.engine import runtime
+        from generation.engine.backend import runtime
 
         runtime.free_memory()

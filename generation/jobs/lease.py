@@ -11,10 +11,10 @@ from typing import Any, Self
 from django.db import Error, connection
 
 from evalplatform.core.errors import UserError, describe
+from generation.engine.workspace import Progress
 from generation.jobs import chunks
 from generation.jobs.queues import LEASE
 from generation.models import Chunk
-from generation.systems.interface import Progress
 
 HEARTBEAT_SECONDS = min(1, LEASE.total_seconds() / 10)
 logger = logging.getLogger(__name__)

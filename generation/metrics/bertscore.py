@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalplatform.core.errors import UserError
-from generation.engine.token_vectors import TokenEncoder
+from generation.engine.encoders.token_vectors import TokenEncoder
 
 # The layers that the bert-score package uses.
 LAYERS = {

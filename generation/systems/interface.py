@@ -1,15 +1,16 @@
 """What a family of systems gives the platform, and what it is given in return."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from evalplatform.core.options import OptionGroup
 from evalplatform.core.texts import Input, SystemOutput, Text
 from evalplatform.files.file import File
+from generation.engine.workspace import Workspace
 from generation.metrics.measures import Measure
 
 # The type of every option that lets a model be quantised.
@@ -31,15 +32,6 @@ class Result:
     note: str = ""
 
 
-class Progress(NamedTuple):
-    """One moment of a part's training. `done` runs from 0 to 1 over the whole part."""
-
-    done: float
-    stage: str
-    loss: float | None = None
-    dev_loss: float | None = None
-
-
 @dataclass(frozen=True)
 class Corpus:
     """The files to learn from. A part tells them apart by their content."""
@@ -47,24 +39,6 @@ class Corpus:
     train: Sequence[File]
     dev: Sequence[File] = ()
     limit: int | None = None  # train on the first N records only
-
-
-@dataclass(frozen=True)
-class Workspace:
-    folder: Path  # empty; becomes the checkpoint
-    scratch: Path  # outlives a killed worker, so that training can resume
-    earlier: Mapping[str, Path]  # checkpoints of the system's earlier parts
-    recipe: Mapping[str, Any]
-    seed: int
-    progress: Callable[[Progress], None]  # raises once the training is cancelled
-
-    def within(self, start: float, end: float) -> "Workspace":
-        """For a stage that takes this stretch of the part's progress."""
-
-        def report(moment: Progress) -> None:
-            self.progress(moment._replace(done=start + moment.done * (end - start)))
-
-        return replace(self, progress=report)
 
 
 @dataclass(frozen=True)

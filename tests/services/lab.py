@@ -93,7 +93,7 @@ def gate(name):
 
 
 def while_training(workspace):
-    from generation.systems.interface import Progress
+    from generation.engine.workspace import Progress
 
     saved = workspace.scratch / "steps"
     steps = json.loads(saved.read_text()) if saved.exists() else []

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from generation.engine.completion import Completion
 from generation.systems.dip.options import BeamSettings, RpsPostSettings, RpsSettings
 from generation.systems.dip.prompts import OPEN, infiller_prompt
-from generation.systems.dip.protocols import Completion, Infiller, Ranker
+from generation.systems.dip.protocols import Infiller, Ranker
 from generation.systems.dip.selection import Candidate, conclude, post_process, screen, usable
 from generation.systems.interface import Result
 

@@ -8,8 +8,8 @@ from evalplatform.core.errors import UserError
 from evalplatform.core.texts import Input
 from evalplatform.files.file import File
 from evalplatform.files.tables import Record, is_json, read_records
+from generation.engine.span_pairs import SpanPair, WordRange
 from generation.systems.dip.markup import tidy_clause, tidy_input
-from generation.systems.dip.pairs import Pair, Span
 from generation.systems.held_out import hold_out
 from generation.systems.inputs import collect_inputs, list_records, unquoted
 from generation.systems.interface import Corpus
@@ -61,8 +61,8 @@ def clause_data(
     return (train, dev) if dev else hold_out(train, lambda each: each.sentence, *HELD_OUT, seed)
 
 
-def pair_data(corpus: Corpus, seed: int = 0) -> tuple[list[Pair], list[Pair]]:
-    def read(files: Sequence[File]) -> list[Pair]:
+def pair_data(corpus: Corpus, seed: int = 0) -> tuple[list[SpanPair], list[SpanPair]]:
+    def read(files: Sequence[File]) -> list[SpanPair]:
         return [pair for file in files if is_json(file) for pair in read_pairs(file)]
 
     train, dev = read(corpus.train)[: corpus.limit], read(corpus.dev)
@@ -78,7 +78,7 @@ def pair_data(corpus: Corpus, seed: int = 0) -> tuple[list[Pair], list[Pair]]:
     return train, dev
 
 
-def read_pairs(file: File) -> Iterator[Pair]:
+def read_pairs(file: File) -> Iterator[SpanPair]:
     for line, values in read_records(file, ["sent", "source", "target", "label"]):
         try:
             if not isinstance(values["sent"], str):
@@ -90,10 +90,10 @@ def read_pairs(file: File) -> Iterator[Pair]:
             source, target = (_span(values, name, len(words)) for name in ("source", "target"))
         except ValueError as error:
             raise file.error(line, str(error)) from None
-        yield Pair(words, source, target, int(values["label"]))
+        yield SpanPair(words, source, target, int(values["label"]))
 
 
-def _span(values: dict[str, Any], name: str, length: int) -> Span:
+def _span(values: dict[str, Any], name: str, length: int) -> WordRange:
     match values[name]:
         case {"idx": [int(start), int(end)]} if 0 <= start < end <= length:
             return start, end

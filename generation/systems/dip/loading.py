@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evalplatform.core.errors import UserError
-from generation.engine.clauses import ClauseWriter
-from generation.engine.pair_classifier import PairClassifier
+from generation.engine.decoding.completer import Completer
+from generation.engine.encoders.pair_classifier import PairClassifier
 from generation.systems.dip import baselines, pipeline
 from generation.systems.dip.options import BeamSettings, DipSettings, RpsPostSettings, RpsSettings
 from generation.systems.interface import Generate
@@ -16,13 +16,13 @@ Folders = Mapping[str, Path]
 
 
 def dip(folders: Folders, settings: DipSettings) -> Generate:
-    sampler = ClauseWriter(folders["event-sampler"])
+    sampler = Completer(folders["event-sampler"])
     if (learned := sampler.notes["context"]) not in ("all", settings.context):
         raise UserError(
             f"The event sampler was trained with the context “{learned}”. Choose that, or train "
             f"it again with event-sampler.context={settings.context}."
         )
-    generator = ClauseWriter(folders["candidate-generator"])
+    generator = Completer(folders["candidate-generator"])
     ranker = PairClassifier(folders["re-ranker"])
     return lambda texts, seed: [
         pipeline.dip(text, sampler, generator, ranker, settings) for text in texts
@@ -30,17 +30,17 @@ def dip(folders: Folders, settings: DipSettings) -> Generate:
 
 
 def beam(folders: Folders, settings: BeamSettings) -> Generate:
-    infiller = ClauseWriter(folders["infiller"])
+    infiller = Completer(folders["infiller"])
     return lambda texts, seed: [baselines.beam(text, infiller, settings) for text in texts]
 
 
 def rps(folders: Folders, settings: RpsSettings) -> Generate:
-    infiller = ClauseWriter(folders["infiller"])
+    infiller = Completer(folders["infiller"])
     return lambda texts, seed: [baselines.rps(text, seed, infiller, settings) for text in texts]
 
 
 def rps_post(folders: Folders, settings: RpsPostSettings) -> Generate:
-    infiller, ranker = ClauseWriter(folders["infiller"]), PairClassifier(folders["re-ranker"])
+    infiller, ranker = Completer(folders["infiller"]), PairClassifier(folders["re-ranker"])
     return lambda texts, seed: [
         baselines.rps_post(text, seed, infiller, ranker, settings) for text in texts
     ]

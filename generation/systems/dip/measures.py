@@ -99,11 +99,11 @@ def _metrics(options: SimilarityOptions) -> list[ListMetric]:
 
 def _likeness_of_meaning(options: SimilarityOptions) -> ListMetric:
     if options.bleurt:
-        from generation.engine.bleurt import Bleurt
+        from generation.engine.encoders.bleurt import Bleurt
 
         self_bleurt = partial(diversity.self_score, score=Bleurt(options.bleurt).score)
         return _likeness("Self-BLEURT", options.bleurt, self_bleurt, UNBOUNDED)
-    from generation.engine.embedding import Embedder
+    from generation.engine.encoders.embedding import Embedder
 
     embedder = Embedder(options.embedder)
 

@@ -5,8 +5,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from evalplatform.core.options import OptionGroup
+from generation.engine.schedule import Schedule
 from generation.systems.interface import Int8
-from generation.systems.schedule import Schedule
 
 Context = Literal["trigger", "window-3", "window-5"]
 WIDTHS: dict[Context, int] = {"trigger": 0, "window-3": 3, "window-5": 5}

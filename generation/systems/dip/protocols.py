@@ -1,17 +1,12 @@
 """What the algorithms ask of their models."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from numpy.typing import NDArray
 
-from generation.systems.dip.pairs import Pair
-
-
-class Completion(NamedTuple):
-    text: str  # without the prompt or the start
-    ended: bool = True  # the model stopped by itself
-    log_probability: float = 0.0  # only if it was asked for with `scored`
+from generation.engine.completion import Completion
+from generation.engine.span_pairs import SpanPair
 
 
 class Writer(Protocol):
@@ -38,7 +33,7 @@ class Infiller(Writer, Protocol):
 
 
 class Ranker(Protocol):
-    def probabilities(self, pairs: Sequence[Pair]) -> list[float]:
+    def probabilities(self, pairs: Sequence[SpanPair]) -> list[float]:
         """P(precondition) for each pair."""
 
     def embed(self, texts: Sequence[str]) -> NDArray:

@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from generation.engine.completion import Completion
 from generation.systems.dip.markup import fit_clause, without_markers
 from generation.systems.dip.options import PostSettings
 from generation.systems.dip.pairs import fill
 from generation.systems.dip.prompts import unspell
-from generation.systems.dip.protocols import Completion, Ranker
+from generation.systems.dip.protocols import Ranker
 from generation.systems.interface import Result
 
 LOSSES = {"malformed": "malformed", "repeat": "repeated", "similar": "too like a better one"}

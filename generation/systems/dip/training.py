@@ -3,15 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from generation.engine.clause_training import ClauseLearner
-from generation.engine.pair_classifier import PairClassifier, train_classifier
+from generation.engine.encoders.pair_classifier import PairClassifier
+from generation.engine.span_pairs import SpanPair
+from generation.engine.training.causal import CausalLearner
+from generation.engine.training.pair_classifier import train_pair_classifier
+from generation.engine.workspace import Workspace
 from generation.systems.dip.data import Example, clause_data, pair_data
 from generation.systems.dip.markup import trigger_of
 from generation.systems.dip.options import WIDTHS, RankerOptions, SamplerOptions, WriterOptions
-from generation.systems.dip.pairs import Pair
 from generation.systems.dip.prompts import control_code, infiller_prompt, sampler_prompt, spell
 from generation.systems.dip.protocols import Ranker
-from generation.systems.interface import Corpus, Trained, Workspace
+from generation.systems.interface import Corpus, Trained
 
 # The prompts and targets that one example gives.
 Lessons = Callable[[str, str], list[tuple[str, str]]]
@@ -44,11 +46,22 @@ def infiller(corpus: Corpus, options: WriterOptions, workspace: Workspace) -> Tr
 
 def re_ranker(corpus: Corpus, options: RankerOptions, workspace: Workspace) -> Trained:
     train, dev = pair_data(corpus, workspace.seed)
-    train_classifier(train, dev, options, workspace)
+    train_pair_classifier(
+        options.model,
+        train,
+        dev,
+        mark_spans=options.mark_events,
+        int8=options.int8,
+        dropout=options.dropout,
+        freeze_embeddings=options.freeze_embeddings,
+        frozen_layers=options.frozen_layers,
+        schedule=options,
+        workspace=workspace,
+    )
     return Trained(ranker_figures(PairClassifier(workspace.folder), dev) if dev else {})
 
 
-def ranker_figures(ranker: Ranker, pairs: Sequence[Pair]) -> dict[str, float]:
+def ranker_figures(ranker: Ranker, pairs: Sequence[SpanPair]) -> dict[str, float]:
     """Precision, recall and F1 in percent, where P(precondition) over a half means yes."""
     said = [probability > 0.5 for probability in ranker.probabilities(pairs)]
     right = sum(yes and pair.label for yes, pair in zip(said, pairs, strict=True))
@@ -80,17 +93,21 @@ def _train_writer(
         ("Pre-training", temporal, options.pretrain_epochs, 0, turn),
         ("Fine-tuning", preconditions, options.epochs, turn, 1),
     ]
-    learner = ClauseLearner(options.model, options.dropout, options.freeze_embeddings)
+    learner = CausalLearner(
+        options.model, dropout=options.dropout, freeze_embeddings=options.freeze_embeddings
+    )
     figures = {}
     for stage, (train, dev), epochs, start, end in stages:
         loss = learner.learn(
             spelled(train),
             spelled(dev),
-            options.model_copy(update={"epochs": epochs}),
-            replace(workspace.within(start, end), scratch=workspace.scratch / stage.lower()),
-            stage,
+            schedule=options.model_copy(update={"epochs": epochs}),
+            workspace=replace(
+                workspace.within(start, end), scratch=workspace.scratch / stage.lower()
+            ),
+            stage=stage,
         )
         if loss is not None:
             figures[f"{stage} dev loss"] = loss
-    learner.save(workspace.folder, notes, options.int8)
+    learner.save(workspace.folder, notes=notes, int8=options.int8)
     return figures

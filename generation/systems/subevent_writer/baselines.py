@@ -54,9 +54,9 @@ def load_nearest(folders: Mapping[str, Path], settings: NearestSettings) -> Gene
 
 def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> Generate:
     """Its trace is `answer`: the model's text before it was cut into steps."""
-    from generation.engine.causal import Causal, CausalDecoder
-    from generation.engine.search import Decoder, search
-    from generation.engine.seq2seq import Seq2SeqDecoder, is_seq2seq
+    from generation.engine.decoding.causal import Causal, CausalDecoder
+    from generation.engine.decoding.search import Decoder, search
+    from generation.engine.decoding.seq2seq import Seq2SeqDecoder, is_seq2seq
 
     model = (
         Seq2SeqDecoder(settings.model, REQUEST_TOKENS, masked=False, int8=settings.int8)

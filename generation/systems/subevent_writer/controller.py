@@ -8,7 +8,8 @@ from pathlib import Path
 from statistics import fmean
 
 from evalplatform.core.errors import UserError, validate
-from generation.systems.interface import Corpus, Generate, Part, Progress, Trained, Workspace
+from generation.engine.workspace import Progress, Workspace
+from generation.systems.interface import Corpus, Generate, Part, Trained
 from generation.systems.subevent_writer import negatives
 from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
 from generation.systems.subevent_writer.generators import STEP_GENERATOR, load_generator
@@ -35,12 +36,12 @@ def load_writer(folders: Mapping[str, Path], settings: WriterSettings) -> Genera
 def load_judge(folder: Path) -> Judge:
     facts = description(folder, "coherence controller")
     if facts["kind"] == "light":
-        from generation.engine.light_coherence import LightCoherence
+        from generation.engine.encoders.light_coherence import LightCoherence
 
         return LightCoherence.load(folder, facts["encoder"]).score
-    from generation.engine.coherence import Coherence
+    from generation.engine.encoders.text_classifier import TextClassifier
 
-    model = Coherence(folder, facts["max_tokens"])
+    model = TextClassifier(folder, facts["max_tokens"])
     return lambda processes: model.score([process.worded() for process in processes])
 
 
@@ -78,13 +79,21 @@ def _learn_fine_tuned(
     options: ControllerOptions,
     workspace: Workspace,
 ) -> None:
-    from generation.engine.coherence import train_coherence
+    from generation.engine.training.text_classifier import train_text_classifier
 
     def labelled(made: list[negatives.Example]) -> list[tuple[str, bool]]:
         return [(example.process.worded(), example.kind == "coherent") for example in made]
 
     made = negatives.examples(train, options.negatives, workspace.seed)
-    train_coherence(labelled(made), labelled(tests), options, workspace)
+    train_text_classifier(
+        options.model,
+        labelled(made),
+        labelled(tests),
+        max_tokens=options.max_tokens,
+        negative_weight=1 / (2 * options.negatives),  # the paper's equation 2
+        schedule=options,
+        workspace=workspace,
+    )
     describe(workspace.folder, kind=options.kind, max_tokens=options.max_tokens)
 
 
@@ -94,7 +103,7 @@ def _learn_light(
     options: ControllerOptions,
     workspace: Workspace,
 ) -> None:
-    from generation.engine.light_coherence import LightCoherence
+    from generation.engine.encoders.light_coherence import LightCoherence
 
     def labelled(half: list[Process]) -> list[tuple[Process, float]]:
         draw = partial(negatives.examples, half, options.negatives, kinds=list(LIGHT_KINDS))

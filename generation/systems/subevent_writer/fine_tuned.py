@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from generation.engine.search import search
-from generation.engine.seq2seq import Seq2SeqDecoder
+from generation.engine.decoding.search import search
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder
 from generation.systems.subevent_writer.options import AllAtOnceSettings, WriterSettings
 from generation.systems.subevent_writer.processes import END, Process
 from generation.systems.subevent_writer.writer import Proposal, Propose, distinct

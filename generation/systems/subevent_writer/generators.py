@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from generation.systems.interface import Corpus, Part, Trained, Workspace
+from generation.engine.workspace import Workspace
+from generation.systems.interface import Corpus, Part, Trained
 from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
 from generation.systems.subevent_writer.neighbours import save_index
 from generation.systems.subevent_writer.options import (
@@ -70,16 +71,20 @@ def _pairs(processes: Sequence[Process], options: GeneratorOptions) -> list[tupl
 def _train(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> Trained:
     if options.kind == "prompted":
         return _index_examples(corpus, options, workspace)
-    from generation.engine.seq2seq_training import train_seq2seq
+    from generation.engine.training.seq2seq import train_seq2seq
 
     train, dev = train_and_dev(corpus, workspace.seed)
     separated = isinstance(options, SequenceOptions) and options.separator == "token"
     dev_loss = train_seq2seq(
+        options.model,
         _pairs(train, options),
         _pairs(dev[: options.dev_limit], options),
-        [SEPARATOR] if separated else [],
-        options,
-        workspace,
+        new_tokens=[SEPARATOR] if separated else [],
+        source_tokens=options.source_tokens,
+        target_tokens=options.target_tokens,
+        dropout=options.dropout,
+        schedule=options,
+        workspace=workspace,
     )
     describe(
         workspace.folder, kind=options.kind, source_tokens=options.source_tokens, int8=options.int8
@@ -88,7 +93,7 @@ def _train(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> T
 
 
 def _index_examples(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> Trained:
-    from generation.engine.causal import Causal
+    from generation.engine.decoding.causal import Causal
 
     Causal(options.model)  # a wrong name should fail the training, not a later batch
     # Held-out titles stay out: λ is picked on them, and a prompt must not hold the answer.

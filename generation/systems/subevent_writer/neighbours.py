@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evalplatform.core.errors import UserError
-from generation.systems.interface import Corpus, Part, Progress, Trained, Workspace
+from generation.engine.workspace import Progress, Workspace
+from generation.systems.interface import Corpus, Part, Trained
 from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
 from generation.systems.subevent_writer.options import NeighbourOptions
 from generation.systems.subevent_writer.processes import Process, read_corpus
@@ -58,10 +59,10 @@ def save_index(processes: Sequence[Process], encoder: str | None, workspace: Wor
 
 def _encoder(folder: Path, name: str | None) -> Any:
     if name is None:
-        from generation.engine.glove import Glove
+        from generation.engine.encoders.glove import Glove
 
         return Glove.load(folder)
-    from generation.engine.embedding import Embedder
+    from generation.engine.encoders.embedding import Embedder
 
     return Embedder(name)
 
@@ -75,7 +76,7 @@ def _check(corpus: Corpus, options: NeighbourOptions) -> None:
 def _train(corpus: Corpus, options: NeighbourOptions, workspace: Workspace) -> Trained:
     encoder = None if options.glove else lasting_name(options.model)
     if options.glove:
-        from generation.engine.glove import Glove
+        from generation.engine.encoders.glove import Glove
 
         Glove.read(Path(options.glove)).save(workspace.folder)
     save_index(read_corpus(corpus)[0], encoder, workspace)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from evalplatform.core.options import OptionGroup
+from generation.engine.schedule import Schedule
 from generation.systems.interface import Int8
-from generation.systems.schedule import Schedule
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

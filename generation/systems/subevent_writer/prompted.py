@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from generation.engine.causal import Causal, CausalDecoder
-from generation.engine.search import search
+from generation.engine.decoding.causal import Causal, CausalDecoder
+from generation.engine.decoding.search import search
 from generation.systems.subevent_writer.neighbours import Neighbours
 from generation.systems.subevent_writer.options import AllAtOnceSettings, WriterSettings
 from generation.systems.subevent_writer.processes import END, Process

@@ -2,7 +2,7 @@ import pytest
 import torch
 import transformers
 
-from generation.engine import runtime
+from generation.engine.backend import runtime
 from tests.generation.engine.tiny_models import TINY
 
 

@@ -8,16 +8,17 @@ import transformers
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from evalplatform.core.errors import UserError
-from generation.engine import architectures, linear, plain
-from generation.engine.batching import IGNORED, collate
-from generation.engine.causal import Causal, CausalDecoder
-from generation.engine.clause_training import ClauseLearner
-from generation.engine.clauses import ClauseWriter
-from generation.engine.coherence import Coherence
-from generation.engine.runtime import load_tokenizer
-from generation.engine.seq2seq import Seq2SeqDecoder
-from generation.engine.shared_source import SharedSource
-from generation.engine.tree import Tree
+from generation.engine.backend import architectures, linear
+from generation.engine.backend.batching import IGNORED, collate
+from generation.engine.backend.runtime import load_tokenizer
+from generation.engine.decoding import plain
+from generation.engine.decoding.causal import Causal, CausalDecoder
+from generation.engine.decoding.completer import Completer
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder
+from generation.engine.decoding.shared_source import SharedSource
+from generation.engine.decoding.tree import Tree
+from generation.engine.encoders.text_classifier import TextClassifier
+from generation.engine.training.causal import CausalLearner
 from tests.generation.engine import tiny_models
 
 # Of 4, 23, 4 and 41 tokens: longer than the windows, and passing 24 as they are written.
@@ -93,7 +94,7 @@ def test_what_begins_only_in_a_long_text_rules_out_the_tree(late):
 @torch.inference_mode()
 def test_many_endings_of_a_prompt_keep_their_order(tiny, monkeypatch, name):
     monkeypatch.setattr(plain, "GROUP_ROWS", 2)
-    writer, starts = ClauseWriter(tiny(name)), [" we", "", " they ran", " I", " you", " it did"]
+    writer, starts = Completer(tiny(name)), [" we", "", " they ran", " I", " you", " it did"]
     logits_alone = plain_causal(tiny(name))
     expected = [logits_alone(f"<|endoftext|>After that{start}", []) for start in starts]
     assert_close(torch.tensor(writer.next_logits("After that", starts)), expected)
@@ -101,7 +102,7 @@ def test_many_endings_of_a_prompt_keep_their_order(tiny, monkeypatch, name):
 
 @pytest.mark.parametrize("name", ["gpt2", "phi", "cohere", "gemma2", "gpt-j", "granite"])
 def test_a_clause_writer_learns_by_the_models_own_loss(tiny, name):
-    learner = ClauseLearner(tiny(name), dropout=False, freeze_embeddings=True)
+    learner = CausalLearner(tiny(name), dropout=False, freeze_embeddings=True)
     examples = [learner._example("After that", " we left"), learner._example("So", " it is")]
     batch = collate(learner.model.config, examples)
     batch = {key: value.to(learner.model.device) for key, value in batch.items()}
@@ -135,7 +136,7 @@ def test_a_classifier_scores_a_batch_as_it_scores_each_text(tiny, name):
     tokenizer = load_tokenizer(tiny(name))
     alone = [model(torch.tensor([tokenizer.encode(text)])).logits for text in PROMPTS]
     expected = torch.cat(alone).softmax(-1)[:, 1].tolist()
-    assert Coherence(tiny(name), 256).score(PROMPTS) == pytest.approx(expected, abs=1e-4)
+    assert TextClassifier(tiny(name), 256).score(PROMPTS) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("missing", ["mkldnn", "onednn"])

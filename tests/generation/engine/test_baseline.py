@@ -7,8 +7,8 @@ import torch
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
 
 from benchmarks import generation_plain as plain
-from generation.engine.clauses import ClauseWriter
-from generation.engine.pair_classifier import PairClassifier
+from generation.engine.decoding.completer import Completer
+from generation.engine.encoders.pair_classifier import PairClassifier
 from generation.systems.dip.pairs import fill
 from generation.systems.subevent_writer.checkpoints import describe
 from generation.systems.subevent_writer.controller import load_judge
@@ -38,7 +38,7 @@ def test_subevent_writer_writes_the_baselines_steps(tiny, model, search):
 
 
 def test_clauses_and_their_scores_are_the_baselines_when_rows_end_apart():
-    ours = ClauseWriter("distilbert/distilgpt2")
+    ours = Completer("distilbert/distilgpt2")
     theirs = plain.PlainWriter("distilbert/distilgpt2", torch.float32, rows=3)
     assert abs(ours.next_logits(PROMPT, STARTS) - theirs.next_logits(PROMPT, STARTS)).max() < 0.01
     theirs.end = ours.tokenizer.encode(" the")[0]
@@ -50,7 +50,7 @@ def test_clauses_and_their_scores_are_the_baselines_when_rows_end_apart():
 
 
 def test_beams_of_clauses_are_those_of_transformers(tiny):
-    ours, theirs = ClauseWriter(tiny("gpt2")), plain.PlainWriter(tiny("gpt2"), torch.float32, 1)
+    ours, theirs = Completer(tiny("gpt2")), plain.PlainWriter(tiny("gpt2"), torch.float32, 1)
     given = torch.tensor([[ours.end, *ours.tokenizer.encode(PROMPT)]])
     whole = theirs.model.generate(given, max_new_tokens=5, num_beams=20, num_return_sequences=20)
     expected = ours.tokenizer.batch_decode(whole[:, given.shape[1] :])

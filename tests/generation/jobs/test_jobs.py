@@ -16,12 +16,13 @@ from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from generation import batches
 from generation.batches import queue_batch
+from generation.engine.workspace import Progress
 from generation.jobs import chunks, devices, lease, queues, worker
 from generation.jobs.status import status
 from generation.models import Batch, Chunk, Input, Output, Worker
 from generation.scorings import queue_scoring
 from generation.systems import catalog
-from generation.systems.interface import Corpus, Progress
+from generation.systems.interface import Corpus
 from generation.trainings import latest_checkpoint, queue_training
 from tests.scripted import Script, raising
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from django.template.loader import get_template
 
+from generation.engine.completion import Completion
 from generation.systems.dip.baselines import beam, nucleus, penalise, rps, rps_post
 from generation.systems.dip.markup import trigger_of
 from generation.systems.dip.options import BeamSettings, DipSettings, RpsPostSettings, RpsSettings
 from generation.systems.dip.pipeline import dip, top_triggers
-from generation.systems.dip.protocols import Completion
 
 SENTENCE = "After [BLANK] , we all <event> left </event> town ."
 TRIGGERS = {" paid": 0.4, " payed": 0.3, " packed": 0.2, " sneezed": 0.1}

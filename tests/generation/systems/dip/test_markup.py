@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from generation.engine.span_pairs import with_marks
 from generation.systems.dip.markup import fit_clause, tidy_input, tokenize, window
-from generation.systems.dip.pairs import fill, with_marks
+from generation.systems.dip.pairs import fill
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ import transformers
 
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
+from generation.engine.workspace import Workspace
 from generation.systems import catalog
-from generation.systems.interface import Corpus, Workspace
+from generation.systems.interface import Corpus
 from generation.systems.subevent_writer import FAMILY
 from generation.systems.subevent_writer.controller import load_judge
 from generation.systems.subevent_writer.options import MINILM
@@ -136,10 +137,10 @@ def test_the_papers_controller_learns_to_reject_its_negatives(tmp_path):
 def test_the_negatives_together_weigh_as_much_as_the_positive():
     import torch
 
-    from generation.engine.coherence import coherence_loss
+    from generation.engine.training.text_classifier import weighted_loss
 
     logits = torch.tensor([[0.2, 0.8]] * 5).log()
-    loss = coherence_loss(logits, torch.tensor([1, 0, 0, 0, 0]), negative_weight=1 / 4)
+    loss = weighted_loss(logits, torch.tensor([1, 0, 0, 0, 0]), negative_weight=1 / 4)
     assert loss.item() == pytest.approx(-(math.log(0.8) + math.log(0.2)) / 5)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from transformers import AutoModelForSequenceClassification
 
 from evalplatform.core.errors import UserError
-from generation.engine.batching import encode, run_by_length
-from generation.engine.runtime import load_for_inference
+from generation.engine.backend.batching import encode, run_by_length
+from generation.engine.backend.runtime import load_for_inference
 
 MAX_TOKENS = 128
 

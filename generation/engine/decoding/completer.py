@@ -6,16 +6,16 @@ from pathlib import Path
 import torch
 from numpy.typing import NDArray
 
-from generation.engine.causal import Causal, CausalDecoder
-from generation.engine.runtime import load_config
-from generation.engine.search import search
-from generation.systems.dip.protocols import Completion
+from generation.engine.backend.runtime import load_config
+from generation.engine.completion import Completion
+from generation.engine.decoding.causal import Causal, CausalDecoder
+from generation.engine.decoding.search import search
 
 # Leaves room for a control code and a clause among GPT-2's 1,024 positions.
 MAX_PROMPT = 512
 
 
-class ClauseWriter:
+class Completer:
     def __init__(self, folder: str | Path) -> None:
         config = load_config(folder)
         causal = Causal(folder, int8=getattr(config, "run_in_int8", False))

@@ -2,8 +2,8 @@ import pytest
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from generation.engine.search import _top, search
-from generation.engine.seq2seq import Seq2SeqDecoder, Wording
+from generation.engine.decoding.search import _top, search
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder, Wording
 
 T5 = "google-t5/t5-small"
 

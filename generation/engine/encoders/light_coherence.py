@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from generation.engine.embedding import Embedder
-from generation.systems.interface import Progress
+from generation.engine.encoders.embedding import Embedder
+from generation.engine.workspace import Progress
 
 Titled = tuple[str, Sequence[str]]  # a title and its steps
 FEATURES, HIDDEN = 24, 16

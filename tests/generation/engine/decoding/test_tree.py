@@ -4,8 +4,8 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from generation.engine import tree
-from generation.engine.causal import Causal
+from generation.engine.decoding import tree
+from generation.engine.decoding.causal import Causal
 
 
 @cache

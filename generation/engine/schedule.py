@@ -1,4 +1,4 @@
-"""The options that every fine-tuned part has in a recipe."""
+"""The options that say how long and how fast any model is fine-tuned."""
 
 from typing import Literal
 

@@ -13,8 +13,8 @@ import transformers
 from transformers.activations import NewGELUActivation
 
 from evalplatform.core.errors import UserError
-from generation.engine.architectures import is_listed
-from generation.engine.linear import can_pack, pack_layers
+from generation.engine.backend.architectures import is_listed
+from generation.engine.backend.linear import can_pack, pack_layers
 
 PRECISIONS = ("fp32", "bf16", "int8")  # those that can be asked for
 AS_STORED = "auto"  # transformers' word for the type in which the weights were saved

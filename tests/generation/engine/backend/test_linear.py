@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from evalplatform.core.errors import UserError
-from generation.engine import runtime
-from generation.engine.clauses import ClauseWriter
-from generation.engine.linear import Int8Linear
+from generation.engine.backend import runtime
+from generation.engine.backend.linear import Int8Linear
+from generation.engine.decoding.completer import Completer
 
 PROMPT = " When the rain stopped, the farmer"
 STARTS = [" went", " walked to the", " and his wife", " said that he would", " was", " took a"]
@@ -15,7 +15,7 @@ STARTS = [" went", " walked to the", " and his wife", " said that he would", " w
 @cache
 def predictions(precision):
     assert runtime.choose_precision() == precision
-    logits = ClauseWriter("distilbert/distilgpt2").next_logits(PROMPT, STARTS)
+    logits = Completer("distilbert/distilgpt2").next_logits(PROMPT, STARTS)
     return torch.tensor(logits).log_softmax(-1)
 
 

@@ -8,10 +8,11 @@ from torch.overrides import TorchFunctionMode
 from transformers import AutoModel
 
 from evalplatform.core.errors import UserError
-from generation.engine import batching, runtime, shared_source
-from generation.engine.causal import Causal, CausalDecoder
-from generation.engine.finetune import _OneDeviceArguments
-from generation.engine.seq2seq import Seq2SeqDecoder
+from generation.engine.backend import batching, runtime
+from generation.engine.decoding import shared_source
+from generation.engine.decoding.causal import Causal, CausalDecoder
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder
+from generation.engine.training.finetune import _OneDeviceArguments
 
 
 def test_weights_in_a_pickle_are_refused(tiny, tmp_path):
@@ -48,7 +49,7 @@ def test_on_another_device_decoding_stays_there_in_bf16(tiny, monkeypatch, name)
     monkeypatch.setattr(runtime, "_has_bf16", lambda: True)
     monkeypatch.setenv("EVALPLATFORM_PRECISION", "bf16")
     # The trial of a cache compares values, which meta tensors lack.
-    monkeypatch.setattr("generation.engine.causal.cache_works", lambda model: True)
+    monkeypatch.setattr("generation.engine.decoding.causal.cache_works", lambda model: True)
     if name in ("t5", "bart"):
         decoder = Seq2SeqDecoder(tiny(name), 32)
         model = decoder.model

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from transformers import Cache
 
-from generation.engine.architectures import longest_cached
-from generation.engine.runtime import precision_of
+from generation.engine.backend.architectures import longest_cached
+from generation.engine.backend.runtime import precision_of
 
 GROUP_ROWS = 16  # the most prompts in one pass, which bounds its memory
 # How far rounding may move the logits, as a share of their spread.

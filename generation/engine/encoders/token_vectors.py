@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModel
 
 from evalplatform.core.errors import UserError
-from generation.engine.batching import Batch, encode, run_by_length
-from generation.engine.runtime import load_config, load_for_inference
+from generation.engine.backend.batching import Batch, encode, run_by_length
+from generation.engine.backend.runtime import load_config, load_for_inference
 
 MAX_TOKENS = 512
 

@@ -8,8 +8,8 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AttentionInterface
 
-from generation.engine.batching import Batch, run_by_length
-from generation.engine.runtime import device
+from generation.engine.backend.batching import Batch, run_by_length
+from generation.engine.backend.runtime import device
 
 
 class _Seats(NamedTuple):

@@ -8,10 +8,15 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from evalplatform.core.errors import UserError
-from generation.engine.architectures import fits_shared_source
-from generation.engine.plain import PlainRows, cache_works
-from generation.engine.runtime import end_tokens, load_config, load_for_inference, load_tokenizer
-from generation.engine.shared_source import SharedSource
+from generation.engine.backend.architectures import fits_shared_source
+from generation.engine.backend.runtime import (
+    end_tokens,
+    load_config,
+    load_for_inference,
+    load_tokenizer,
+)
+from generation.engine.decoding.plain import PlainRows, cache_works
+from generation.engine.decoding.shared_source import SharedSource
 
 T5_MASK, T5_MASK_END = "<extra_id_0>", "<extra_id_1>"
 

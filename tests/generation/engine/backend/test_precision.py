@@ -10,13 +10,14 @@ from transformers import AutoModel, AutoModelForCausalLM
 
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from generation.engine import runtime
-from generation.engine.causal import Causal
-from generation.engine.linear import Int8Linear
-from generation.engine.seq2seq import Seq2SeqDecoder
+from generation.engine.backend import runtime
+from generation.engine.backend.linear import Int8Linear
+from generation.engine.decoding.causal import Causal
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder
+from generation.engine.workspace import Workspace
 from generation.jobs import loaded
 from generation.systems import catalog
-from generation.systems.interface import Corpus, Workspace
+from generation.systems.interface import Corpus
 
 PROCESSES = Corpus([File("two.csv", b"title,steps\nnap,Lie down.|Sleep.\nrun,Go.|Stop.")])
 LAPTOP = {

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from generation.engine.architectures import is_listed
-from generation.engine.runtime import device
+from generation.engine.backend.architectures import is_listed
+from generation.engine.backend.runtime import device
 
 Batch = dict[str, Any]
 IGNORED = -100  # a label that has no loss

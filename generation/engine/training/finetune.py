@@ -1,4 +1,4 @@
-"""Fine-tuning for every part, on transformers' Trainer."""
+"""Fine-tuning for every kind of model, on transformers' Trainer."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,18 +9,19 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from generation.engine.batching import Batch, collate
-from generation.engine.runtime import device, trains_in_bf16
-from generation.systems.interface import Progress, Workspace
-from generation.systems.schedule import Schedule
+from generation.engine.backend.batching import Batch, collate
+from generation.engine.backend.runtime import device, trains_in_bf16
+from generation.engine.schedule import Schedule
+from generation.engine.workspace import Progress, Workspace
 
-LOSS_POINTS = 60
+LOSS_POINTS = 60  # on the curve that a training's page draws
 
 
 def finetune(
     model: Any,
     examples: Sequence[Batch],
     dev: Sequence[Batch],
+    *,
     loss: Callable[[Any, Batch], torch.Tensor],
     schedule: Schedule,
     workspace: Workspace,
@@ -83,8 +84,8 @@ def finetune(
     return trainer.state.best_metric
 
 
-def lighten(model: Any, dropout: bool, freeze_embeddings: bool) -> None:
-    """Two savings that matter on a CPU, and cost little in a short run."""
+def lighten(model: Any, *, dropout: bool, freeze_embeddings: bool) -> None:
+    """Make two savings that matter on a CPU, and cost little in a short run."""
     model.get_input_embeddings().requires_grad_(not freeze_embeddings)
     for module in model.modules():
         if isinstance(module, torch.nn.Dropout) and not dropout:
@@ -92,12 +93,12 @@ def lighten(model: Any, dropout: bool, freeze_embeddings: bool) -> None:
 
 
 def autocast() -> torch.autocast:
-    """Trainer's mixed precision wraps only `forward`, which a loss on `base_model` bypasses."""
+    """Give mixed precision to a loss on `base_model`, since Trainer's wraps only `forward`."""
     return torch.autocast(device().type, torch.bfloat16, enabled=trains_in_bf16())
 
 
 def training_attention() -> str:
-    """On a CPU, the fused kernel is four times slower in bf16 at these short lengths."""
+    """Choose the attention. On a CPU the fused one is four times slower, in bf16 on short texts."""
     return "eager" if device().type == "cpu" else "sdpa"
 
 

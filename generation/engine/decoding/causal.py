@@ -11,10 +11,10 @@ from torch import nn
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM
 
 from evalplatform.core.errors import UserError
-from generation.engine.architectures import fits_tree
-from generation.engine.plain import PlainRows, cache_works
-from generation.engine.runtime import end_tokens, load_config, load_for_inference
-from generation.engine.tree import Tree
+from generation.engine.backend.architectures import fits_tree
+from generation.engine.backend.runtime import end_tokens, load_config, load_for_inference
+from generation.engine.decoding.plain import PlainRows, cache_works
+from generation.engine.decoding.tree import Tree
 
 
 class CentredHead(nn.Module):

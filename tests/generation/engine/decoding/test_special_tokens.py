@@ -10,8 +10,8 @@ from transformers import (
     GenerationConfig,
 )
 
-from generation.engine.search import search
-from generation.engine.seq2seq import Seq2SeqDecoder
+from generation.engine.decoding.search import search
+from generation.engine.decoding.seq2seq import Seq2SeqDecoder
 from generation.systems.subevent_writer.baselines import REQUEST, load_zero_shot
 from generation.systems.subevent_writer.options import ZeroShotSettings
 

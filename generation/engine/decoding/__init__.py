@@ -1,0 +1,1 @@
+"""Writing text with a model, many rows at a time."""

@@ -1,0 +1,1 @@
+"""Models that read texts and give scores or vectors."""

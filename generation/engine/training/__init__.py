@@ -1,0 +1,1 @@
+"""Fine-tuning each kind of model."""
