@@ -307,7 +307,7 @@ class Ruling(models.Model):
     task = models.ForeignKey(Task, models.PROTECT, related_name="rulings")
     unit = models.CharField(max_length=20)
     question = models.CharField(max_length=40)
-    value = models.IntegerField()
+    value = JSONTextField()  # an answer, in the shape that its question's type stores
     is_void = models.BooleanField(default=False)  # the votes that it settled have changed
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT)
 

@@ -75,8 +75,8 @@ class Name(serializers.Serializer):
 class Rulings(serializers.Serializer):
     task = serializers.CharField(help_text="From disputes. It changes when the votes do")
     answers = ObjectField(
-        child=serializers.DictField(child=serializers.IntegerField()),
-        help_text="By unit, then question",
+        child=serializers.DictField(child=serializers.JSONField()),
+        help_text="By unit, then question. For a question with options, an option's value",
     )
 
 

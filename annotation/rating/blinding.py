@@ -3,31 +3,29 @@
 A screen is built from texts alone. Nothing here is given a system, a rank or a database id.
 """
 
+import dataclasses
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from annotation.rubrics import Rubric
-from annotation.rubrics.answers import Answers, tidy_typing, unit_key
+from annotation.rubrics.answers import BLANK_ANSWER, Answer, Answers, is_given, unit_key
 from annotation.rubrics.questions import Question
 from evalplatform.core.cloze import Span, spans
 from evalplatform.core.texts import Text
 
-PAIR = "pair"
-LONG_TEXT = 160
+LONG_TEXT = 160  # characters
 MANY_LINES = 3
-MANY_OPTIONS = 7
+MANY_OPTIONS = 7  # more do not fit beside a text
 EMPTY = Span("Empty output", "nothing")
 ONLY_SPACE = Span("Empty output, but for white space", "nothing")
-NO_TAG = "none"  # what the form sends for “None of these”
 # Code and tables: an indented line that is no item of a list, a tab, or a gap between columns.
 LAID_OUT = re.compile(r"^ {2,}(?![-*+•] |\d+[.)] )\S|\t|\S {3,}\S", re.MULTILINE)
 
 
 def shown_text(rubric: Rubric, input: str, output: str | None = None) -> list[Span]:
-    """The input, or an output of it, as raters read it. Only a cloze rubric knows any markup."""
+    """Give the input, or an output of it, as raters read it. Only a cloze rubric has markup."""
     if output is not None and not output.strip():
         return [ONLY_SPACE if output else EMPTY]
     if rubric.cloze:
@@ -36,7 +34,7 @@ def shown_text(rubric: Rubric, input: str, output: str | None = None) -> list[Sp
 
 
 def is_laid_out(text: list[Span]) -> bool:
-    """Whether it needs a fixed-width font to look as it was written."""
+    """Tell whether it needs a fixed-width font to look as it was written."""
     return any(LAID_OUT.search(span.text) for span in text)
 
 
@@ -47,61 +45,46 @@ def is_long(text: list[Span]) -> bool:
 
 @dataclass
 class Field:
+    """One question, where a screen asks it. Its answer is in the order of the screen."""
+
     name: str
     question: Question
+    texts: Sequence[Text]  # those that it is about
     depends_on: str  # the name of the field that its condition reads
-    reversed: bool  # a preference whose sides are shown the other way round
-    value: Any = ""
-    is_missing: bool = False
+    answer: Answer = BLANK_ANSWER
+    is_flagged: bool = False  # its answer is missing, or is wrong in a practice task
     is_asked: bool = True
     note: str = ""
 
     @property
     def is_answered(self) -> bool:
-        return self.value != ""
+        return is_given(self.answer)
 
-    @property
-    def spare_key(self) -> str:
-        """The key for “None of these” or “No answer”."""
-        return "-" if any(option.key == "0" for option in self.question.options) else "0"
-
-    def turned(self, value: Any) -> Any:
-        """From the task's order to the screen's, or back."""
-        return -value if self.reversed and value else value
-
-    def take(self, sent: Sequence[object]) -> None:
-        values = self.question.values
-        if self.question.type == "text":
-            self.value = tidy_typing(sent[0] if sent else "")
-        elif self.question.type == "tags":
-            ticked = [value for value in values if str(value) in sent]
-            self.value = ticked if ticked or NO_TAG in sent else ""
-        else:
-            self.value = next((value for value in values if [*sent] == [str(value)]), "")
-        # A number out of range is a slip, even where the question is optional.
-        is_slip = not self.is_answered and any(map(tidy_typing, sent))
-        if self.question.type == "tags" and self.value and NO_TAG in sent:
-            is_slip = True
-        self.is_missing = is_slip or not (self.is_answered or self.question.optional)
+    def read(self, sent: Sequence[object]) -> None:
+        """Take the values that its controls sent, and flag it if they will not do."""
+        self.answer = self.question.read(sent, self.texts)
+        is_missing = not self.is_answered and not self.question.optional
+        self.is_flagged = is_missing or self.question.is_slip(sent, self.answer)
 
 
 @dataclass
 class ScreenRow:
+    """A text, a step or all the texts together, with the questions about it."""
+
     unit: str  # stays on the server
-    label: str
-    number: int | str
+    label: str  # how a notice or a screen reader names it
     fields: list[Field]
-    spans: list[Span] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
+    number: int | str = ""  # shown beside it, such as 2, "A" or "A2"
+    spans: list[Span] = dataclasses.field(default_factory=list)
+    steps: list[str] = dataclasses.field(default_factory=list)
     note: str = ""
 
     @property
     def is_stacked(self) -> bool:
-        """Whether its questions go under its text, for want of room beside it."""
-        questions = [each.question for each in self.fields]
+        """Tell whether its questions go under its text, for want of room beside it."""
+        questions = [field.question for field in self.fields]
         return (
-            self.unit == PAIR
-            or not self.number
+            not self.number
             or bool(self.steps)
             or is_long(self.spans)
             or is_laid_out(self.spans)
@@ -113,14 +96,15 @@ class ScreenRow:
 @dataclass(frozen=True)
 class Screen:
     input: list[Span]
-    order: list[int]  # stays on the server
-    groups: list[list[ScreenRow]]
-    pair: ScreenRow | None
-    is_twin: bool  # a pair of equal texts
+    order: list[int]  # the indexes of the task's texts, as shown. It stays on the server
+    groups: list[list[ScreenRow]]  # each is drawn as one box
+    all_texts_row: ScreenRow | None
+    has_twins: bool  # it shows a pair of equal texts
 
     @property
     def rows(self) -> list[ScreenRow]:
-        return [row for group in self.groups for row in group] + ([self.pair] if self.pair else [])
+        rows = [row for group in self.groups for row in group]
+        return [*rows, self.all_texts_row] if self.all_texts_row else rows
 
     @property
     def has_long_input(self) -> bool:
@@ -128,105 +112,123 @@ class Screen:
 
     @property
     def has_laid_out_text(self) -> bool:
-        """Then all its outputs get the same font, so that the font favours none."""
+        """Tell whether its outputs need a fixed-width font. All get it, so that it favours none."""
         return any(is_laid_out(row.spans) for row in self.rows)
 
     def fields(self) -> Iterator[tuple[ScreenRow, Field]]:
-        return ((row, each) for row in self.rows for each in row.fields)
+        return ((row, field) for row in self.rows for field in row.fields)
 
-    def show(self, answers: Answers) -> None:
-        for row, each in self.fields():
-            value = answers[row.unit][each.question.key]
-            each.value = "" if value is None else each.turned(value)
+    def fill_in(self, answers: Answers) -> None:
+        """Put stored answers into the fields."""
+        for row, field in self.fields():
+            answer = answers[row.unit][field.question.key]
+            if is_given(answer):
+                field.answer = field.question.as_shown(answer, self.order)
 
     def read(self, form: Mapping[str, Sequence[object]]) -> Answers:
-        """Take the submitted values into the fields, and mark those that lack one."""
+        """Take the submitted values into the fields, and give the answers as they are stored."""
         answers: Answers = {}
-        shown: dict[str, Any] = {}
-        for row, each in self.fields():
-            each.take(form.get(each.name, []))
-            condition = each.question.condition
-            asked = not (condition and each.depends_on) or shown[each.depends_on] == condition.value
-            each.is_asked = asked
-            each.is_missing &= asked
-            shown[each.name] = each.value if asked else None
-            answers.setdefault(row.unit, {})[each.question.key] = each.turned(shown[each.name])
+        answers_by_name: dict[str, Answer] = {}  # for conditions, which go by what the rater saw
+        for row, field in self.fields():
+            question = field.question
+            field.read(form.get(field.name, []))
+            if question.condition and field.depends_on:
+                field.is_asked = answers_by_name[field.depends_on] == question.condition.value
+            field.is_flagged = field.is_flagged and field.is_asked
+            answer = field.answer if field.is_asked else None
+            answers_by_name[field.name] = answer
+            if is_given(answer):
+                answer = question.as_stored(answer, self.order)
+            answers.setdefault(row.unit, {})[question.key] = answer
         return answers
 
-    def missing(self) -> list[tuple[ScreenRow, Field]]:
-        return [(row, each) for row, each in self.fields() if each.is_missing]
+    def flagged(self) -> list[tuple[ScreenRow, Field]]:
+        return [(row, field) for row, field in self.fields() if field.is_flagged]
 
     def is_complete(self) -> bool:
-        """Whether it has answers, and lacks none."""
-        return not self.missing() and any(each.is_answered for _, each in self.fields())
+        """Tell whether it has answers, and lacks none."""
+        return not self.flagged() and any(field.is_answered for _, field in self.fields())
 
     def unasked_work(self) -> list[tuple[ScreenRow, Field]]:
-        """Texts, tags and numbers that would not be stored, since their condition is not met."""
+        """List the fields whose condition is not met, and that would lose more than one click."""
         return [
-            (row, each)
-            for row, each in self.fields()
-            if not each.is_asked and each.value not in ("", []) and not each.question.picks_one
+            (row, field)
+            for row, field in self.fields()
+            if not field.is_asked
+            and not field.question.picks_one
+            and field.answer not in (BLANK_ANSWER, [])
         ]
 
 
 def build_screen(rubric: Rubric, input: str, texts: Sequence[Text], seed: str) -> Screen:
-    """The same seed gives the same order. Fields are named by their place on the screen."""
+    """Lay out a task's texts in the order that the seed decides.
+
+    Fields are named by their place on the screen, so that their names tell nothing of that order.
+    """
     order = list(range(len(texts)))
     random.Random(seed).shuffle(order)
     is_pair = rubric.screen == "pair"
-    names: list[int | str] = [*"AB"] if is_pair else [*range(1, len(texts) + 1)]
-    groups = [
-        list(_rows(rubric, input, texts[index], index, name if len(texts) > 1 else ""))
-        for name, index in zip(names, order, strict=True)
-    ]
-    if not (is_pair or rubric.asks_of("step")):
+
+    groups = []
+    for place, index in enumerate(order):
+        number: int | str = ""
+        if len(texts) > 1:
+            number = "AB"[place] if is_pair else place + 1
+        groups.append(_rows_of_text(rubric, input, texts[index], index=index, number=number))
+    if not is_pair and not rubric.asks_of("step"):
         groups = [[row for group in groups for row in group]]
-    is_twin, questions = is_pair and texts[0] == texts[1], rubric.asks_of("pair")
-    if is_twin:
-        questions = [_tie_only(question) for question in questions]
-    fields = _fields(questions, "pair-", reversed=order[0] == 1)
-    pair = ScreenRow(PAIR, "Both texts", "", fields) if fields else None
-    return Screen(shown_text(rubric, input), order, groups, pair, is_twin)
+
+    all_texts_row = None
+    if questions := rubric.asks_of_all_texts():
+        fields = _fields(questions, f"{rubric.screen}-", [texts[index] for index in order])
+        all_texts_row = ScreenRow(rubric.screen, "Both texts" if is_pair else "All texts", fields)
+    has_twins = is_pair and texts[0] == texts[1]
+    return Screen(shown_text(rubric, input), order, groups, all_texts_row, has_twins)
 
 
-def _tie_only(question: Question) -> Question:
-    ties = [option for option in question.options if option.value == 0]
-    can_tie = ties and question.type == "preference"
-    return question.model_copy(update={"options": ties}) if can_tie else question
-
-
-def _fields(questions: list[Question], prefix: str, reversed: bool = False) -> list[Field]:
+def _fields(questions: list[Question], prefix: str, texts: Sequence[Text]) -> list[Field]:
     return [
         Field(
-            prefix + each.key,
-            each,
-            prefix + each.condition.question if each.condition else "",
-            reversed and each.type == "preference",
+            name=prefix + question.key,
+            question=question.for_texts(texts),
+            texts=texts,
+            depends_on=prefix + question.condition.question if question.condition else "",
         )
-        for each in questions
+        for question in questions
     ]
 
 
-def _rows(
-    rubric: Rubric, input: str, text: Text, index: int, name: int | str
-) -> Iterator[ScreenRow]:
-    label, by_step = f"Text {name}" if name else "The text", rubric.asks_of("step")
-    whole = ScreenRow(
-        unit_key(index, 0), label, name, _fields(rubric.asks_of("output"), f"a{name or 1}-0-")
-    )
-    if by_step:
-        for step, words in enumerate(text, 1):
-            fields = _fields(by_step, f"a{name or 1}-{step}-")
-            where = f"{label}, step {step}" if name else f"Step {step}"
-            number = f"{name}{step}" if isinstance(name, str) else step
-            shown = [Span(words)] if words else [EMPTY]
-            yield ScreenRow(unit_key(index, step), where, number, fields, shown)
+def _rows_of_text(
+    rubric: Rubric, input: str, text: Text, *, index: int, number: int | str
+) -> list[ScreenRow]:
+    """Make a row for each step that is asked about, and one for the whole text where it needs one.
+
+    `index` is the text's in its task. `number` is what the rater sees, and a lone text has none.
+    """
+    label = f"Text {number}" if number else "The text"
+    prefix = f"a{number or 1}"
+    step_questions = rubric.asks_of("step")
+    whole_fields = _fields(rubric.asks_of("output"), f"{prefix}-0-", [text])
+    whole = ScreenRow(unit_key(index, 0), label, whole_fields, number)
+    if not text:
+        whole.spans = [EMPTY]
+    elif step_questions:
         whole.spans = [Span("The steps as a whole")]
     elif isinstance(text, str):
         whole.spans = shown_text(rubric, input, text)
     else:
         whole.steps = text
-    if not text:
-        whole.spans = [EMPTY]
-    if whole.fields or not by_step:
-        yield whole
+    if not step_questions:
+        return [whole]
+
+    step_rows = [
+        ScreenRow(
+            unit=unit_key(index, step),
+            label=f"{label}, step {step}" if number else f"Step {step}",
+            fields=_fields(step_questions, f"{prefix}-{step}-", [words]),
+            number=f"{number}{step}" if rubric.screen == "pair" else step,
+            spans=[Span(words) if words else EMPTY],
+        )
+        for step, words in enumerate(text, 1)
+    ]
+    return [*step_rows, whole] if whole_fields else step_rows

@@ -136,7 +136,7 @@ def _declared(question: Question) -> Scale:
         [numbers[option.value] for option in options],
         question.level,
         "rubric",
-        has_mean=question.type != "choice",
+        has_mean=question.has_mean,
         higher_is_better=question.higher_is_better,
         stored=tuple(option.value for option in options),
     )

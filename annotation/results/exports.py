@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Q
 
 from annotation.models import Response, Ruling, Skip, Study, Task
-from annotation.results import rows
+from annotation.results.rows import Subject, UnblindedScreen
 from annotation.rubrics.answers import Answers
 from annotation.rubrics.numbers import spellings
 from evalplatform.files.csv_writing import csv_lines
@@ -37,9 +37,9 @@ def ratings_table(
     tasks = study.tasks.filter(pk__in=only) if only else study.tasks
     columns = tasks.values_list("columns", flat=True).iterator()
     extra = sorted({name for each in columns for name in each})
-    grades = [max(each.values) for each in study.rubric.questions if each.type == "preference"]
-    sides = SIDES[: 3 if max(grades) > 1 else 2] if grades else []
-    header, ours = COLUMNS + sides, {*COLUMNS, *SIDES, "simulated"}
+    questions = study.rubric.questions
+    added = list(dict.fromkeys(name for each in questions for name in each.export_columns()))
+    header, ours = COLUMNS + added, {*COLUMNS, *SIDES, *added, "simulated"}
     for name in extra:
         others = {*header, *ours, *extra} - ({name} - ours)
         while name in others:
@@ -52,17 +52,18 @@ def ratings_table(
         task: Task, answers: Answers, order: list[int], rater: str, status: str, seconds: Any = None
     ) -> Iterator[list[Any]]:
         screen, others = f"t{task.pk}", [task.columns.get(name, "") for name in extra]
-        for row in rows.unblind(study.rubric, task.texts, task.credits, answers, order):
-            for criterion, value in rows.ratings(row):
-                if unusual := spelled.get(criterion):
-                    value = unusual.get(value, value)
-                yield [
-                    *(task.item, row.system, row.unit, rater, criterion, value),
-                    "not asked" if value is None else "left blank" if value == "" else status,
-                    *(screen + row.shown, screen, seconds, task.input, row.text),
-                    *row.sides[: len(sides)],
-                    *others,
-                ]
+        unblinded = UnblindedScreen(study.rubric, task.texts, task.credits, answers, order)
+        for subject, row in unblinded.ratings():
+            value = row.value
+            if unusual := spelled.get(row.criterion):
+                value = unusual.get(value, value)
+            yield [
+                *(task.item, subject.system, subject.unit, rater, row.criterion, value),
+                "not asked" if value is None else "left blank" if value == "" else status,
+                *(screen + subject.shown, screen, seconds, task.input, subject.text),
+                *[row.cells.get(name, "") for name in added],
+                *others,
+            ]
 
     def of_response(each: Response) -> Iterator[list[Any]]:
         status = "excluded" if each.rater.excluded_for else "rated"
@@ -71,7 +72,8 @@ def ratings_table(
 
     def of_ruling(each: Ruling) -> Iterator[list[Any]]:
         answers = {each.unit: {each.question: each.value}}
-        return table(each.task, answers, [0, 1], "adjudicator", "adjudicated")
+        order = list(range(len(each.task.texts)))
+        return table(each.task, answers, order, "adjudicator", "adjudicated")
 
     responses = study.current_responses(late=late).filter(of_tasks)
     rulings = Ruling.objects.filter(of_tasks, task__study=study, is_void=False)
@@ -94,23 +96,23 @@ def _marked(
 def comments(study: Study) -> Iterator[list[str]]:
     """All that raters wrote: free-text answers, comments on a screen, and reasons for skipping."""
     responses = study.current_responses() | study.current_responses(late=True)
-    if not any(question.type == "text" for question in study.rubric.questions):
+    if not any(question.is_comment for question in study.rubric.questions):
         responses = responses.exclude(comment="")
 
     def line(
-        by: Response | Skip, kind: str, text: str, row: rows.UnblindedAnswer | None = None
+        by: Response | Skip, kind: str, text: str, subject: Subject | None = None
     ) -> list[str]:
         systems = ", ".join(sorted({name for credits in by.task.credits for name, _ in credits}))
         late = "late" if getattr(by, "is_late", False) else ""
-        where = [row.system, row.unit] if row else [systems, ""]
+        where = [subject.system, subject.unit] if subject else [systems, ""]
         status = "excluded" if by.rater.excluded_for else late
         return [by.task.item, *where, str(by.rater), kind, text, status]
 
     for each in responses.select_related("task", "rater").iterator(500):
         task = each.task
-        for row in rows.unblind(study.rubric, task.texts, task.credits, each.answers, each.order):
-            if row.question.type == "text" and row.answer:
-                yield line(each, row.question.key, row.answer, row)
+        screen = UnblindedScreen(study.rubric, task.texts, task.credits, each.answers, each.order)
+        for subject, question, text in screen.comments():
+            yield line(each, question.key, text, subject)
         if each.comment:
             yield line(each, "comment", each.comment)
     skips = Skip.objects.filter(task__study=study, task__kind=Task.Kind.REAL)

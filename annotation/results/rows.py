@@ -1,84 +1,109 @@
 """From answers on a blind screen to the rows of a ratings file. Free of Django."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from annotation.rating.blinding import PAIR
 from annotation.rubrics import Rubric
-from annotation.rubrics.answers import Answers, unit_key
-from annotation.rubrics.questions import Question
+from annotation.rubrics.answers import Answer, Answers, is_given, unit_key
+from annotation.rubrics.questions import ExportRow, Question
 from evalplatform.core.texts import Text
 
 
-class UnblindedAnswer(NamedTuple):
+class Subject(NamedTuple):
+    """What a row is about, as the export's columns of these names have it."""
+
     system: str
     unit: str
-    question: Question
-    answer: Any
     shown: str  # the same for every system that gave this text
     text: str
-    # Of a preference: the systems as they were shown, and how many grades from a tie it was.
-    sides: tuple[str, str, int | str] = ("", "", "")
 
 
-def unblind(
-    rubric: Rubric,
-    texts: Sequence[Text],
-    credits: Sequence[Any],
-    answers: Answers,
-    order: list[int],
-) -> Iterator[UnblindedAnswer]:
-    """One row for each answer and each system that is credited with it."""
-    for index, text in enumerate(texts):
-        for step in range(len(text) + 1 if rubric.asks_of("step") else 1):
-            given = answers.get(unit_key(index, step), {})
-            for system, rank in credits[index]:
-                # Letters, because a spreadsheet would turn 1.10 into 1.1 and 1-10 into a date.
-                unit = (
-                    str(step or "") if rubric.top == 1 else f"r{rank}s{step}" if step else str(rank)
-                )
-                if rubric.screen == "pair":  # an output is rated again beside each rival
-                    unit = f"{unit} vs {credits[1 - index][0][0]}".strip()
-                words = text[step - 1] if step else _plain(text)
-                for question in rubric.questions:
-                    if question.key in given:
-                        answer = given[question.key]
-                        yield UnblindedAnswer(
-                            system, unit, question, answer, f"u{index}s{step}", words
-                        )
-    for question in rubric.asks_of("pair"):
-        if question.key in answers.get(PAIR, {}):
-            a, b = (credits[index][0][0] for index in order)
-            words = "\n".join(f"{credits[i][0][0]}: {_plain(texts[i])}" for i in order)
-            row = UnblindedAnswer(
-                " vs ".join(sorted([a, b])), "", question, answers[PAIR][question.key], "", words
-            )
-            if question.type == "preference":
-                first_won = row.answer and row.answer * (-1 if order[0] else 1)
-                if isinstance(first_won, int):
-                    answer = "A" if first_won > 0 else "B" if first_won else "tie"
-                    row = row._replace(answer=answer, sides=(a, b, abs(first_won)))
+@dataclass(frozen=True)
+class UnblindedScreen:
+    """A rated screen, together with the systems behind its texts."""
+
+    rubric: Rubric
+    texts: Sequence[Text]
+    credits: Sequence[Sequence[tuple[str, int]]]  # for each text, each system and rank that gave it
+    answers: Answers
+    order: Sequence[int]  # the indexes of the texts, as they were shown
+
+    def ratings(self) -> Iterator[tuple[Subject, ExportRow]]:
+        """Give the rows of each answer, once for each system that is credited with it."""
+        for subject, question, answer in self._answers_about_one_text():
+            for row in question.export_rows(answer, [subject.system]):
+                yield subject, row
+        for question, answer in self._answers_about_all_texts():
+            systems = self._systems_shown()
+            for row in question.export_rows(answer, systems):
+                if row.place is None:
+                    yield self._all_texts(" vs ".join(sorted(systems))), row
                 else:
-                    row = row._replace(sides=(a, b, ""))
-            elif question.type == "text":  # which may speak of A and B
-                row = row._replace(system=f"A: {a}, B: {b}")
-            yield row
+                    for subject in self._subjects(self.order[row.place], step=0):
+                        yield subject, row
+
+    def comments(self) -> Iterator[tuple[Subject, Question, str]]:
+        """Give what the rater wrote in answer to questions."""
+        for subject, question, answer in self._answers_about_one_text():
+            if question.is_comment and is_given(answer):
+                yield subject, question, question.label(answer)
+        for question, answer in self._answers_about_all_texts():
+            if question.is_comment and is_given(answer):
+                # It may speak of A and B.
+                side_a, side_b = self._systems_shown()
+                yield self._all_texts(f"A: {side_a}, B: {side_b}"), question, question.label(answer)
+
+    def _answers_about_one_text(self) -> Iterator[tuple[Subject, Question, Answer]]:
+        has_steps = bool(self.rubric.asks_of("step"))
+        for index, text in enumerate(self.texts):
+            for step in range(len(text) + 1 if has_steps else 1):
+                answers = self.answers.get(unit_key(index, step), {})
+                for subject in self._subjects(index, step):
+                    for question in self.rubric.questions:
+                        if question.key in answers:
+                            yield subject, question, answers[question.key]
+
+    def _answers_about_all_texts(self) -> Iterator[tuple[Question, Answer]]:
+        """Give them in the order of the screen, as the rater gave them."""
+        answers = self.answers.get(self.rubric.screen, {})
+        for question in self.rubric.asks_of_all_texts():
+            if question.key in answers:
+                answer = answers[question.key]
+                if is_given(answer):
+                    answer = question.as_shown(answer, self.order)
+                yield question, answer
+
+    def _subjects(self, index: int, step: int) -> Iterator[Subject]:
+        """Give a text, or one of its steps, once for each system that gave it."""
+        text = self.texts[index]
+        words = text[step - 1] if step else _as_one_string(text)
+        for system, rank in self.credits[index]:
+            unit = self._unit_name(rank, step)
+            if self.rubric.screen == "pair":  # an output is rated again beside each rival
+                unit = f"{unit} vs {self._system(1 - index)}".strip()
+            yield Subject(system, unit, f"u{index}s{step}", words)
+
+    def _unit_name(self, rank: int, step: int) -> str:
+        if self.rubric.top == 1:
+            return str(step) if step else ""
+        # Letters, because a spreadsheet would turn 1.10 into 1.1 and 1-10 into a date.
+        return f"r{rank}s{step}" if step else str(rank)
+
+    def _all_texts(self, name: str) -> Subject:
+        lines = [
+            f"{self._system(index)}: {_as_one_string(self.texts[index])}" for index in self.order
+        ]
+        return Subject(system=name, unit="", shown="", text="\n".join(lines))
+
+    def _systems_shown(self) -> list[str]:
+        return [self._system(index) for index in self.order]
+
+    def _system(self, index: int) -> str:
+        """Name the first system that gave a text. In a pair, there is no other."""
+        system, _rank = self.credits[index][0]
+        return system
 
 
-def ratings(row: UnblindedAnswer) -> Iterator[tuple[str, Any]]:
-    """The criteria and values of one answer: one for each tag on offer, and none for free text."""
-    question, answer = row.question, row.answer
-    if question.type == "tags":
-        for tag in question.options:
-            value = answer if answer in (None, "") else int(tag.value in answer)
-            yield question.tag_key(tag), value
-    elif question.type == "choice" and answer not in (None, ""):
-        # By name, so that nothing takes the mean of unordered labels. A numeral stays a number.
-        label = question.label(answer)
-        yield question.key, label if any(map(str.isalpha, label)) else answer
-    elif question.type != "text":
-        yield question.key, answer
-
-
-def _plain(text: Text) -> str:
+def _as_one_string(text: Text) -> str:
     return text if isinstance(text, str) else "\n".join(text)

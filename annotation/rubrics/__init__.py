@@ -1,14 +1,17 @@
 """Rubrics: what raters are asked. The built-in ones are the TOML files here. Free of Django."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
 import tomli_w
-from pydantic import Field, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from annotation.rubrics.questions import Question, Strict
+from annotation.rubrics.types import AnyQuestion
 from evalplatform.core.errors import UserError, validate
+from evalplatform.core.texts import Text
 from evalplatform.files.file import File
 from evalplatform.files.notations import read_toml
 
@@ -21,7 +24,7 @@ BUILT_IN = {
 
 class ExampleUnit(Strict):
     text: str = Field(min_length=1)
-    answers: dict[str, int] = {}
+    answers: dict[str, JsonValue] = {}
     why: str = ""
 
 
@@ -30,8 +33,13 @@ class Example(Strict):
 
     input: str
     units: list[ExampleUnit] = Field(min_length=1)
-    answers: dict[str, int] = {}  # about the pair, or about the steps as a whole
+    answers: dict[str, JsonValue] = {}  # about all the texts, or about the steps as a whole
     why: str = ""
+
+    @property
+    def answered_keys(self) -> set[str]:
+        """Name the questions that it answers, for any unit or for the whole."""
+        return set(self.answers).union(*(unit.answers for unit in self.units))
 
 
 class Rubric(Strict):
@@ -45,7 +53,7 @@ class Rubric(Strict):
     raters: int = Field(3, ge=1, le=100)
     all_good: bool = False  # also report the share of units that pass every question
     instructions: str = ""
-    questions: list[Question] = Field(min_length=1, max_length=30)
+    questions: list[AnyQuestion] = Field(min_length=1, max_length=30)
     examples: list[Example] = []  # shown with the instructions
     practice: list[Example] = []  # rated first, and then explained
     checks: list[Example] = []  # hidden among the tasks
@@ -54,28 +62,52 @@ class Rubric(Strict):
     def all_examples(self) -> list[Example]:
         return [*self.examples, *self.practice, *self.checks]
 
+    def question(self, key: str) -> Question:
+        return next(question for question in self.questions if question.key == key)
+
     def asks_of(self, target: str) -> list[Question]:
+        """List the questions that have this target."""
         return [question for question in self.questions if question.target == target]
 
+    def asks_of_all_texts(self) -> list[Question]:
+        """List the questions that are about all the texts of a screen together."""
+        return self.asks_of(self.screen)
+
     def condition_in_words(self, question: Question) -> str:
-        """Such as “Relevant = Yes”, or nothing for a question that is always asked."""
-        if not (condition := question.condition):
+        """Word a condition, as in “Relevant = Yes”. A question that is always asked has none."""
+        if question.condition is None:
             return ""
-        other = next(each for each in self.questions if each.key == condition.question)
-        return f"{other.title} = {other.label(condition.value)}"
+        earlier = self.question(question.condition.question)
+        return f"{earlier.title} = {earlier.label(question.condition.value)}"
+
+    def criteria(self) -> list[Question]:
+        """List all that a report measures. A question can give several criteria, or none."""
+        return [criterion for question in self.questions for criterion in question.criteria()]
 
     def measured(self) -> "Rubric":
-        questions = [each for question in self.questions for each in question.measured()]
-        return self.model_copy(update={"questions": questions})
+        """Give the rubric as a report sees it, with its criteria in place of its questions."""
+        return self.model_copy(update={"questions": self.criteria()})
 
     def as_toml(self) -> str:
-        values = self.model_dump(exclude_defaults=True)
+        fields = self.model_dump(exclude_defaults=True)
         # A question's defaults depend on its type, so each is written in full.
-        values["questions"] = [each.model_dump(exclude_none=True) for each in self.questions]
-        return tomli_w.dumps(values, multiline_strings=True)
+        fields["questions"] = [
+            question.model_dump(exclude_none=True) for question in self.questions
+        ]
+        return tomli_w.dumps(fields, multiline_strings=True)
 
     @model_validator(mode="after")
-    def _check_questions(self) -> Self:
+    def _check(self) -> Self:
+        self._check_conditions()
+        self._check_criteria()
+        self._check_screen()
+        self._check_all_good()
+        for example in self.all_examples:
+            self._check_example(example)
+        self._check_practice_and_checks()
+        return self
+
+    def _check_conditions(self) -> None:
         earlier: dict[str, Question] = {}
         for question in self.questions:
             if condition := question.condition:
@@ -88,44 +120,71 @@ class Rubric(Strict):
                 if condition.value not in other.values:
                     raise ValueError(f"“{other.key}” has no option {condition.value}")
             earlier[question.key] = question
-        measured = self.measured().questions
-        if len(measured) > MAX_CRITERIA:
+
+    def _check_criteria(self) -> None:
+        criteria = self.criteria()
+        if len(criteria) > MAX_CRITERIA:
             raise ValueError(f"a report has at most {MAX_CRITERIA} criteria, and each tag is one")
-        for keys in ([each.key for each in self.questions], [each.key for each in measured]):
-            if twice := [key for key in keys if keys.count(key) > 1]:
-                raise ValueError(f"two questions have the key “{twice[0]}”")
-        if self.asks_of("pair") and self.screen != "pair":
-            raise ValueError("a question about a pair needs a screen that shows a pair")
+        for questions in (self.questions, criteria):
+            keys = [question.key for question in questions]
+            for key in keys:
+                if keys.count(key) > 1:
+                    raise ValueError(f"two questions have the key “{key}”")
+
+    def _check_screen(self) -> None:
+        for question in self.questions:
+            if question.is_about_all_texts and question.target != self.screen:
+                target = question.target
+                raise ValueError(
+                    f"a question about a {target} needs a screen that shows a {target}"
+                )
         if self.screen == "pair" and self.top > 1:
             raise ValueError("a pair has one output from each system, so top must be 1")
-        kinds = {(question.aggregation, question.target) for question in measured}
-        if self.all_good and (len(kinds) != 1 or measured[0].aggregation != "majority"):
+
+    def _check_all_good(self) -> None:
+        if not self.all_good:
+            return
+        criteria = self.criteria()
+        targets = {criterion.target for criterion in criteria}
+        aggregations = {criterion.aggregation for criterion in criteria}
+        if len(targets) != 1 or aggregations != {"majority"}:
             raise ValueError("all_good needs questions with one target, all decided by majority")
-        return self
 
-    @model_validator(mode="after")
-    def _check_examples(self) -> Self:
-        by_step = bool(self.asks_of("step"))
-        whole = "pair" if self.screen == "pair" else "output" if by_step else ""
-        for example in self.all_examples:
-            if self.screen == "pair" and (by_step or len(example.units) != 2):
-                raise ValueError("an example of a pair has two texts, and no questions on steps")
-            self._check_answers(example.answers, whole)
-            for unit in example.units:
-                self._check_answers(unit.answers, "step" if by_step else "output")
-        for example in (*self.practice, *self.checks):
-            if not (example.answers or any(unit.answers for unit in example.units)):
-                raise ValueError("a practice task or a check needs at least one right answer")
-        several = any(len(example.units) > 1 for example in self.checks)
-        if several and self.screen == "single" and not by_step:
+    def _check_example(self, example: Example) -> None:
+        units_are_steps = bool(self.asks_of("step"))
+        if self.screen == "pair" and (units_are_steps or len(example.units) != 2):
+            raise ValueError("an example of a pair has two texts, and no questions on steps")
+        texts = [unit.text for unit in example.units]
+        if units_are_steps:
+            _parse_answers(example.answers, self.asks_of("output"), [texts])
+        else:
+            _parse_answers(example.answers, self.asks_of_all_texts(), texts)
+        unit_questions = self.asks_of("step" if units_are_steps else "output")
+        for unit in example.units:
+            _parse_answers(unit.answers, unit_questions, [unit.text])
+
+    def _check_practice_and_checks(self) -> None:
+        for example in [*self.practice, *self.checks]:
+            if not any(self.question(key).can_be_marked for key in example.answered_keys):
+                raise ValueError(
+                    "a practice task or a check needs at least one right answer that can be marked"
+                )
+        shows_one_text = self.screen == "single" and not self.asks_of("step")
+        if shows_one_text and any(len(check.units) > 1 for check in self.checks):
             raise ValueError("a check must look like a task, so it has one text")
-        return self
 
-    def _check_answers(self, answers: dict[str, int], target: str) -> None:
-        options = {each.key: each.values for each in self.asks_of(target) if each.picks_one}
-        for key, value in answers.items():
-            if value not in options.get(key, []):
-                raise ValueError(f"an example answers {key} = {value}, which is no option there")
+
+def _parse_answers(
+    answers: dict[str, JsonValue], questions: list[Question], texts: Sequence[Text]
+) -> None:
+    """Put an example's answers, in place, into the form in which a rater's are stored."""
+    by_key = {question.key: question for question in questions}
+    for key, value in answers.items():
+        try:
+            answers[key] = by_key[key].parse_answer(value, texts)
+        except (KeyError, ValueError):
+            problem = f"an example answers {key} = {value}, which is no option there"
+            raise ValueError(problem) from None
 
 
 def read_rubric(file: File) -> Rubric:

@@ -1,6 +1,10 @@
 """How answers are stored, whatever the type of their question."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 # A JSON value, whose shape is up to the question's type. Two values mean the same for every type:
 # None is “not asked”, and "" is an optional question that was left blank.
@@ -9,6 +13,7 @@ Answer = Any
 # its unit, such as "pair". Answers are in the order of the task's texts, however those were shown.
 Answers = dict[str, dict[str, Answer]]
 BLANK_ANSWER = ""
+WHOLE_NUMBER = TypeAdapter(int)
 
 
 def is_given(answer: Answer) -> bool:
@@ -24,3 +29,19 @@ def unit_key(text: int, step: int) -> str:
 def tidy_typing(text: object) -> str:
     """Give what somebody typed into a form, as it is stored."""
     return str(text).replace("\0", "").replace("\r\n", "\n").strip()
+
+
+def find_number(sent: Sequence[object], offered: Sequence[int]) -> Answer:
+    """Give the offered number that a form sent, or a blank if it sent anything else."""
+    if len(sent) != 1:
+        return BLANK_ANSWER
+    return next((number for number in offered if str(number) == sent[0]), BLANK_ANSWER)
+
+
+def parse_number(value: Any, offered: Sequence[int]) -> int:
+    """Give the offered number that a value from TOML or JSON stands for, such as 1 for "1"."""
+    with suppress(ValidationError):
+        number = WHOLE_NUMBER.validate_python(value)
+        if number in offered:
+            return number
+    raise ValueError("it is not on offer")

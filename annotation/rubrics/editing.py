@@ -7,121 +7,137 @@ from pydantic import ValidationError
 
 from annotation.rubrics import BUILT_IN, Example, Rubric
 from annotation.rubrics.questions import Question, slug
+from annotation.rubrics.types import QUESTION_TYPES
 from evalplatform.core.errors import UserError, validate
 
-EXAMPLES = ("examples", "practice", "checks")
+EXAMPLE_KINDS = ("examples", "practice", "checks")
 
 
 def question_fields(question: Question, rubric: Rubric) -> dict[str, Any]:
+    """Give the values that a question's part of the form starts with."""
+    better = ""
+    if question.higher_is_better != type(question).model_fields["higher_is_better"].default:
+        better = "higher" if question.higher_is_better else "lower"
     return question.model_dump(include={"title", "wording", "type", "target", "optional"}) | {
         "options": "\n".join(option.label for option in question.options),
         "condition": rubric.condition_in_words(question),
-        "better": ""
-        if question.higher_is_better == (question.type != "tags")
-        else "higher"
-        if question.higher_is_better
-        else "lower",
+        "better": better,
         "majority": question.aggregation == "majority",
     }
 
 
 def edited(
     original: Rubric,
-    fields: Mapping[str, Any],
-    questions: Sequence[Mapping[str, Any]],
+    rubric_form: Mapping[str, Any],
+    question_forms: Sequence[Mapping[str, Any]],
     *,
     keep_examples: bool = False,
 ) -> tuple[Rubric, int]:
-    """The rubric that the form describes, and how many examples no longer fit it.
+    """Give the rubric that the form describes, and how many examples no longer fit it.
 
     `keep_examples` vouches for those that answer a changed question.
     """
-    made: list[Question] = []
-    for number, given in enumerate(questions, 1):
-        made.append(validate(Question, _question(original, given, made), f"Question {number}"))
-    values = dict(original) | dict(fields) | {"questions": made} | dict.fromkeys(EXAMPLES, ())
-    rubric = validate(Rubric, values, "The rubric")
-    doubtful = [] if keep_examples else outdated_examples(original, rubric)
+    questions: list[Question] = []
+    for form in question_forms:
+        questions.append(_read_question(form, original, earlier=questions))
+    no_examples = dict.fromkeys(EXAMPLE_KINDS, ())
+    fields = dict(original) | dict(rubric_form) | {"questions": questions} | no_examples
+    rubric = validate(Rubric, fields, "The rubric")
+
+    outdated = [] if keep_examples else outdated_examples(original, rubric)
     kept = {
         kind: [
-            each
-            for each in getattr(original, kind)
-            if each not in doubtful and _fits(values | {kind: [each]})
+            example
+            for example in getattr(original, kind)
+            if example not in outdated and _is_valid_rubric(fields | {kind: [example]})
         ]
-        for kind in EXAMPLES
+        for kind in EXAMPLE_KINDS
     }
     rubric = rubric.model_copy(update=kept)
     if rubric != original and rubric.name in BUILT_IN:
         rubric = rubric.model_copy(update={"name": f"{rubric.name}-changed"})
-    return rubric, sum(len(getattr(original, kind)) - len(kept[kind]) for kind in EXAMPLES)
+    return rubric, len(original.all_examples) - len(rubric.all_examples)
 
 
 def outdated_examples(original: Rubric, changed: Rubric) -> list[Example]:
-    """The original's examples, practice tasks and checks that answer a question that has changed.
+    """List the original's examples, practice tasks and checks that answer a changed question.
 
     A right answer is stored as a number, which may now stand for its opposite.
     """
-    meanings = {each.key: _meaning(each) for each in changed.questions}
-    stale = {each.key for each in original.questions if meanings.get(each.key) != _meaning(each)}
-    return [
-        example
-        for example in original.all_examples
-        if stale.intersection(example.answers)
-        or any(stale.intersection(unit.answers) for unit in example.units)
-    ]
+    meanings = {question.key: _meaning(question) for question in changed.questions}
+    changed_keys = {
+        question.key
+        for question in original.questions
+        if meanings.get(question.key) != _meaning(question)
+    }
+    return [example for example in original.all_examples if example.answered_keys & changed_keys]
 
 
 def _meaning(question: Question) -> dict[str, Any]:
-    """All that decides what an honest rater answers."""
-    labels = {option.value: option.label for option in question.options}
-    wording = "".join(question.wording.split())  # the form's field drops line breaks
-    asking = question.model_dump(include={"target", "condition", "optional"})
-    return asking | {"labels": labels, "wording": wording}
+    """Collect all that decides what an honest rater answers."""
+    return question.model_dump(include={"target", "condition", "optional"}) | {
+        "labels": {option.value: option.label for option in question.options},
+        "wording": _without_spaces(question.wording),  # the form's field drops line breaks
+    }
 
 
-def _fits(values: Mapping[str, Any]) -> bool:
+def _is_valid_rubric(fields: Mapping[str, Any]) -> bool:
     try:
-        Rubric.model_validate(values)
+        Rubric.model_validate(fields)
     except ValidationError:
         return False
     return True
 
 
-def _question(
-    original: Rubric, given: Mapping[str, Any], earlier: list[Question]
-) -> dict[str, Any]:
-    title, kind = given["title"], given["type"]
-    labels = [line.strip() for line in given["options"].splitlines() if line.strip()]
-    key = slug(title.encode("ascii", "ignore").decode()).lstrip("0123456789_")[:40].rstrip("_")
-    values: dict[str, Any] = {"key": key or f"question_{len(earlier) + 1}"}
-    # The form hides the options of the other types.
-    if kind in ("scale", "choice", "tags") or (kind == "preference" and labels):
-        values["options"] = labels
+def _read_question(form: Mapping[str, Any], original: Rubric, earlier: list[Question]) -> Question:
+    number, title = len(earlier) + 1, form["title"]
+    if form["type"] not in QUESTION_TYPES:
+        raise UserError(f"Question {number}: choose its type.")
+    question_type = QUESTION_TYPES[form["type"]]
+    labels = [line.strip() for line in form["options"].splitlines() if line.strip()]
+
+    fields: dict[str, Any] = {"key": _key_from(title) or f"question_{number}"}
+    if question_type.form_asks_for_options and labels:
+        fields["options"] = labels
     # What the form cannot show, such as keys and values, survives where nothing about it changed.
     for old in original.questions:
-        if (old.title, old.type, [each.label for each in old.options]) == (title, kind, labels):
-            values = {"key": old.key, "options": old.options, "level": old.level}
-    if given["better"]:
-        values["higher_is_better"] = given["better"] == "higher"
-    return values | {
+        old_labels = [option.label for option in old.options]
+        if (old.title, old.type, old_labels) == (title, form["type"], labels):
+            fields = {name: value for name, value in old if name != "higher_is_better"}
+
+    if form["better"]:
+        fields["higher_is_better"] = form["better"] == "higher"
+    targets = question_type.allowed_targets
+    fields |= {
         "title": title,
-        "wording": given["wording"] or title,
-        "type": kind,
-        "target": "pair" if kind == "preference" else given["target"],
-        "optional": given["optional"],
-        "aggregation": "majority" if given["majority"] else "mean",
-        "condition": _condition(given["condition"], earlier) if given["condition"] else None,
+        "wording": form["wording"] or title,
+        "type": form["type"],
+        "target": targets[0] if len(targets) == 1 else form["target"],
+        "optional": form["optional"],
+        "aggregation": "majority" if form["majority"] else "mean",
+        "condition": _read_condition(form["condition"], earlier) if form["condition"] else None,
     }
+    return validate(question_type, fields, f"Question {number}")
 
 
-def _condition(text: str, earlier: list[Question]) -> dict[str, Any]:
+def _key_from(title: str) -> str:
+    """Make a question's key of its title. It is empty if the title has no ASCII letter."""
+    ascii_title = title.encode("ascii", "ignore").decode()
+    return slug(ascii_title).lstrip("0123456789_")[:40].rstrip("_")
+
+
+def _read_condition(text: str, earlier: list[Question]) -> dict[str, Any]:
     choices = {
         f"{question.title} = {option.label}": {"question": question.key, "value": option.value}
         for question in earlier
         for option in question.options
     }
     for words, condition in choices.items():
-        if "".join(words.casefold().split()) == "".join(text.casefold().split()):
+        if _without_spaces(words).casefold() == _without_spaces(text).casefold():
             return condition
     example = f", such as “{next(iter(choices))}”" if choices else ""
     raise UserError(f"“{text}” should name an earlier question and one of its options{example}.")
+
+
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())

@@ -1,20 +1,21 @@
-"""One question of a rubric."""
+"""What every question has, and what its type must supply. The types are in `types/`."""
 
 import re
-from typing import Any, Literal, Self
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-Type = Literal["yes-no", "scale", "slider", "choice", "preference", "tags", "text"]
+from annotation.rubrics.answers import BLANK_ANSWER, Answer, tidy_typing
+from annotation.rubrics.markup import compile_markup
+from evalplatform.core.texts import Text
+
 Level = Literal["nominal", "ordinal", "interval"]
-KEYS = "123456789abcdefghijklmnopqrstuvwxyz"
-USUAL: dict[str, dict[str, Any]] = {
-    "yes-no": {"level": "nominal", "options": ["Yes", "No"]},
-    "scale": {"level": "ordinal"},
-    "slider": {"level": "interval"},
-    "preference": {"target": "pair", "options": ["A is better", "Tie", "B is better"]},
-    "tags": {"higher_is_better": False},
-}
+# "pair" and "pool" mean all the texts together, on a screen of that kind.
+Target = Literal["output", "step", "pair", "pool"]
+KEYBOARD_KEYS = "123456789abcdefghijklmnopqrstuvwxyz"
+NAMES_SIDE_B = re.compile(r"\bB\b")  # “A” alone could be the article
 
 
 class Strict(BaseModel):
@@ -34,114 +35,156 @@ class Condition(Strict):
     value: int
 
 
+class ExportRow(NamedTuple):
+    """A question's part of one row of the ratings table."""
+
+    criterion: str
+    value: Any
+    # For a question about all the texts: the place on the screen of the one that this row rates.
+    place: int | None = None
+    cells: Mapping[str, Any] = {}  # by the names that `Question.export_columns` gives
+
+
 def slug(text: str) -> str:
     return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
 
 
 class Question(Strict):
+    """One question of a rubric. Each type is a subclass, and no other code tells them apart.
+
+    A subclass can change the default of a field, and add fields and validators of its own.
+
+    Where a method takes `texts`, they are what the question is asked about: one output, one step,
+    or all the outputs of a screen. They are in the same order as the answer has them.
+    """
+
     key: str = Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=40)
     title: str = Field(min_length=1, max_length=200)
     wording: str = Field(min_length=1)
-    type: Type = "scale"
-    target: Literal["output", "step", "pair"] = "output"
-    options: list[Option] = Field([], max_length=len(KEYS))
+    type: str  # its name in the table of types
+    target: Target = "output"
+    options: list[Option] = Field([], max_length=len(KEYBOARD_KEYS))
     level: Level = "nominal"
     higher_is_better: bool = True
     aggregation: Literal["mean", "majority"] = "mean"
     optional: bool = False
     condition: Condition | None = None
 
+    # In the rubric
+    form_label: ClassVar[str]  # the type's name in the rubric form
+    form_asks_for_options: ClassVar[bool] = False
+    form_asks_for_majority: ClassVar[bool] = False
+    allowed_targets: ClassVar[tuple[Target, ...]] = ("output", "step", "pair")
+    allows_majority: ClassVar[bool] = False
+    may_name_sides: ClassVar[bool] = False  # it can speak of A and B, though they are shuffled
+
+    # On the screen
+    markup: ClassVar[str]  # Jinja, for the controls inside its fieldset: see markup.py
+    missing_hint: ClassVar[str] = ""  # what to enter, for a rater whose answer was not taken
+    picks_one: ClassVar[bool] = False  # the answer is one option, so a condition can rest on it
+
+    # Afterwards
+    can_be_marked: ClassVar[bool] = True
+    can_be_adjudicated: ClassVar[bool] = False
+    is_comment: ClassVar[bool] = False  # it is exported with the comments
+    is_comparison: ClassVar[bool] = False  # it says which of two systems won
+    has_mean: ClassVar[bool] = True
+
     @property
     def values(self) -> list[int]:
-        return [*range(101)] if self.type == "slider" else [each.value for each in self.options]
+        """List the numbers that it offers."""
+        return [option.value for option in self.options]
 
     @property
-    def picks_one(self) -> bool:
-        return self.type not in ("slider", "tags", "text")
+    def is_about_all_texts(self) -> bool:
+        return self.target in ("pair", "pool")
 
-    def label(self, value: object) -> str:
-        return next((each.label for each in self.options if each.value == value), str(value))
+    @property
+    def decision_count(self) -> int:
+        """Count the decisions that one answer takes, for a screen's limit and a study's hours."""
+        return 1
 
-    def tag_key(self, option: Option) -> str:
-        return f"{self.key}_{slug(option.label) or option.key}"
+    # ---- On the screen
 
-    def measured(self) -> list["Question"]:
-        """As a report sees it: a tag is a yes/no question, and free text is none."""
-        if self.type == "slider":
-            options = [Option(value=value, label=str(value), key="0") for value in self.values]
-            return [self.model_copy(update={"options": options})]
-        if self.type == "tags":
-            yes_no = {"type": "yes-no", "options": _options("yes-no", ["Yes", "No"])}
-            return [
-                self.model_copy(
-                    update={"key": self.tag_key(tag), "title": f"{self.title}: {tag.label}"}
-                    | yes_no
-                )
-                for tag in self.options
-            ]
-        return [] if self.type == "text" else [self]
+    def for_texts(self, texts: Sequence[Text]) -> Self:
+        """Give the question as it is asked about these texts."""
+        return self
 
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_in(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        kind = str(given.get("type", "scale"))
-        given = USUAL.get(kind, {}) | given
-        labels = given.get("options")
-        if isinstance(labels, list) and all(isinstance(label, str | int) for label in labels):
-            given["options"] = _options(kind, [str(label) for label in labels])
-        return given
+    def draw(self, name: str, answer: Answer, texts: Sequence[Text]) -> str:
+        """Give the HTML of its controls, which send their values under this name."""
+        return compile_markup(self.markup)(self, name, answer, texts)
+
+    @abstractmethod
+    def read(self, sent: Sequence[object], texts: Sequence[Text]) -> Answer:
+        """Give the answer in the values that its controls sent, or a blank if there is none."""
+
+    def is_slip(self, sent: Sequence[object], answer: Answer) -> bool:
+        """Tell whether the rater must look again at what they sent, even if it is optional."""
+        return answer == BLANK_ANSWER and any(map(tidy_typing, sent))
+
+    def as_shown(self, answer: Answer, order: Sequence[int]) -> Answer:
+        """Turn a stored answer into the screen's order, which lists indexes of the task's texts."""
+        return answer
+
+    def as_stored(self, answer: Answer, order: Sequence[int]) -> Answer:
+        """Undo `as_shown`."""
+        return answer
+
+    def label(self, answer: Answer) -> str:
+        """Put an answer into words."""
+        return str(answer)
+
+    # ---- Right answers, rulings and judges
+
+    @abstractmethod
+    def parse_answer(self, value: Any, texts: Sequence[Text]) -> Answer:
+        """Give a value from TOML or JSON as it is stored. Raise ValueError if it is no answer."""
+
+    def is_right(self, answer: Answer, right_answer: Answer) -> bool:
+        """Mark an answer that was given in a practice task or a check."""
+        return bool(answer == right_answer)
+
+    @abstractmethod
+    def wording_for_judge(self) -> str:
+        """Ask a model this question, so that its reply is a JSON value for `parse_answer`."""
+
+    # ---- Exports and reports
+
+    def export_columns(self) -> list[str]:
+        """Name the columns that it adds to the ratings table."""
+        return []
+
+    def export_rows(self, answer: Answer, systems: Sequence[str]) -> Iterator[ExportRow]:
+        """Give the rows of an answer, which may be blank or not asked.
+
+        A question about all the texts gets its answer, and each text's system, as they were shown.
+        """
+        yield ExportRow(self.key, answer)
+
+    def criteria(self) -> list["Question"]:
+        """Give what a report measures: for each criterion, a question that offers its values."""
+        return [self]
+
+    # ---- Validation
+
+    def check_options(self) -> None:
+        """Raise ValueError unless the options suit the type."""
+        if self.options:
+            raise ValueError(f"a {self.type} question has no options")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        options, values = self.options, {each.value for each in self.options}
-        if self.type in ("slider", "text"):
-            if options:
-                raise ValueError(f"a {self.type} question has no options")
-        elif len(options) < (1 if self.type == "tags" else 2):
-            raise ValueError(f"“{self.title}” needs more options")
-        keys, labels = {each.key for each in options}, {each.label.casefold() for each in options}
-        if not len(options) == len(values) == len(keys) == len(labels):
-            raise ValueError("each option needs its own label, its own value and its own key")
-        if self.aggregation == "majority" and (
-            self.type not in ("yes-no", "scale") or values != {0, 1}
-        ):
+        self.check_options()
+        if self.target not in self.allowed_targets:
+            targets = " or ".join(self.allowed_targets)
+            raise ValueError(f"the target of a {self.type} question must be {targets}")
+        can_be_majority = self.allows_majority and set(self.values) == {0, 1}
+        if self.aggregation == "majority" and not can_be_majority:
             raise ValueError("a majority needs two options, with the values 0 and 1")
-        if self.type == "preference" and (self.target != "pair" or values != {-v for v in values}):
-            raise ValueError("a preference is about a pair, with values such as 1, 0 and -1")
-        if self.type == "preference" and not re.search(
-            r"\bB\b", min(options, key=lambda o: o.value).label
-        ):
-            raise ValueError("a preference's options run from A to B, so the last must name B")
-        names_side = re.search(r"\bB\b", " ".join([self.wording, *(o.label for o in options)]))
-        if self.target == "pair" and names_side and self.type not in ("preference", "text"):
+        words = " ".join([self.wording, *(option.label for option in self.options)])
+        if self.target == "pair" and NAMES_SIDE_B.search(words) and not self.may_name_sides:
             raise ValueError(
                 "A and B are shuffled, and only a preference is traced back to the systems. Make "
                 "this a preference, which can have grades, or ask it about each output"
             )
         return self
-
-
-def _options(kind: str, labels: list[str]) -> list[Option]:
-    """Options from their labels alone."""
-    if len(labels) > len(KEYS):
-        raise ValueError(f"a question has at most {len(KEYS)} options")
-    values, keys = [*range(1, len(labels) + 1)], KEYS
-    if kind == "yes-no":
-        if len(labels) != 2:
-            raise ValueError("a yes-no question has two options")
-        values, keys = ([0, 1], "ny") if labels[0].casefold() in ("no", "false") else ([1, 0], "yn")
-    elif kind == "preference":
-        half = len(labels) // 2
-        values = [value for value in range(half, -half - 1, -1) if value or len(labels) % 2]
-        keys = {2: "ab", 3: "atb"}.get(len(labels), KEYS)
-    elif all(numbers := [re.match(r"-?\d{1,3}(?![.,]?\d)", label) for label in labels]):
-        # "0 Wrong", "1 Right": the number that raters see is the one that is stored.
-        values = [int(number[0]) for number in numbers if number]
-        if all(0 <= value <= 9 for value in values):
-            keys = "".join(map(str, values))
-    return [
-        Option(value=value, label=label, key=key)
-        for value, label, key in zip(values, labels, keys, strict=False)
-    ]

@@ -13,13 +13,17 @@ from annotation.studies.planning import Plan, question_count
 
 SECONDS_A_WORD = 0.3
 SECONDS_A_QUESTION = 3
-# Assumed: a rating's standard deviation, as a share of the scale's width, and the share of its
-# variance that is the output's own, which more raters cannot remove.
-SPREAD, TWO_OPTION_SPREAD, OWN_SHARE = 0.25, 0.45, 0.4
+# Assumed: a rating's standard deviation, as a share of the scale's width.
+SPREAD = 0.25
+TWO_OPTION_SPREAD = 0.45
+# Assumed: the share of a rating's variance that is the output's own, which raters cannot remove.
+OWN_SHARE = 0.4
 
 
 @dataclass(frozen=True)
 class Detectable:
+    """The smallest difference between two systems that a study can expect to show."""
+
     criterion: str
     difference: float | None  # None where not even the largest possible one would show
     unit: str
@@ -41,24 +45,35 @@ class Forecast:
 
 
 def forecast(plans: list[Plan], rubric: Rubric, design: Design) -> Forecast:
-    inputs, screens = len({plan.input.item for plan in plans}), sum(plan.raters for plan in plans)
+    screens = sum(plan.raters for plan in plans)
+    raters_for_quota = math.ceil(screens / design.quota) if design.quota else 1
+    return Forecast(
+        inputs=len({plan.input.item for plan in plans}),
+        tasks=len(plans),
+        screens=screens,
+        seconds=sum(plan.raters * _seconds(plan, rubric) for plan in plans),
+        fewest_raters=max(raters_for_quota, max(plan.raters for plan in plans)),
+        detectable=_detectable_differences(plans, rubric),
+    )
+
+
+def _detectable_differences(plans: list[Plan], rubric: Rubric) -> list[Detectable]:
     rated = {
         (plan.input.item, system)
         for plan in plans
         for credits in plan.credits
         for system, _ in credits
     }
-    systems, shared = len({system for _, system in rated}), _inputs_in_common(rated)
+    inputs = _inputs_in_common(rated)
+    if inputs < 2:
+        return []
+    systems = len({system for _, system in rated})
     raters = fmean(plan.raters for plan in plans)
-    compared = [each for each in rubric.measured().questions if _compares(each)]
-    return Forecast(
-        inputs,
-        len(plans),
-        screens,
-        sum(plan.raters * _seconds(plan, rubric) for plan in plans),
-        max(math.ceil(screens / (design.quota or screens)), *(plan.raters for plan in plans)),
-        [_detectable(each, shared, raters, systems) for each in compared if shared > 1],
-    )
+    return [
+        _detectable(criterion, inputs=inputs, raters=raters, systems=systems)
+        for criterion in rubric.criteria()
+        if _ranks_systems(criterion)
+    ]
 
 
 def _inputs_in_common(rated: set[tuple[str, str]]) -> int:
@@ -69,37 +84,37 @@ def _inputs_in_common(rated: set[tuple[str, str]]) -> int:
 
 
 def _seconds(plan: Plan, rubric: Rubric) -> float:
+    """Estimate how long one rater takes to read and answer a screen."""
     texts = [text if isinstance(text, str) else " ".join(text) for text in plan.texts]
     words = len(" ".join([plan.input.text, *texts]).split())
     return words * SECONDS_A_WORD + question_count(plan.texts, rubric) * SECONDS_A_QUESTION
 
 
-def _compares(question: Question) -> bool:
-    if question.target == "pair":
-        return question.type == "preference"
-    return question.type != "choice" and (question.level != "nominal" or len(question.options) == 2)
+def _ranks_systems(criterion: Question) -> bool:
+    """Tell whether a report tests the systems against each other on this criterion."""
+    if criterion.target == "pair":
+        return criterion.is_comparison
+    return criterion.has_mean and (criterion.level != "nominal" or len(criterion.options) == 2)
 
 
-def _detectable(question: Question, inputs: int, raters: float, systems: int) -> Detectable:
-    """By a paired test with 80% power, at 5% shared among the pairs of systems."""
-    from scipy.special import stdtrit
+def _detectable(criterion: Question, *, inputs: int, raters: float, systems: int) -> Detectable:
+    """Find what a paired test detects with 80% power, at 5% shared among the pairs of systems."""
+    from scipy.special import stdtrit  # the quantiles of Student's t
 
     tail = 0.025 / math.comb(systems, 2)
-    factor = stdtrit(inputs - 1, 1 - tail) + stdtrit(inputs - 1, 0.8)
-    error = math.sqrt((OWN_SHARE + (1 - OWN_SHARE) / raters) / inputs)
-    width: float
-    if question.type == "preference":
+    standard_errors_needed = float(stdtrit(inputs - 1, 1 - tail) + stdtrit(inputs - 1, 0.8))
+    relative_error = math.sqrt((OWN_SHARE + (1 - OWN_SHARE) / raters) / inputs)
+    width = 100.0
+    if criterion.is_comparison:
         # One system's wins are the other's losses, so the gap is twice as wide as either's share.
-        spread, width, unit = 2 * TWO_OPTION_SPREAD, 100, "percentage points of wins"
-    elif len(question.options) == 2:
-        spread, width, unit = math.sqrt(2) * TWO_OPTION_SPREAD, 100, "percentage points"
+        spread, unit = 2 * TWO_OPTION_SPREAD, "percentage points of wins"
+    elif len(criterion.options) == 2:
+        spread, unit = math.sqrt(2) * TWO_OPTION_SPREAD, "percentage points"
     else:
-        numbers = numbers_meant(question).values()
+        numbers = numbers_meant(criterion).values()
         low, high = min(numbers), max(numbers)
-        spread, width, unit = (
-            math.sqrt(2) * SPREAD,
-            high - low,
-            f"points, on the scale of {low:g} to {high:g}",
-        )
-    share = float(factor) * error * spread
-    return Detectable(question.title, width * share if share < 0.99 else None, unit)
+        width = high - low
+        spread, unit = math.sqrt(2) * SPREAD, f"points, on the scale of {low:g} to {high:g}"
+    share_of_width = standard_errors_needed * relative_error * spread
+    difference = width * share_of_width if share_of_width < 0.99 else None
+    return Detectable(criterion.title, difference, unit)

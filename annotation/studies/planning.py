@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 
-from annotation.rating.blinding import PAIR
 from annotation.rubrics import Example, Rubric
 from annotation.rubrics.answers import Answers, unit_key
 from annotation.rubrics.design import Design
@@ -20,103 +19,123 @@ INPUTS_IN_A_BLOCK = 8
 MAX_QUESTIONS = 600  # on one screen
 MAX_SLOTS = 1_000_000
 Credit = tuple[str, int]  # system, rank
-Entry = tuple[Text, list[Credit]]
+CreditedText = tuple[Text, list[Credit]]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A task that is not stored yet."""
+
     input: Input
     texts: list[Text]
-    credits: list[list[Credit]]
+    credits: list[list[Credit]]  # for each text
     raters: int
 
 
 def sampled(outputs: Outputs, count: int | None, seed: int) -> Outputs:
+    """Keep the outputs for this many inputs, drawn at random, or for all if no count is given."""
     items = sorted(outputs.inputs)
-    return outputs.only(random.Random(seed).sample(items, min(count or len(items), len(items))))
+    sample_size = min(count or len(items), len(items))
+    return outputs.only(random.Random(seed).sample(items, sample_size))
 
 
 def plan_tasks(outputs: Outputs, rubric: Rubric, design: Design) -> list[Plan]:
-    """The tasks, in the order in which to hand them out. No order here depends on a system."""
-    _check_fit(outputs, rubric, design)
+    """List the tasks in the order in which to hand them out. No order depends on a system."""
+    _check_texts(outputs, rubric)
+    _check_study_size(outputs, rubric, design)
     shuffle = random.SystemRandom().shuffle
-    system_outputs = defaultdict(list)
+    by_item = defaultdict(list)
     for system_output in outputs.system_outputs:
-        system_outputs[system_output.item].append(system_output)
+        by_item[system_output.item].append(system_output)
+    rated_twice = _items_rated_twice(outputs, design)
     inputs = list(outputs.inputs.values())
-    count = math.ceil(len(inputs) * design.rated_twice / 100)
-    twice = set(random.Random(f"twice {design.seed}").sample(sorted(outputs.inputs), count))
     shuffle(inputs)
+
     plans = []
     # Shuffled within blocks, so that a study that ends early still has whole inputs to compare.
     for start in range(0, len(inputs), INPUTS_IN_A_BLOCK):
         block = []
         for input in inputs[start : start + INPUTS_IN_A_BLOCK]:
-            for screen in _screens(input, system_outputs[input.item], rubric):
+            raters = design.raters + 1 if input.item in rated_twice else design.raters
+            for screen in _screens(input, by_item[input.item], rubric):
                 shuffle(screen)
-                texts, credits = [each[0] for each in screen], [each[1] for each in screen]
-                block.append(Plan(input, texts, credits, design.raters + (input.item in twice)))
+                texts = [text for text, _ in screen]
+                credits = [credits for _, credits in screen]
+                block.append(Plan(input, texts, credits, raters))
         shuffle(block)
         plans += block
     if not plans:
         raise UserError("There are no outputs to rate.")
     for plan in plans:
-        _check_size(plan, rubric)
+        _check_screen_size(plan, rubric)
     return plans
 
 
 def gaps(outputs: Outputs) -> dict[str, list[str]]:
-    """For each system that has any, the items that it has no output for, not even an empty one."""
-    present = {
-        (system_output.system, system_output.item) for system_output in outputs.system_outputs
-    }
-    found = {
+    """List, by system, the items that it has no output for, not even an empty one."""
+    present = {(output.system, output.item) for output in outputs.system_outputs}
+    missing = {
         system: [item for item in outputs.inputs if (system, item) not in present]
         for system in outputs.recipes
     }
-    return {system: items for system, items in found.items() if items}
+    return {system: items for system, items in missing.items() if items}
 
 
 def example_task(example: Example, rubric: Rubric) -> tuple[list[Text], Answers, dict[str, str]]:
-    """A practice task's or a check's texts, its right answers, and their reasons by unit."""
-    texts: list[Text] = [unit.text for unit in example.units]
-    keys = [unit_key(index, 0) for index in range(len(texts))]
-    whole = PAIR
+    """Give the texts of a practice task or a check, its right answers, and its reasons by unit."""
+    unit_texts = [unit.text for unit in example.units]
+    texts: list[Text]
     if rubric.asks_of("step"):
-        texts, whole = [[unit.text for unit in example.units]], unit_key(0, 0)
-        keys = [unit_key(0, step) for step in range(1, len(keys) + 1)]
-    units = dict(zip(keys, example.units, strict=True)) | {whole: example}
-    right: Answers = {key: dict(unit.answers) for key, unit in units.items() if unit.answers}
-    return texts, right, {key: unit.why for key, unit in units.items() if unit.why}
+        texts = [unit_texts]
+        keys = [unit_key(0, step) for step in range(1, len(unit_texts) + 1)]
+        key_of_whole = unit_key(0, 0)
+    else:
+        texts = list(unit_texts)
+        keys = [unit_key(index, 0) for index in range(len(texts))]
+        key_of_whole = rubric.screen
+    units = dict(zip(keys, example.units, strict=True)) | {key_of_whole: example}
+    right_answers: Answers = {
+        key: dict(unit.answers) for key, unit in units.items() if unit.answers
+    }
+    reasons = {key: unit.why for key, unit in units.items() if unit.why}
+    return texts, right_answers, reasons
 
 
 def question_count(texts: list[Text], rubric: Rubric) -> int:
-    units = {"pair": 1, "output": len(texts), "step": sum(map(len, texts))}
-    return sum(
-        units[each.target] * (len(each.options) if each.type == "tags" else 1)
-        for each in rubric.questions
-    )
+    """Count the decisions that a screen with these texts asks for."""
+    units = {"pair": 1, "pool": 1, "output": len(texts), "step": sum(map(len, texts))}
+    return sum(units[question.target] * question.decision_count for question in rubric.questions)
 
 
-def _screens(input: Input, system_outputs: list[SystemOutput], rubric: Rubric) -> list[list[Entry]]:
-    entries: list[Entry] = [
+def _items_rated_twice(outputs: Outputs, design: Design) -> set[str]:
+    items = sorted(outputs.inputs)
+    count = math.ceil(len(items) * design.rated_twice / 100)
+    return set(random.Random(f"twice {design.seed}").sample(items, count))
+
+
+def _screens(
+    input: Input, system_outputs: list[SystemOutput], rubric: Rubric
+) -> list[list[CreditedText]]:
+    """Divide the outputs for one input among screens."""
+    credited_texts: list[CreditedText] = [
         (_as_rated(text, rubric), [(system_output.system, rank)])
         for system_output in system_outputs
         # A ranked list with nothing in it is one empty output.
         for rank, text in enumerate(system_output.outputs[: rubric.top] or [""], 1)
     ]
     if rubric.screen == "pair":
-        return [list(pair) for pair in combinations(entries, 2)]
+        return [list(pair) for pair in combinations(credited_texts, 2)]
     # Equal texts are shown once, and credited to all who gave them. So are clauses that make
     # the same sentence.
-    distinct: dict[str, Entry] = {}
-    for text, credits in entries:
+    distinct: dict[str, CreditedText] = {}
+    for text, credits in credited_texts:
         is_clause = rubric.cloze and isinstance(text, str)
-        look = repr(spans(input.text, str(text)) if is_clause else text)
-        distinct.setdefault(look, (text, []))[1].extend(credits)
+        appearance = repr(spans(input.text, str(text)) if is_clause else text)
+        _, all_credits = distinct.setdefault(appearance, (text, []))
+        all_credits.extend(credits)
     if rubric.screen == "pool" and distinct:
         return [list(distinct.values())]
-    return [[entry] for entry in distinct.values()]
+    return [[credited_text] for credited_text in distinct.values()]
 
 
 def _as_rated(text: Text, rubric: Rubric) -> Text:
@@ -132,7 +151,8 @@ def _as_rated(text: Text, rubric: Rubric) -> Text:
     return steps or ""
 
 
-def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
+def _check_texts(outputs: Outputs, rubric: Rubric) -> None:
+    """Refuse inputs and outputs of another shape than the rubric needs."""
     texts = [
         text
         for system_output in outputs.system_outputs
@@ -152,24 +172,32 @@ def _check_fit(outputs: Outputs, rubric: Rubric, design: Design) -> None:
             f"The rubric {rubric.name} asks about steps, but these outputs are single lines. "
             "Give each as a list, or with one step a line."
         )
+
+
+def _check_study_size(outputs: Outputs, rubric: Rubric, design: Design) -> None:
     systems = len(outputs.recipes)
     if rubric.screen == "pair" and systems < 2:
         raise UserError(f"The rubric {rubric.name} compares two systems, and there is only one.")
-    # A report lists each pair as a system, where it is asked anything but a preference.
-    by_pair = any(each.type not in ("preference", "text") for each in rubric.asks_of("pair"))
-    if by_pair and systems + math.comb(systems, 2) > MAX_SYSTEMS:
+    # A report lists each pair as a system, where it is asked anything but a comparison.
+    lists_pairs = any(
+        criterion.target == "pair" and not criterion.is_comparison
+        for criterion in rubric.criteria()
+    )
+    if lists_pairs and systems + math.comb(systems, 2) > MAX_SYSTEMS:
         raise UserError(f"{systems} systems make too many pairs for the questions on a pair.")
-    screens = {"single": systems * rubric.top, "pool": 1, "pair": math.comb(systems, 2)}
-    check_screens(len(outputs.inputs) * screens[rubric.screen] * design.raters)
+    screens_an_input = {"single": systems * rubric.top, "pool": 1, "pair": math.comb(systems, 2)}
+    check_screens(len(outputs.inputs) * screens_an_input[rubric.screen] * design.raters)
 
 
 def check_screens(count: int) -> None:
+    """Refuse a study with more screens to rate than the limit."""
     if count > MAX_SLOTS:
         raise UserError(f"This would be over {MAX_SLOTS:,} screens to rate. Take a sample.")
 
 
-def _check_size(plan: Plan, rubric: Rubric) -> None:
-    if (count := question_count(plan.texts, rubric)) > MAX_QUESTIONS:
+def _check_screen_size(plan: Plan, rubric: Rubric) -> None:
+    count = question_count(plan.texts, rubric)
+    if count > MAX_QUESTIONS:
         raise UserError(
             f"Item {plan.input.item} would put {count} questions on one screen. "
             f"The limit is {MAX_QUESTIONS}."

@@ -5,16 +5,16 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotation.rating.blinding import Screen
 from annotation.rubrics import Rubric
-from annotation.views.rater_pages import rendered
+from annotation.views.rater_pages import render_part
 
 register = template.Library()
 
 
 @register.filter
 def preview(screen: Screen, rubric: Rubric) -> SafeString:
-    return mark_safe(rendered("preview", {"screen": screen, "rubric": rubric}))
+    return mark_safe(render_part("preview", {"screen": screen, "rubric": rubric}))
 
 
 @register.filter
 def guide(rubric: Rubric) -> SafeString:
-    return mark_safe(rendered("guide", {"rubric": rubric}))
+    return mark_safe(render_part("guide", {"rubric": rubric}))

@@ -6,6 +6,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from annotation.models import Study
+from annotation.rating.blinding import Screen
+from annotation.rubrics.answers import is_given
 from annotation.studies import adjudication
 from annotation.views.rater_pages import page
 from annotation.views.studies import find_study
@@ -15,27 +18,56 @@ from evalplatform.web.pages import Request
 
 @never_cache
 def queue(request: Request, pk: int) -> HttpResponse:
-    study, url, status = find_study(request, pk), reverse("disputes", args=[pk]), 200
-    context: dict[str, object] = {"rubric": study.rubric, "back": study.get_absolute_url()}
-    context["is_simulated"] = study.is_simulated
-    context["is_overtaken"] = "overtaken" in request.GET
+    study = find_study(request, pk)
     if request.method == "POST":
-        try:
-            dispute = adjudication.dispute_on(study, request.POST.get("task", ""))
-            screen = adjudication.dispute_screen(study, dispute)
-            answers = screen.read(dict(request.POST.lists()))
-            if not screen.missing():
-                adjudication.rule(study, dispute, answers, request.user)
-                return redirect(f"{url}?after={dispute.key}")
-        except UserError:  # somebody else was quicker, or a rater has changed their answer
-            return redirect(f"{url}?overtaken")
-        status = 422
-    else:
-        after = adjudication.task_of(study, request.GET.get("after", ""))
-        found = next(adjudication.disputes(study, task__gt=after.pk if after else 0), None)
-        if found is None:
-            left = after and next(adjudication.disputes(study), None)
-            return page("no_disputes", context | {"left": bool(left)})
-        dispute, screen = found, adjudication.dispute_screen(study, found)
-    shown = {"screen": screen, "key": dispute.key, "action": url}
-    return page("dispute", context | shown | {"csrf_token": get_token(request)}, status)
+        return _settle(request, study)
+    previous = adjudication.task_of(study, request.GET.get("after", ""))
+    later_disputes = adjudication.disputes(study, task__gt=previous.pk if previous else 0)
+    if dispute := next(later_disputes, None):
+        return _dispute_page(request, study, dispute, adjudication.dispute_screen(study, dispute))
+    has_earlier = previous is not None and any(adjudication.disputes(study))
+    return page("no_disputes", _context(request, study) | {"has_earlier": has_earlier})
+
+
+def _settle(request: Request, study: Study) -> HttpResponse:
+    address = reverse("disputes", args=[study.pk])
+    try:
+        dispute = adjudication.dispute_on(study, request.POST.get("task", ""))
+        screen = adjudication.dispute_screen(study, dispute)
+        answers = screen.read(dict(request.POST.lists()))
+        if screen.flagged():
+            return _dispute_page(request, study, dispute, screen, status=422)
+        rulings = {
+            unit: {key: answer for key, answer in by_question.items() if is_given(answer)}
+            for unit, by_question in answers.items()
+        }
+        adjudication.rule(study, dispute, rulings, request.user)
+    except UserError:  # somebody else was quicker, or a rater has changed their answer
+        return redirect(f"{address}?overtaken")
+    return redirect(f"{address}?after={dispute.key}")
+
+
+def _dispute_page(
+    request: Request,
+    study: Study,
+    dispute: adjudication.Dispute,
+    screen: Screen,
+    *,
+    status: int = 200,
+) -> HttpResponse:
+    context = _context(request, study) | {
+        "screen": screen,
+        "key": dispute.key,
+        "action": reverse("disputes", args=[study.pk]),
+        "csrf_token": get_token(request),
+    }
+    return page("dispute", context, status=status)
+
+
+def _context(request: Request, study: Study) -> dict[str, object]:
+    return {
+        "rubric": study.rubric,
+        "study_address": study.get_absolute_url(),
+        "is_simulated": study.is_simulated,
+        "is_overtaken": "overtaken" in request.GET,
+    }

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
 
-from annotation.rating.blinding import NO_TAG, is_laid_out, shown_text
+from annotation.rating.blinding import is_laid_out, shown_text
 from evalplatform.core.limits import MAX_TYPED
 from generation.templatetags import texts
 
@@ -29,14 +29,15 @@ JINJA = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-JINJA.globals |= {"MAX_TYPED": MAX_TYPED, "NO_TAG": NO_TAG, "shown_text": shown_text}
+JINJA.globals |= {"MAX_TYPED": MAX_TYPED, "shown_text": shown_text}
 JINJA.tests["laid_out"] = is_laid_out
 JINJA.filters |= texts.register.filters | {"markdown": markdown, "pluralize": pluralize}
 
 
-def rendered(name: str, context: dict[str, Any]) -> str:
+def render_part(name: str, context: dict[str, Any]) -> str:
+    """Render the template of this name in templates/rating/."""
     return JINJA.get_template(f"rating/{name}.jinja").render(context)
 
 
-def page(name: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
-    return HttpResponse(rendered(name, context), status=status)
+def page(name: str, context: dict[str, Any], *, status: int = 200) -> HttpResponse:
+    return HttpResponse(render_part(name, context), status=status)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, Literal
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import InterfaceError, OperationalError
@@ -20,47 +20,56 @@ from evalplatform.core.errors import UserError, describe
 from evalplatform.core.limits import MAX_TYPED
 
 View = Callable[..., HttpResponse]
+# Why a screen that could be taken is sent back, for the rater to think again.
+Doubt = Literal["needs_reason", "skips_answers", "unasked_work"]
 logger = logging.getLogger(__name__)
 
 
 def public(view: View) -> View:
+    """Open a view to people with no account, and keep their answers if the database fails."""
+
     # No cookie is involved, so another site cannot forge a request: it lacks the link.
     @login_not_required
     @csrf_exempt
     @wraps(view)
-    def answered(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def public_view(request: HttpRequest, **arguments: Any) -> HttpResponse:
         try:
             response = view(request, **arguments)
         except (OperationalError, InterfaceError) as error:
             logger.error("A rater could not be served: %s", describe(error))
             sent = [(name, value) for name, values in request.POST.lists() for value in values]
-            response = page("unavailable", {"sent": sent}, 503)
+            response = page("unavailable", {"sent": sent}, status=503)
         # The address is the rater's secret.
-        response["Cache-Control"], response["Referrer-Policy"] = "no-store", "no-referrer"
+        response["Cache-Control"] = "no-store"
+        response["Referrer-Policy"] = "no-referrer"
         return response
 
-    return answered
+    return public_view
 
 
 def by_link(view: View) -> View:
+    """Give a view the rater whose link was opened, and that link, in place of its token."""
+
     @public
     @wraps(view)
-    def checked(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
+    def view_of_token(request: HttpRequest, token: str, **arguments: Any) -> HttpResponse:
         rater = rater_for(token)
         if rater is None:
-            return page("bad_link", {}, 404)
+            return page("bad_link", {}, status=404)
         return view(request, rater, f"/r/{token}/", **arguments)
 
-    return checked
+    return view_of_token
 
 
 @public
 def shared(request: HttpRequest, token: str) -> HttpResponse:
+    """Ask whoever opens a study's shared link for their id, and send them to their own link."""
     study = study_for(token)
     if study is None:
-        return page("bad_link", {}, 404)
+        return page("bad_link", {}, status=404)
     participant = request.POST.get("participant", request.GET.get("PROLIFIC_PID", ""))
-    context = {"rubric": study.rubric, "participant": "" if "{" in participant else participant}
+    is_placeholder = "{" in participant  # such as {{%PROLIFIC_PID%}}, in a preview of the link
+    context = {"rubric": study.rubric, "participant": "" if is_placeholder else participant}
     if request.method == "POST":
         try:
             return HttpResponseRedirect(joining.join(study, token, participant))
@@ -71,7 +80,7 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
 
 @by_link
 def join(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
-    """Takes no task, since mail and chat programs open links to preview them."""
+    """Show the instructions. No task is taken, as mail and chat programs open links to preview."""
     if request.method == "POST" or rater.barred_as:
         if request.POST.get("consent"):
             joining.consent(rater)
@@ -82,6 +91,7 @@ def join(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
 
 @by_link
 def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
+    """Show the rater's next screen, or say why there is none."""
     corrected = "corrected" in request.GET
     if task := assignment.next_task(rater):
         return _screen_page(rater, link, task, corrected=corrected)
@@ -97,66 +107,85 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
         "code": rater.study.design.completion_code,
         "late": rater.study.current_responses(late=True).filter(rater=rater).count(),
     }
-    return _page(rater, link, "end", 200, **context)
+    return _page(rater, link, "end", **context)
 
 
 @by_link
 def screen(request: HttpRequest, rater: Rater, link: str, key: str) -> HttpResponse:
-    if not (task := queries.task_with(rater, key)):
-        return page("bad_link", {}, 404)
+    """Take the answers to a screen, or show one that the rater has already answered."""
+    task = queries.task_with(rater, key)
+    if task is None:
+        return page("bad_link", {}, status=404)
     if assignment.needs_consent(rater):
         return HttpResponseRedirect(link)
-    if request.method != "POST":
-        closed = rater.study.state == Study.State.CLOSED or rater.excluded_for
-        if closed or not assignment.latest_response(rater, task):
-            return HttpResponseRedirect(f"{link}next/")
-        return _screen_page(rater, link, task)
+    if request.method == "POST":
+        return _take_answers(request, rater, link, task)
+    is_closed = rater.study.state == Study.State.CLOSED or rater.excluded_for
+    if is_closed or not assignment.latest_response(rater, task):
+        return HttpResponseRedirect(f"{link}next/")
+    return _screen_page(rater, link, task)
+
+
+def _take_answers(request: HttpRequest, rater: Rater, link: str, task: Task) -> HttpResponse:
     form = dict(request.POST.lists())
-    if any(len(tidy_typing(each)) > MAX_TYPED for sent in form.values() for each in sent):
+    if any(len(tidy_typing(value)) > MAX_TYPED for values in form.values() for value in values):
         problem = f"Not saved: a text is longer than {MAX_TYPED:,} characters."
-        return HttpResponse(problem, "text/plain", 413)
-    shown, comment = _screen(rater, task), tidy_typing(request.POST.get("comment", ""))
-    answers = shown.read(form)
+        return HttpResponse(problem, content_type="text/plain", status=413)
+    screen = _build_screen(rater, task)
+    answers = screen.read(form)
+    comment = tidy_typing(request.POST.get("comment", ""))
+
+    def send_back(doubt: Doubt | None = None) -> HttpResponse:
+        return _screen_page(rater, link, task, refused=screen, comment=comment, doubt=doubt)
+
     if "skip" in request.POST:
-        would_lose = shown.is_complete() and request.POST["skip"] != "confirmed"
-        if would_lose or not comment:
-            for _, field in shown.fields():
-                field.is_missing = False
-            doubt = "skips_answers" if would_lose else "needs_reason"
-            return _screen_page(rater, link, task, shown, comment, doubt=doubt)
+        would_lose_answers = screen.is_complete() and request.POST["skip"] != "confirmed"
+        if would_lose_answers or not comment:
+            for _, field in screen.fields():
+                field.is_flagged = False  # a skip needs no answers
+            return send_back("skips_answers" if would_lose_answers else "needs_reason")
         assignment.skip(rater, task, comment)
-    elif shown.missing():
-        return _screen_page(rater, link, task, shown, comment)
-    elif shown.unasked_work() and "warn_of_unasked" in request.POST:
+    elif screen.flagged():
+        return send_back()
+    elif screen.unasked_work() and "warn_of_unasked" in request.POST:
         # Only without JavaScript, where a question that is not asked looks like any other.
-        return _screen_page(rater, link, task, shown, comment, doubt="unasked_work")
-    elif assignment.submit(rater, task, answers, shown.order, comment).revision > 1:
-        return HttpResponseRedirect(f"{link}next/?corrected")
-    return HttpResponseRedirect(f"{link}{key if task.kind == Task.Kind.PRACTICE else 'next'}/")
+        return send_back("unasked_work")
+    else:
+        response = assignment.submit(rater, task, answers, screen.order, comment)
+        if response.revision > 1:
+            return HttpResponseRedirect(f"{link}next/?corrected")
+    if task.kind == Task.Kind.PRACTICE:
+        return HttpResponseRedirect(f"{link}{task.key}/")  # which now explains it
+    return HttpResponseRedirect(f"{link}next/")
 
 
-def _screen(rater: Rater, task: Task) -> Screen:
-    return build_screen(rater.study.rubric, task.input, task.texts, f"{task.key}:{rater.number}")
+def _build_screen(rater: Rater, task: Task) -> Screen:
+    seed = f"{task.key}:{rater.number}"
+    return build_screen(rater.study.rubric, task.input, task.texts, seed)
 
 
 def _screen_page(
     rater: Rater,
     link: str,
     task: Task,
+    *,
     refused: Screen | None = None,
     comment: str = "",
     **context: Any,
 ) -> HttpResponse:
-    shown, response = refused or _screen(rater, task), assignment.latest_response(rater, task)
-    is_practice, name = task.kind == Task.Kind.PRACTICE, "screen"
+    """Draw a task with the answers that were `refused`, or else with any that are stored."""
+    screen = refused or _build_screen(rater, task)
+    response = assignment.latest_response(rater, task)
+    is_practice = task.kind == Task.Kind.PRACTICE
+    template = "screen"
     if response and not refused:
-        shown.show(response.answers)
+        screen.fill_in(response.answers)
         comment = response.comment
         if is_practice:
-            checks.explain(shown, task)
-            name = "explanation"
+            checks.explain(screen, task)
+            template = "explanation"
     context |= {
-        "screen": shown,
+        "screen": screen,
         "key": task.key,
         "action": f"{link}{task.key}/",
         "comment": comment,
@@ -165,13 +194,16 @@ def _screen_page(
         "is_practice": is_practice,
     }
     if response:
-        context["previous"] = assignment.key_before(rater, task)
-    return _page(rater, link, name, 422 if refused else 200, **context)
+        context["previous_key"] = assignment.key_before(rater, task)
+    return _page(rater, link, template, status=422 if refused else 200, **context)
 
 
-def _page(rater: Rater, link: str, name: str, status: int = 200, **context: Any) -> HttpResponse:
+def _page(
+    rater: Rater, link: str, template: str, *, status: int = 200, **context: Any
+) -> HttpResponse:
+    """Draw a page with what every page of a rater needs."""
     progress = assignment.progress(rater)
-    previous = context.get("previous", progress.last_key)
+    previous_key = context.get("previous_key", progress.last_key)
     context |= {
         "link": link,
         "rubric": rater.study.rubric,
@@ -179,6 +211,6 @@ def _page(rater: Rater, link: str, name: str, status: int = 200, **context: Any)
         "rater_number": rater.number,
         "has_account": bool(rater.user_id),
         "progress": progress,
-        "previous": not rater.barred_as and previous,
+        "previous_key": "" if rater.barred_as else previous_key,
     }
-    return page(name, context, status)
+    return page(template, context, status=status)

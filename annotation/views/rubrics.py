@@ -6,13 +6,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 
 from annotation.models import Study
 from annotation.results import downloads
 from annotation.rubrics import Rubric, editing, read_rubric
 from annotation.rubrics.design import Design
+from annotation.rubrics.types import DEFAULT_TYPE, QUESTION_TYPES
 from annotation.studies import drafts
 from annotation.views.drafts import first_screen, opened_already
 from annotation.views.studies import find_study
@@ -23,15 +24,21 @@ from evalplatform.web.pages import Request
 
 SCREENS = {"single": "One output", "pair": "A pair of outputs", "pool": "All outputs for an input"}
 TARGETS = {"output": "Each output", "step": "Each step", "pair": "The pair"}
-TYPES = {
-    "scale": "Labelled scale",
-    "yes-no": "Yes or no",
-    "slider": "0 to 100",
-    "choice": "One of several",
-    "preference": "Preference",
-    "tags": "Tags",
-    "text": "Free text",
-}
+INPUTS_TO_PREVIEW = 20  # enough to find a first screen, and quick for a study of any size
+
+
+def type_choices() -> list[tuple[str, str]]:
+    return [(name, question_type.form_label) for name, question_type in QUESTION_TYPES.items()]
+
+
+class TypeSelect(forms.Select):
+    """Marks each type with the fields that it asks for, so that the stylesheet hides the others."""
+
+    def create_option(self, name: str, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        option = super().create_option(name, value, *args, **kwargs)
+        option["attrs"]["data-asks-for-options"] = QUESTION_TYPES[value].form_asks_for_options
+        option["attrs"]["data-asks-for-majority"] = QUESTION_TYPES[value].form_asks_for_majority
+        return option
 
 
 class ExamplesForm(forms.Form):
@@ -61,7 +68,7 @@ class RubricForm(ExamplesForm):
 class QuestionForm(forms.Form):
     title = forms.CharField(label="Short name", required=False)
     wording = forms.CharField(label="Question", required=False)
-    type = forms.ChoiceField(choices=TYPES, required=False)
+    type = forms.ChoiceField(choices=type_choices, widget=TypeSelect, required=False)
     target = forms.ChoiceField(label="Asked about", choices=TARGETS, required=False)
     options = forms.CharField(
         widget=forms.Textarea({"rows": 5}),
@@ -86,62 +93,79 @@ class TomlForm(ExamplesForm):
     toml = forms.CharField(label="TOML", widget=forms.Textarea({"rows": 30, "spellcheck": "false"}))
 
 
-Questions = forms.formset_factory(QuestionForm, extra=0, can_delete=True, max_num=30)
+QuestionFormSet = forms.formset_factory(QuestionForm, extra=0, can_delete=True, max_num=30)
 
 
 def edit(request: Request, pk: int) -> HttpResponse:
-    study, as_toml = find_study(request, pk), "toml" in request.GET
+    """Preview the rubric that was sent, and save it if that button was pressed."""
+    study = find_study(request, pk)
     if study.state != Study.State.DRAFT:
         return opened_already(request, study) if request.POST else redirect(study)
-    rubric, data, action = study.rubric, request.POST.copy() or None, request.POST.get("action")
+    rubric = study.rubric
+    data = request.POST.copy() or None
+    action = request.POST.get("action")
     if data and action == "add":
-        count = Questions(data).total_form_count()
-        data["form-TOTAL_FORMS"], data[f"form-{count}-type"] = str(count + 1), "scale"
-    form = (
-        TomlForm(data, initial={"toml": rubric.as_toml()})
-        if as_toml
-        else RubricForm(data, initial=dict(rubric))
-    )
-    shown = [editing.question_fields(each, rubric) for each in rubric.questions]
-    questions = Questions(data) if data else Questions(initial=shown)
-    context: dict[str, Any] = {"study": study, "form": form, "questions": not as_toml and questions}
+        count = QuestionFormSet(data).total_form_count()
+        data["form-TOTAL_FORMS"] = str(count + 1)
+        data[f"form-{count}-type"] = DEFAULT_TYPE
+
+    form: forms.Form
+    if "toml" in request.GET:
+        form, questions = TomlForm(data, initial={"toml": rubric.as_toml()}), None
+    else:
+        form, questions = RubricForm(data, initial=dict(rubric)), _question_forms(data, rubric)
+    context: dict[str, Any] = {"study": study, "form": form, "questions": questions}
     try:
+        dropped = 0
         if data:
-            rubric, context["dropped"] = _read(rubric, form, questions)
+            rubric, dropped = _read_rubric(rubric, form, questions)
+        context["dropped"] = dropped
         if action == "save":
-            if dropped := context["dropped"]:
+            if dropped:
                 text = "Examples, practice tasks and checks left out, as they no longer fit"
                 messages.warning(request, f"{text}: {dropped}. Are the instructions still right?")
             return redirect(drafts.change_draft(study, rubric=rubric))
         context["rubric"] = rubric
         with suppress(ColumnsError):  # the draft's page asks about those
-            _, plans = drafts.plan_sample(drafts.draft_outputs(study), rubric, Design(sample=20))
+            _, plans = drafts.plan_sample(
+                drafts.draft_outputs(study), rubric, Design(sample=INPUTS_TO_PREVIEW)
+            )
             context["screen"] = first_screen(plans, rubric)
     except UserError as error:
         context["problem"] = str(error)
     return render(request, "annotation/rubric.html", context)
 
 
-def _read(original: Rubric, form: forms.Form, questions: Any) -> tuple[Rubric, int]:
-    if not (form.is_valid() and ("toml" in form.fields or questions.is_valid())):
+def _question_forms(data: QueryDict | None, rubric: Rubric) -> forms.BaseFormSet:
+    if data:
+        return QuestionFormSet(data)
+    initial = [editing.question_fields(question, rubric) for question in rubric.questions]
+    return QuestionFormSet(initial=initial)
+
+
+def _read_rubric(
+    original: Rubric, form: forms.Form, questions: forms.BaseFormSet | None
+) -> tuple[Rubric, int]:
+    """Give the rubric that was sent, and how many examples it has lost. TOML has no `questions`."""
+    if not form.is_valid() or (questions is not None and not questions.is_valid()):
         raise UserError("Fill in the marked fields.")
     fields = dict(form.cleaned_data)
     keep_examples = fields.pop("keep_examples")
-    if "toml" in fields:
+    if questions is None:
         rubric = read_rubric(File("The rubric", fields["toml"].encode()))
         if not keep_examples:
             _refuse_outdated_examples(original, rubric)
         return rubric, 0
     kept = [
-        each
-        for each in questions.cleaned_data
-        if (each.get("title") or each.get("wording")) and not each["DELETE"]
+        question
+        for question in questions.cleaned_data
+        if (question.get("title") or question.get("wording")) and not question["DELETE"]
     ]
     return editing.edited(original, fields, kept, keep_examples=keep_examples)
 
 
 def _refuse_outdated_examples(original: Rubric, rubric: Rubric) -> None:
-    """In TOML they can be put right, so they are not dropped for the author."""
+    """Ask for them to be put right, which TOML allows, where the form would drop them."""
     for example in editing.outdated_examples(original, rubric):
         if example in rubric.all_examples:
             raise UserError(

@@ -1,11 +1,15 @@
 // Adds keys, drafts and sending in place to the rating form, which also works without them.
+// It knows controls, such as options and text boxes, and no type of question.
 
 const form = () => document.querySelector("form[data-draft]");
 const questions = () => [...form().querySelectorAll("fieldset")];
-const asked = () => questions().filter((question) => !question.disabled);
-const typed = (question) => question.querySelector("textarea, [type=number]");
-const answer = (question) => (typed(question) ?? question.querySelector(":checked"))?.value ?? "";
-const fields = () => [...form().querySelectorAll("fieldset [name], textarea")];
+const askedQuestions = () => questions().filter((question) => !question.disabled);
+const typingBox = (question) => question.querySelector("textarea, [type=number]");
+const answer = (question) => (typingBox(question) ?? question.querySelector(":checked"))?.value ?? "";
+const controls = () => [...form().querySelectorAll("fieldset [name], textarea")];
+const takesSeveral = (question) => question.matches(":has([type=checkbox])");
+// No key tells that the rater has finished these, so Enter moves on from them.
+const endsWithEnter = (question) => question.matches(":has([type=checkbox], [type=number])");
 let sending = false;
 let savedEntries; // those of a screen that is being corrected, as the server has them
 let autoFocused; // where this script put the focus, until the rater moves it
@@ -14,19 +18,21 @@ let autoFocused; // where this script put the focus, until the rater moves it
 
 // A question takes the focus, not its first option, which Space or an arrow key would pick.
 function focusOn(question, options) {
-  autoFocused = question ? (typed(question) ?? question) : document.getElementById("submit");
+  autoFocused = question ? (typingBox(question) ?? question) : document.getElementById("submit");
   autoFocused.focus(options);
 }
 
+// Finds the next question with no answer.
 // An optional text box would swallow the next key, so only the arrow keys lead there.
 function nextGap(after) {
   const later = questions().slice(questions().indexOf(after) + 1);
-  return later.find((each) => !each.disabled && !answer(each) && !each.matches(".free-text.optional"));
+  const isGap = (question) => !question.disabled && !answer(question);
+  return later.find((question) => isGap(question) && !question.matches(".optional:has(textarea)"));
 }
 
 function move(from, by) {
-  const place = from ? asked().indexOf(from) : asked().length;
-  focusOn(asked()[Math.max(0, place + by)]);
+  const place = from ? askedQuestions().indexOf(from) : askedQuestions().length;
+  focusOn(askedQuestions()[Math.max(0, place + by)]);
 }
 
 document.addEventListener("focusin", ({ target }) => {
@@ -40,9 +46,10 @@ document.addEventListener("focusin", ({ target }) => {
 // A question that is not asked sends nothing. Its answer is set aside, in case that was a slip.
 function applyConditions() {
   for (const question of questions().filter((each) => each.dataset.if)) {
-    const other = document.getElementById(question.dataset.if);
-    const awaited = !answer(other) && !other.matches(".optional");
-    question.disabled = other.disabled || !(awaited || answer(other) === question.dataset.is);
+    const earlier = document.getElementById(question.dataset.if);
+    const isAwaited = !answer(earlier) && !earlier.matches(".optional");
+    const isMet = answer(earlier) === question.dataset.is;
+    question.disabled = earlier.disabled || !(isAwaited || isMet);
     for (const option of question.querySelectorAll(":checked, .set-aside")) {
       option.checked = !question.disabled;
       option.classList.toggle("set-aside", question.disabled);
@@ -52,14 +59,14 @@ function applyConditions() {
 
 // All that the rater has entered, with what is set aside.
 function entries() {
-  const filled = fields().filter((field) => !field.dataset.key || field.matches(":checked, .set-aside"));
+  const filled = controls().filter((field) => !field.dataset.key || field.matches(":checked, .set-aside"));
   const given = filled.filter((field) => field.value);
   return String(new URLSearchParams(given.map((field) => [field.name, field.value])));
 }
 
 function restore(entered) {
   const draft = new URLSearchParams(entered);
-  for (const field of fields()) {
+  for (const field of controls()) {
     if (field.dataset.key) field.checked = draft.getAll(field.name).includes(field.value);
     else field.value = draft.get(field.name) ?? "";
   }
@@ -84,7 +91,7 @@ function redraw() {
   if (unsent) unsent.hidden = entries() === savedEntries;
 }
 
-function changed(field) {
+function noteChange(field) {
   // “None of these” and the tags rule each other out.
   if (field.type === "checkbox" && field.checked) {
     const rivals = field.closest(".none") ? "label:not(.none) input" : ".none input";
@@ -96,7 +103,7 @@ function changed(field) {
 }
 
 // `refused` is what the rater had entered, if the server has sent this screen back.
-function begin(refused) {
+function startScreen(refused) {
   if (form()) {
     savedEntries = document.getElementById("unsent")?.hidden ? entries() : undefined;
     if (refused) restore(refused);
@@ -107,7 +114,10 @@ function begin(refused) {
     focusOn(start, { preventScroll: start === questions()[0] && !start?.matches(".missing") });
   }
   const wanted = document.querySelector("[autofocus]");
-  if (wanted) (autoFocused = wanted).focus({ preventScroll: !form() });
+  if (wanted) {
+    autoFocused = wanted;
+    wanted.focus({ preventScroll: !form() });
+  }
 }
 
 // ---- Presses that were meant for something else
@@ -168,7 +178,7 @@ addEventListener("keydown", ({ key, target }) => {
 document.addEventListener("input", ({ target }) => {
   if (!form()?.contains(target)) return;
   if (target.type === "range") target.previousElementSibling.value = target.value;
-  changed(target);
+  noteChange(target);
 });
 
 // A finger that lands on a slider moves it, even if it goes on to scroll the page.
@@ -179,7 +189,7 @@ document.addEventListener("pointerdown", ({ target }) => {
 document.addEventListener("pointercancel", ({ target }) => {
   if (target.type !== "range") return;
   target.previousElementSibling.value = beforeTouch;
-  changed(target);
+  noteChange(target);
 });
 
 document.addEventListener("click", ({ target, detail }) => {
@@ -187,15 +197,15 @@ document.addEventListener("click", ({ target, detail }) => {
   const question = target.closest("fieldset");
   // A real click, not the one that keys make on an option.
   if (!(detail && question && form()) || question.disabled) return;
-  if (target.matches(".clear")) typed(question).value = "";
+  if (target.matches(".clear")) typingBox(question).value = "";
   // A click on the knob of an untouched slider moves nothing, and is still an answer.
-  else if (target.type === "range") typed(question).value = target.value;
+  else if (target.type === "range") typingBox(question).value = target.value;
   else if (!target.dataset.key) return;
-  changed(target);
+  noteChange(target);
   // The page stays where it is under the finger. A text box would raise a phone's keyboard, and
   // a slider that kept the focus would be moved by Page Down.
   const next = target.type === "radio" ? nextGap(question) : question;
-  if (next && typed(next)) question.focus({ preventScroll: true });
+  if (next && typingBox(next)) question.focus({ preventScroll: true });
   else focusOn(next, { preventScroll: true });
 });
 
@@ -204,9 +214,9 @@ document.addEventListener("click", ({ target, detail }) => {
 function pick(question, option) {
   const wasGap = !answer(question);
   // An optional answer can be taken back by giving it again.
-  option.checked = !(option.checked && question.matches(".tags, .optional"));
-  changed(option);
-  if (question.matches(".tags") || !option.checked) return;
+  option.checked = !(option.checked && (takesSeveral(question) || question.matches(".optional")));
+  noteChange(option);
+  if (takesSeveral(question) || !option.checked) return;
   // After a gap comes the next gap, so that filling gaps never overwrites an answer.
   if (wasGap) focusOn(nextGap(question));
   else move(question, 1);
@@ -235,7 +245,7 @@ document.addEventListener("keydown", (event) => {
   } else if (key === "ArrowDown") {
     move(current, 1);
   } else if (key === "Enter" && !target.closest("a, summary, button:not(#submit)")) {
-    if (current?.matches(".tags, .slider") && nextGap(current)) focusOn(nextGap(current));
+    if (current && endsWithEnter(current) && nextGap(current)) focusOn(nextGap(current));
     else form().requestSubmit();
   } else {
     const question = current ?? (target.id === "submit" ? null : nextGap());
@@ -293,9 +303,9 @@ document.addEventListener("submit", async (event) => {
     sending = false;
   }
   scrollTo(0, 0);
-  begin(refused);
+  startScreen(refused);
 });
 
 addEventListener("popstate", ({ state }) => state === "screen" && location.reload());
 
-begin();
+startScreen();

@@ -294,9 +294,9 @@ def test_tags_need_an_answer_and_an_optional_one_can_be_taken_back(rater, script
 def test_none_of_these_and_a_tag_rule_each_other_out(rater):
     page = rater("own")
     press(page, "n", "1", "2", "0")
-    assert page.locator(".tags :checked").get_attribute("value") == "none"
+    assert page.locator("[data-type=tags] :checked").get_attribute("value") == "none"
     page.get_by_label("Facts").check()
-    assert page.locator(".tags :checked").get_attribute("value") == "2"
+    assert page.locator("[data-type=tags] :checked").get_attribute("value") == "2"
 
 
 def test_a_slider_has_an_answer_only_when_it_is_given_one(rater):

@@ -7,7 +7,7 @@ from annotation.rating.blinding import build_screen
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.design import Design
 from annotation.studies import drafts
-from annotation.views.rater_pages import rendered
+from annotation.views.rater_pages import render_part
 from tests.people import links, make_study, outputs_file, rate_all, rows
 
 pytestmark = pytest.mark.django_db
@@ -44,7 +44,7 @@ def test_an_empty_output_is_marked_as_no_text_can_be(rubric, text):
     def drawn(text):
         screen = build_screen(load_rubric(rubric), "After [BLANK] .", [text], "")
         assert len(list(screen.fields())) == len(load_rubric(rubric).questions)
-        return rendered("preview", {"screen": screen, "rubric": load_rubric(rubric)})
+        return render_part("preview", {"screen": screen, "rubric": load_rubric(rubric)})
 
     assert '<mark class="nothing">Empty output' in drawn(text)
     assert '<mark class="nothing">' not in drawn(["Empty output"])

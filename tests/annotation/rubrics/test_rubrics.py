@@ -2,9 +2,11 @@ import pytest
 
 from annotation.rubrics import BUILT_IN, load_rubric, read_rubric
 from annotation.rubrics.editing import edited, question_fields
-from annotation.rubrics.questions import Question
+from annotation.rubrics.types import make_question
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
+
+NAMES = {"key": "q", "title": "Q", "wording": "?"}
 
 
 def test_the_built_in_rubrics_are_the_papers_protocols():
@@ -53,12 +55,12 @@ def test_a_changed_rubric_does_not_pass_for_the_original_and_loses_only_unfit_ex
 
 
 def test_the_number_in_a_label_is_its_value_and_its_key():
-    question = Question(key="q", title="Q", wording="?", options=["0. Wrong", "2 Right"])
+    question = make_question(NAMES | {"options": ["0. Wrong", "2 Right"]})
     assert [(each.value, each.key) for each in question.options] == [(0, "0"), (2, "2")]
 
 
 def test_no_is_zero_wherever_it_stands():
-    question = Question(key="q", title="Q", wording="?", type="yes-no", options=["No", "Yes"])
+    question = make_question(NAMES | {"type": "yes-no", "options": ["No", "Yes"]})
     assert [(each.value, each.key) for each in question.options] == [(0, "n"), (1, "y")]
 
 

@@ -12,7 +12,6 @@ from annotation.models import Study
 from annotation.results.exports import study_report
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.design import Design
-from annotation.rubrics.questions import Question
 from annotation.studies import drafts, lifecycle, more_inputs, slots
 from evalplatform.core.errors import UserError
 from evalplatform.operations import bulk
@@ -235,7 +234,7 @@ def test_a_crash_while_tasks_are_added_leaves_whole_inputs_and_the_rest_can_foll
 
 
 def test_a_study_whose_report_would_have_too_many_pairs_is_refused_before_it_is_rated():
-    question = Question(key="same", title="Same", wording="?", type="yes-no", target="pair")
+    question = {"key": "same", "title": "Same", "wording": "?", "type": "yes-no", "target": "pair"}
     rubric = Rubric(name="x", title="X", screen="pair", questions=[question])
     names = [f"s{number}" for number in range(14)]
     with pytest.raises(UserError, match="too many pairs"):

@@ -1,0 +1,97 @@
+"""What the types of question that offer options have in common."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from pydantic import model_validator
+
+from annotation.rubrics.answers import Answer, find_number, parse_number
+from annotation.rubrics.questions import KEYBOARD_KEYS, Option, Question
+from evalplatform.core.texts import Text
+
+LEADING_WHOLE_NUMBER = re.compile(r"-?\d{1,3}(?![.,]?\d)")
+
+
+class QuestionWithOptions(Question):
+    """A question whose options are written out in full, or given as labels alone."""
+
+    form_asks_for_options = True
+    default_labels: ClassVar[list[str]] = []
+    fewest_options: ClassVar[int] = 2
+
+    @property
+    def spare_key(self) -> str:
+        """Give a key that no option has, for “None of these” or “No answer”."""
+        return "-" if any(option.key == "0" for option in self.options) else "0"
+
+    def listed_options(self) -> str:
+        """List the options for a judge, one a line."""
+        return "\n".join(f"{option.value}: {option.label}" for option in self.options)
+
+    @classmethod
+    def values_and_keys(cls, labels: list[str]) -> tuple[Sequence[int], str]:
+        """Give the value and the key of each option, where only their labels are given."""
+        numbers = [int(match[0]) for match in map(LEADING_WHOLE_NUMBER.match, labels) if match]
+        if len(numbers) < len(labels):
+            return range(1, len(labels) + 1), KEYBOARD_KEYS
+        # "0 Wrong", "1 Right": the number that raters see is the one that is stored.
+        if all(0 <= number <= 9 for number in numbers):
+            return numbers, "".join(map(str, numbers))
+        return numbers, KEYBOARD_KEYS
+
+    @classmethod
+    def options_from(cls, labels: list[str]) -> list[Option]:
+        if len(labels) > len(KEYBOARD_KEYS):
+            raise ValueError(f"a question has at most {len(KEYBOARD_KEYS)} options")
+        values, keys = cls.values_and_keys(labels)
+        return [
+            Option(value=value, label=label, key=key)
+            for value, label, key in zip(values, labels, keys, strict=False)
+        ]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_labels(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        labels = fields.get("options", cls.default_labels)
+        if isinstance(labels, list) and all(isinstance(label, str | int) for label in labels):
+            return fields | {"options": cls.options_from([str(label) for label in labels])}
+        return fields
+
+    def check_options(self) -> None:
+        if len(self.options) < self.fewest_options:
+            raise ValueError(f"“{self.title}” needs more options")
+        keys = {option.key for option in self.options}
+        labels = {option.label.casefold() for option in self.options}
+        if not len(self.options) == len(set(self.values)) == len(keys) == len(labels):
+            raise ValueError("each option needs its own label, its own value and its own key")
+
+
+class PickOneQuestion(QuestionWithOptions):
+    """A question whose answer is the value of one option."""
+
+    picks_one = True
+    can_be_adjudicated = True
+    markup = """
+    {% for each in question.options %}
+      {{- option("radio", name, each.value, each.key, each.label, each.value == answer) -}}
+    {% endfor %}
+    {% if question.optional %}
+      {{- option("radio", name, "", question.spare_key, "No answer", false, class="none") -}}
+    {% endif %}
+    """
+
+    def read(self, sent: Sequence[object], texts: Sequence[Text]) -> Answer:
+        return find_number(sent, self.values)
+
+    def label(self, answer: Answer) -> str:
+        labels = (option.label for option in self.options if option.value == answer)
+        return next(labels, str(answer))
+
+    def parse_answer(self, value: Any, texts: Sequence[Text]) -> int:
+        return parse_number(value, self.values)
+
+    def wording_for_judge(self) -> str:
+        return f"{self.wording}\nAnswer with the number of one option:\n{self.listed_options()}"

@@ -1,0 +1,70 @@
+"""Which of two texts is better.
+
+An answer is above 0 where the first text won, 0 for a tie, and below 0 where the second won. Its
+size is the grade. The first text is A on a screen, and the task's first text once it is stored.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from annotation.rubrics.answers import Answer, is_given
+from annotation.rubrics.options import PickOneQuestion
+from annotation.rubrics.questions import KEYBOARD_KEYS, NAMES_SIDE_B, ExportRow, Target
+from evalplatform.core.texts import Text
+
+TIE = 0
+KEYS_BY_OPTION_COUNT = {2: "ab", 3: "atb"}
+
+
+class PreferenceQuestion(PickOneQuestion):
+    target: Target = "pair"
+
+    form_label = "Preference"
+    allowed_targets = ("pair",)
+    may_name_sides = True
+    is_comparison = True
+    default_labels = ["A is better", "Tie", "B is better"]
+
+    @classmethod
+    def values_and_keys(cls, labels: list[str]) -> tuple[Sequence[int], str]:
+        top_grade = len(labels) // 2
+        values = list(range(top_grade, -top_grade - 1, -1))
+        if len(labels) % 2 == 0:
+            values.remove(TIE)
+        return values, KEYS_BY_OPTION_COUNT.get(len(labels), KEYBOARD_KEYS)
+
+    def check_options(self) -> None:
+        super().check_options()
+        if self.target != "pair" or set(self.values) != {-value for value in self.values}:
+            raise ValueError("a preference is about a pair, with values such as 1, 0 and -1")
+        if not NAMES_SIDE_B.search(self.label(min(self.values))):
+            raise ValueError("a preference's options run from A to B, so the last must name B")
+
+    def for_texts(self, texts: Sequence[Text]) -> Self:
+        """Offer only a tie between equal texts, if it offers a tie at all."""
+        if texts[0] != texts[1] or TIE not in self.values:
+            return self
+        ties = [option for option in self.options if option.value == TIE]
+        return self.model_copy(update={"options": ties})
+
+    def as_shown(self, answer: Answer, order: Sequence[int]) -> Answer:
+        are_sides_swapped = order[0] == 1
+        return -answer if are_sides_swapped else answer
+
+    def as_stored(self, answer: Answer, order: Sequence[int]) -> Answer:
+        return self.as_shown(answer, order)
+
+    def export_columns(self) -> list[str]:
+        has_grades = max(self.values) > 1
+        return ["system_a", "system_b", "grade"] if has_grades else ["system_a", "system_b"]
+
+    def export_rows(self, answer: Answer, systems: Sequence[str]) -> Iterator[ExportRow]:
+        """Name the side that won as the rater saw it, so that a bias for one side can be found."""
+        sides = {"system_a": systems[0], "system_b": systems[1]}
+        if not is_given(answer):
+            yield ExportRow(self.key, answer, cells=sides)
+        elif answer == TIE:
+            yield ExportRow(self.key, "tie", cells=sides | {"grade": 0})
+        else:
+            winner = "A" if answer > 0 else "B"
+            yield ExportRow(self.key, winner, cells=sides | {"grade": abs(answer)})

@@ -1,0 +1,11 @@
+"""One of several options that run from lowest to highest."""
+
+from annotation.rubrics.options import PickOneQuestion
+from annotation.rubrics.questions import Level
+
+
+class ScaleQuestion(PickOneQuestion):
+    level: Level = "ordinal"
+
+    form_label = "Labelled scale"
+    allows_majority = True

@@ -1,0 +1,72 @@
+"""Any number of the options. An answer lists their values, in the order of the options."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from annotation.rubrics.answers import BLANK_ANSWER, Answer, is_given, parse_number
+from annotation.rubrics.options import QuestionWithOptions
+from annotation.rubrics.questions import ExportRow, Option, Question, slug
+from annotation.rubrics.types.yes_no import YesNoQuestion
+from evalplatform.core.texts import Text
+
+
+class TagsQuestion(QuestionWithOptions):
+    higher_is_better: bool = False  # tags mostly name faults
+
+    form_label = "Tags"
+    fewest_options = 1
+    missing_hint = "either tags or “None of these”"
+    no_tag: ClassVar[str] = "none"  # what the form sends for “None of these”
+    markup = """
+    {% for tag in question.options %}
+      {{- option("checkbox", name, tag.value, tag.key, tag.label, answer and tag.value in answer) }}
+    {%- endfor %}
+    {{ option(
+      "checkbox", name, question.no_tag, question.spare_key, "None of these", answer == [],
+      class="none",
+    ) }}
+    """
+
+    @property
+    def decision_count(self) -> int:
+        return len(self.options)
+
+    def read(self, sent: Sequence[object], texts: Sequence[Text]) -> Answer:
+        ticked = [value for value in self.values if str(value) in sent]
+        return ticked if ticked or self.no_tag in sent else BLANK_ANSWER
+
+    def is_slip(self, sent: Sequence[object], answer: Answer) -> bool:
+        is_contradictory = bool(answer) and self.no_tag in sent
+        return is_contradictory or super().is_slip(sent, answer)
+
+    def label(self, answer: list[int]) -> str:
+        labels = [tag.label for tag in self.options if tag.value in answer]
+        return ", ".join(labels) or "None of these"
+
+    def parse_answer(self, value: Any, texts: Sequence[Text]) -> list[int]:
+        if not isinstance(value, list):
+            raise ValueError("it is not a list")
+        ticked = {parse_number(entry, self.values) for entry in value}
+        return [tag.value for tag in self.options if tag.value in ticked]
+
+    def wording_for_judge(self) -> str:
+        how = "Answer with a JSON list of the numbers of all that apply, or [] if none does:"
+        return f"{self.wording}\n{how}\n{self.listed_options()}"
+
+    def export_rows(self, answer: Answer, systems: Sequence[str]) -> Iterator[ExportRow]:
+        for tag in self.options:
+            value = int(tag.value in answer) if is_given(answer) else answer
+            yield ExportRow(self._criterion_key(tag), value)
+
+    def criteria(self) -> list[Question]:
+        """Make a yes-no question of each tag."""
+        yes_no = {"type": "yes-no", "options": YesNoQuestion.options_from(["Yes", "No"])}
+        criteria: list[Question] = []
+        for tag in self.options:
+            names = {"key": self._criterion_key(tag), "title": f"{self.title}: {tag.label}"}
+            # Not validated, since these names may be longer than an author's, and not ASCII.
+            criteria.append(YesNoQuestion.model_construct(**dict(self) | yes_no | names))
+        return criteria
+
+    def _criterion_key(self, tag: Option) -> str:
+        return f"{self.key}_{slug(tag.label) or tag.key}"
