@@ -169,7 +169,7 @@ LOGGING = {
         name: {"level": level}
         for level, names in {
             "INFO": ("annotation", "generation", "evalplatform"),
-            "ERROR": ("django.request", "waitress.queue", "huggingface_hub", "bs4"),
+            "ERROR": ("django.request", "waitress.queue", "huggingface_hub"),
         }.items()
         for name in names
     },

@@ -28,7 +28,7 @@ from evalplatform.files.file import File
 from evalplatform.web.api import Endpoints, FileListField, ObjectField, model_field
 from evalplatform.web.pages import absolute_url
 from generation.api.batches import BatchIdsField
-from generation.outputs.layouts import Reading
+from generation.outputs.options import Reading
 
 DISPUTES_AT_A_TIME = 100
 

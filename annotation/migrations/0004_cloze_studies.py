@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from generation.outputs.layouts import Reading
+from generation.outputs.options import Reading
 from generation.outputs.reading import read_outputs
 
 

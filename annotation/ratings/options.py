@@ -4,7 +4,7 @@ from typing import Literal
 
 from annotation.rubrics.questions import Level, Strict
 
-Role = Literal[
+RatingsRole = Literal[
     "item", "system", "unit", "rater", "criterion", "value", "system_a", "system_b",
     "status", "shown", "screen", "seconds", "input", "text", "simulated",
 ]  # fmt: skip
@@ -24,7 +24,7 @@ class ScaleOptions(Strict):
 class Options(ScaleOptions):
     """Where the ratings are. Every field may be left out: columns are then matched by name."""
 
-    columns: dict[Role, str] = {}  # the file's name for each role; "" for none
+    columns: dict[RatingsRole, str] = {}  # the file's name for each role; "" for none
     rater_columns: list[str] = []  # a wide file with a column for each rater
     criterion_columns: list[str] = []  # a wide file with a column for each criterion
     metric_columns: list[str] = []  # automatic scores, to correlate with the ratings

@@ -5,18 +5,23 @@ from typing import Any
 
 
 def by_name(texts: Iterable[str]) -> dict[str, str]:
-    """Of NAME=VALUE texts. A bare value has the name ""."""
-    pairs = (text.split("=", 1) if "=" in text else ("", text) for text in texts)
-    return {name.strip(): value.strip() for name, value in pairs}
+    """Read texts of the form NAME=VALUE. A bare value gets the name ""."""
+    values = {}
+    for text in texts:
+        name, value = text.split("=", 1) if "=" in text else ("", text)
+        values[name.strip()] = value.strip()
+    return values
 
 
 def split(*texts: str) -> list[str]:
+    """Give the parts between the texts' commas, leaving out blank ones."""
     return [part.strip() for text in texts for part in text.split(",") if part.strip()]
 
 
 def typed_scales(
     level: Iterable[str], order: Iterable[str], lower_is_better: Iterable[str]
 ) -> dict[str, Any]:
+    """Give the fields of `ScaleOptions`. A text without a criterion's name is for them all."""
     levels, orders = by_name(level), by_name(order)
     return {
         "level": levels.pop("", None),

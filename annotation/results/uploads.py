@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from annotation.models import Upload
-from annotation.ratings.columns import preview
 from annotation.ratings.options import Options
+from annotation.ratings.preview import preview
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from evalplatform.models import User

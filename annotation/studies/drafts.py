@@ -13,9 +13,10 @@ from annotation.rubrics.design import Design
 from annotation.studies import planning, slots
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
+from evalplatform.files.roles import ColumnsError
 from evalplatform.models import User
 from generation.models import Batch
-from generation.outputs.layouts import ColumnsError, Reading
+from generation.outputs.options import Reading
 from generation.outputs.reading import Outputs, read_outputs
 from generation.outputs.stored import gather, require_ended, store_outputs
 

@@ -10,7 +10,7 @@ from evalplatform.core.texts import SystemOutput
 from evalplatform.files.file import File
 from evalplatform.models import User
 from generation.models import Batch
-from generation.outputs.layouts import Reading
+from generation.outputs.options import Reading
 from generation.outputs.reading import Outputs
 from generation.outputs.stored import gather, require_ended, store_outputs
 from generation.systems.dip.markup import tokenize

@@ -19,6 +19,7 @@ from annotation.studies.planning import Plan, gaps
 from evalplatform.core.errors import UserError, validate
 from evalplatform.core.tokens import digest
 from evalplatform.files.file import File
+from evalplatform.files.roles import ColumnsError
 from evalplatform.models import User
 from evalplatform.web.forms import (
     FilesField,
@@ -30,7 +31,9 @@ from evalplatform.web.forms import (
 from evalplatform.web.pages import Request
 from evalplatform.web.repeats import is_repeat, once
 from generation.batches import visible_batches
-from generation.outputs import layouts as layouts
+from generation.outputs.columns import match_columns, open_sheets
+from generation.outputs.formats.catalog import format_name
+from generation.outputs.options import OutputsRole, Reading
 from generation.views.forms import BatchesField
 
 NONE = "(none)"
@@ -78,10 +81,10 @@ class StudyForm(SourceForm):
 class DraftForm(forms.Form):
     """The design, and how to read the files."""
 
-    fields_by_setting = {f"columns.{role}": f"column_{role}" for role in get_args(layouts.Role)}
+    fields_by_setting = {f"columns.{role}": f"column_{role}" for role in get_args(OutputsRole)}
 
     def __init__(self, study: Study, files: list[File], data: Any) -> None:
-        reading = layouts.Reading(**study.reading)
+        reading = Reading(**study.reading)
         columns = {f"column_{role}": name or NONE for role, name in reading.columns.items()}
         super().__init__(data, initial=dict(study.design) | dict(reading) | columns)
         for name, info in Design.model_fields.items():
@@ -90,20 +93,21 @@ class DraftForm(forms.Form):
                 label=info.title, help_text=info.description, required=False
             )
         self.fields["consent"].widget = forms.Textarea({"rows": 3})
-        if files and layouts.is_table(files[0]):
+        file_format = format_name(files[0]) if files else None
+        if file_format == "table":
             self._ask_for_columns(files[0], reading)
-        elif files:
+        elif file_format == "text":
             names = [(file.name, file.name) for file in files]
             self.fields["inputs_file"] = forms.ChoiceField(
                 label="The inputs are in", choices=[("", "By name"), *names], required=False
             )
 
-    def _ask_for_columns(self, file: File, reading: layouts.Reading) -> None:
-        table = layouts.open_tables(file, reading)[0]
-        with suppress(layouts.ColumnsError):  # a name from the API, which the page then reports
-            self.initial["system_columns"] = layouts.match(table, reading)[1]
+    def _ask_for_columns(self, file: File, reading: Reading) -> None:
+        table = open_sheets(file, reading, notes=[])[0]
+        with suppress(ColumnsError):  # a name from the API, which the page then reports
+            self.initial["system_columns"] = match_columns(table, reading).of_systems
         columns = [(name, table.titles.get(name, name)) for name in table.columns]
-        for role in get_args(layouts.Role):
+        for role in get_args(OutputsRole):
             self.fields[f"column_{role}"] = forms.ChoiceField(
                 label=role.title(),
                 choices=[("", "By name"), (NONE, "None"), *columns],
@@ -119,7 +123,7 @@ class DraftForm(forms.Form):
     def reading_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in Design.model_fields]
 
-    def parts(self) -> tuple[Design, layouts.Reading]:
+    def parts(self) -> tuple[Design, Reading]:
         if not self.is_valid():
             raise UserError("Correct the marked fields.")
         given = {
@@ -135,7 +139,7 @@ class DraftForm(forms.Form):
             values = (given | {"columns": columns}).items()
             return validate(kind, {k: v for k, v in values if k in kind.model_fields}, where)
 
-        return part(Design, "The design"), part(layouts.Reading, "The columns")
+        return part(Design, "The design"), part(Reading, "The columns")
 
 
 def new(request: Request) -> HttpResponse:
@@ -156,9 +160,7 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "form": form, "rubric": study.rubric}
     context["rubric_seen"] = version = digest(json.dumps(study.stored_rubric))
     try:
-        design, reading = (
-            form.parts() if action else (study.design, layouts.Reading(**study.reading))
-        )
+        design, reading = form.parts() if action else (study.design, Reading(**study.reading))
         if action == "open" and request.POST.get("rubric_seen", version) != version:
             context["problem"] = "The rubric has changed since you loaded the page. Check it first."
         elif action == "open":
@@ -182,7 +184,7 @@ def draft_page(request: Request, study: Study) -> HttpResponse:
     return render(request, "annotation/draft.html", context)
 
 
-def _open(study: Study, design: Design, reading: layouts.Reading, user: User) -> Study:
+def _open(study: Study, design: Design, reading: Reading, user: User) -> Study:
     return drafts.open_draft(drafts.change_draft(study, design=design, reading=reading), user)
 
 

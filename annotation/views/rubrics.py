@@ -19,7 +19,7 @@ from annotation.views.drafts import first_screen, opened_already
 from annotation.views.studies import find_study
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from evalplatform.files.tables import ColumnsError
+from evalplatform.files.roles import ColumnsError
 from evalplatform.web.pages import Request
 
 SCREENS = {"single": "One output", "pair": "A pair of outputs", "pool": "All outputs for an input"}

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation.models import Upload
-from annotation.ratings.columns import Preview, preview
 from annotation.ratings.options import Options
+from annotation.ratings.preview import Preview, preview
 from annotation.ratings.typed import typed_scales
 from annotation.results.uploads import set_options, store_upload, upload_files
 from annotation.rubrics.questions import Level

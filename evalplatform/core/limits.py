@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 MAX_BYTES = 256 * 2**20  # of a file as it is held: both databases can store this much
@@ -30,8 +31,8 @@ def check_value(value: Any, depth: int = 0) -> None:
     if isinstance(value, str):
         if len(value) > MAX_TEXT:
             raise ValueError(f"a text is longer than {MAX_TEXT:,} characters.")
-        if found := NOT_TEXT.search(value):
-            raise ValueError(f"U+{ord(found[0]):04X} is not a character of text.")
+        if unstorable := NOT_TEXT.search(value):
+            raise ValueError(f"U+{ord(unstorable[0]):04X} is not a character of text.")
     elif isinstance(value, int):
         if abs(value) > MAX_INTEGER:
             raise ValueError("a number is too large.")
@@ -41,5 +42,6 @@ def check_value(value: Any, depth: int = 0) -> None:
     elif isinstance(value, Mapping | list | tuple):
         if depth == MAX_DEPTH:
             raise ValueError(TOO_DEEP)
-        for part in (*value, *value.values()) if isinstance(value, Mapping) else value:
+        parts = chain(value.keys(), value.values()) if isinstance(value, Mapping) else value
+        for part in parts:
             check_value(part, depth + 1)

@@ -6,23 +6,30 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
-# Text that already starts with the mark gets another, so that reading can always remove one.
+# Text that already starts with an apostrophe gets another, so that reading can always remove one.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 NUMBER = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 class _Echo:
+    """A stream that hands each line back, so that `writerow` returns it."""
+
     def write(self, line: str) -> str:
         return line
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """One line a row. Text that starts with = + - or @ gets an apostrophe; None is blank."""
+    """Give a line for each row. Text that starts with = + - or @ gets an apostrophe."""
     writer = csv.writer(_Echo())
     for row in chain([header], rows):
-        yield writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
+        yield writer.writerow([_guarded(cell) if isinstance(cell, str) else cell for cell in row])
+
+
+def unguarded(cell: str) -> str:
+    """Remove the apostrophe with which `csv_lines` keeps a text from being run as a formula."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 @lru_cache(maxsize=256)  # a row repeats most of the one before
-def _as_text(cell: str) -> str:
+def _guarded(cell: str) -> str:
     return f"'{cell}" if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell

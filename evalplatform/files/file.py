@@ -7,27 +7,31 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO
+
+import chardet
 
 from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_BYTES, MAX_LINES, MAX_ROWS, MAX_TEXT, MAX_UNPACKED
 
-GZIP = b"\x1f\x8b"
+GZIP_SIGNATURE = b"\x1f\x8b"
 LONGEST_NAME = 150
 LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 
 
 @dataclass
 class File:
-    """Its name and data are always fit to be stored."""
+    """A file's name and bytes, both of which are always fit to be stored."""
 
     name: str
     data: bytes
 
     def __post_init__(self) -> None:
-        name, half = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", self.name), LONGEST_NAME // 2
-        self.name = name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+        self.name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", self.name)
+        if len(self.name) > LONGEST_NAME:  # cut in the middle, since the ending tells the format
+            half = LONGEST_NAME // 2
+            self.name = f"{self.name[: half - 1]}…{self.name[-half:]}"
         if len(self.data) > MAX_BYTES:
             raise UserError(f"{self.name} is over the limit of {MAX_BYTES >> 20} MiB, compressed.")
 
@@ -41,17 +45,17 @@ class File:
 
     @classmethod
     def read(cls, name: str, stream: IO[bytes], size: int) -> "File":
-        """A large file is held gzipped. `size` is 0 where it is not known, as for a pipe."""
+        """Read a stream, and gzip a large one. `size` is 0 where it is unknown, as for a pipe."""
         data = b"" if size > MAX_UNPACKED else stream.read(MAX_UNPACKED + 1)
         check_unpacked(name, max(size, len(data)))
-        if len(data) > MAX_BYTES and not data.startswith(GZIP):
-            data = gzip.compress(data, 1)
+        if len(data) > MAX_BYTES and not data.startswith(GZIP_SIGNATURE):
+            data = gzip.compress(data, compresslevel=1)
         return cls(name, data)
 
     @cached_property
     def content(self) -> bytes:
-        """The bytes, unpacked if they were gzipped."""
-        if not self.data.startswith(GZIP):
+        """Give the bytes, unpacked if they were gzipped."""
+        if not self.data.startswith(GZIP_SIGNATURE):
             return self.data
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(self.data)).read(MAX_UNPACKED + 1)
@@ -61,37 +65,64 @@ class File:
         return content
 
     @property
+    def stem(self) -> str:
+        """Give the name without its endings, as in “ours” for ours.txt.gz."""
+        return PurePath(self.name.removesuffix(".gz")).stem
+
+    @property
     def is_zip(self) -> bool:
         return self.content.startswith(b"PK\x03\x04")
 
-    @property
+    @cached_property
+    def encoding(self) -> str:
+        """Detect the encoding from all the bytes, since the first accent may come late."""
+        detection = chardet.detect(
+            self.content,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            max_bytes=MAX_UNPACKED,
+            prefer_superset=True,
+        )
+        return detection["encoding"] or "utf-8"  # it names none for ASCII with many control codes
+
+    @cached_property
     def text(self) -> str:
-        return self._decoded[0]
+        not_text = UserError(f"{self.name} is not readable as text. Save it as UTF-8.")
+        try:
+            text = self.content.decode(self.encoding)
+        except UnicodeDecodeError:
+            raise not_text from None
+        if "\0" in text:  # PostgreSQL could not store it
+            raise not_text
+        if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
+            raise self.too_many(MAX_LINES, "lines")
+        return text
 
     @property
     def notes(self) -> list[str]:
-        """What had to be assumed. No detector tells the old encodings apart reliably."""
-        note = (
-            f"{self.name} is not UTF-8, so it is read as Windows-1252. If its letters look wrong, "
-            "save it as UTF-8."
-        )
-        return [note] if not self.is_zip and self._decoded[1] == "cp1252" else []
+        """Say which encoding was taken, where that was a matter of likelihood."""
+        if self.is_zip or self.content.isascii() or self.encoding.lower().startswith("utf"):
+            return []
+        return [
+            f"{self.name} is not UTF-8, so it is read as {self.encoding}. If its letters look "
+            "wrong, save it as UTF-8."
+        ]
 
     def raw_lines(self) -> Iterator[str]:
-        """Every line with its ending. Unlike `splitlines`, this copies no more than one."""
-        return (found[0] for found in LINE.finditer(self.text))
+        """Give every line with its ending. Unlike `splitlines`, this copies one at a time."""
+        return (match[0] for match in LINE.finditer(self.text))
 
     def written_lines(self) -> Iterator[tuple[int, str]]:
-        """Every line as it was written, but for its ending, each with its number."""
+        """Give every line as it was written, but for its ending, each with its number."""
         for number, line in enumerate(self.raw_lines(), 1):
             if number > MAX_ROWS:
                 raise self.too_many(MAX_ROWS, "lines")
-            if len(text := line.rstrip("\r\n")) > MAX_TEXT:
+            text = line.rstrip("\r\n")
+            if len(text) > MAX_TEXT:
                 raise self.error(number, f"a line has at most {MAX_TEXT:,} characters.")
             yield number, text
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, stripped, each with its number."""
+        """Give the lines that are not blank, stripped, each with its number."""
         return ((number, text.strip()) for number, text in self.written_lines() if text.strip())
 
     def error(self, line: int, problem: str) -> UserError:
@@ -99,19 +130,6 @@ class File:
 
     def too_many(self, limit: int, things: str) -> UserError:
         return UserError(f"{self.name} has more than {limit:,} {things}, which is the limit.")
-
-    @cached_property
-    def _decoded(self) -> tuple[str, str]:
-        from bs4 import UnicodeDammit
-
-        decoded = UnicodeDammit(self.content, user_encodings=["utf-8", "cp1252"])
-        text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-        guessed = not re.match("utf-(8|16|32)|cp1252", encoding)
-        if "\0" in text or (text and (guessed or decoded.contains_replacement_characters)):
-            raise UserError(f"{self.name} is not readable as text. Save it as UTF-8.")
-        if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
-            raise self.too_many(MAX_LINES, "lines")
-        return text, encoding
 
 
 def check_unpacked(name: str, size: int) -> None:

@@ -10,8 +10,11 @@ from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_DEPTH, MAX_TEXT, MAX_TOML_BYTES, TOO_DEEP, check_value
 from evalplatform.files.file import File
 
+MOST_DIGITS = 18  # a longer integer is an id, and is kept as text
+JSON_NAME = re.compile(r"(?i)\.jsonl?(\.gz)?$")
+START_OF_RECORDS = re.compile(r'\s*+(\[\s*+)?\{\s*+"')
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
-ODD_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
+UNSTORABLE_ESCAPE = re.compile(r"\\u(0000|[dD][89a-fA-F])")
 # tomllib takes quadratic time over a key with very many parts.
 DEEP_KEY = re.compile(
     rf"""(?m)(?:^|[{{,\[])[ \t]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+)"""
@@ -22,19 +25,27 @@ DEEP_KEY = re.compile(
 def _number(text: str) -> float | None:
     if text == "NaN":  # how Python and pandas write a missing value
         return None
-    check_value(number := float(text))
+    number = float(text)
+    check_value(number)
     return number
 
 
 def _integer(text: str) -> int | str:
-    return int(text) if len(text) <= 18 else text  # so long a one is an id
+    return int(text) if len(text) <= MOST_DIGITS else text
 
 
 DECODER = json.JSONDecoder(parse_float=_number, parse_constant=_number, parse_int=_integer)
 
 
+def is_json(file: File) -> bool:
+    """Tell by its name or its start whether a file holds JSON records."""
+    if file.is_zip:
+        return False
+    return bool(JSON_NAME.search(file.name) or START_OF_RECORDS.match(file.text))
+
+
 def parse_json(text: str) -> Any:
-    """The one value of a text, or ValueError."""
+    """Give the one value that a text holds, or raise ValueError."""
     text = text.strip()
     value, end = _decode(text, 0)
     if end < len(text):
@@ -43,8 +54,10 @@ def parse_json(text: str) -> Any:
 
 
 def json_objects(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The objects of JSON lines or of an array, each with the line that it starts on."""
-    text, start, end, line = file.text, 0, 0, 1
+    """Give the objects of JSON lines or of an array, each with the line that it starts on."""
+    text = file.text
+    start = end = 0
+    line = 1
     while (gap := BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
@@ -75,6 +88,7 @@ def read_toml(file: File) -> dict[str, Any]:
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
+    """Give the value that begins at `start`, and the place where it ends."""
     try:
         value, end = DECODER.raw_decode(text, start)
     except json.JSONDecodeError:
@@ -83,6 +97,6 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
         raise ValueError(TOO_DEEP) from None
     # Walking a value costs more than parsing it, and its text shows whether that is needed.
     brackets = text.count("[", start, end) + text.count("{", start, end)
-    if brackets > MAX_DEPTH or end - start > MAX_TEXT or ODD_ESCAPE.search(text, start, end):
+    if brackets > MAX_DEPTH or end - start > MAX_TEXT or UNSTORABLE_ESCAPE.search(text, start, end):
         check_value(value)
     return value, end

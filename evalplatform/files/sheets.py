@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -13,19 +14,19 @@ from typing import Any, Protocol
 from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_CELLS, MAX_ROWS, MAX_TEXT
 from evalplatform.files.file import File, check_unpacked
-from evalplatform.files.spacing import Cell, as_written, find_cells
+from evalplatform.files.spacing import TypedCell, as_written, find_cells, has_spaces
 
 csv.field_size_limit(MAX_TEXT)
-# They are about styles and drawings, which we do not read.
+# openpyxl's warnings are about styles and drawings, which we do not read.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 LONG_CELL = f"a cell has at most {MAX_TEXT:,} characters."
 
-Rows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with its line
+SheetRows = Iterator[tuple[int, list[str]]]  # those that are not empty, each with its line
 
 
-class Reader(Protocol):
-    def __call__(self, header_line: int | None = None) -> Rows:
+class SheetReader(Protocol):
+    def __call__(self, header_line: int | None = None) -> SheetRows:
         """Give the rows. Cells are stripped, but those below a given header are as written."""
 
 
@@ -33,8 +34,12 @@ class OpenQuoteError(UserError):
     """The rest of the file would vanish into one cell."""
 
 
-def sheets(file: File) -> dict[str, list[Reader]]:
-    """The ways to read each sheet. Text has one for each separator, the most used first."""
+def is_named_csv(file: File) -> bool:
+    return bool(re.search(r"(?i)\.[ct]sv(\.gz)?$", file.name))
+
+
+def sheet_readers(file: File) -> dict[str, list[SheetReader]]:
+    """Give the ways to read each sheet. Text has one for each separator, the most used first."""
     if not file.is_zip:
         separators = sorted(",;\t|", key=file.text[:4096].count, reverse=True)
         return {"": [partial(_csv_rows, file, separator) for separator in separators]}
@@ -43,14 +48,15 @@ def sheets(file: File) -> dict[str, list[Reader]]:
     with _workbook_errors(file):
         with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
             check_unpacked(file.name, sum(entry.file_size for entry in archive.infolist()))
-        found = load_workbook(io.BytesIO(file.content), read_only=True, data_only=True).worksheets
+        workbook = load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
+        sheets = workbook.worksheets
     return {
-        sheet.title if len(found) > 1 else "": [partial(_sheet_rows, file, sheet)]
-        for sheet in found
+        sheet.title if len(sheets) > 1 else "": [partial(_workbook_rows, file, sheet)]
+        for sheet in sheets
     }
 
 
-def _csv_rows(file: File, separator: str, header_line: int | None = None) -> Rows:
+def _csv_rows(file: File, separator: str, header_line: int | None = None) -> SheetRows:
     if header_line:
         yield from _written_csv_rows(file, separator, header_line)
         return
@@ -59,23 +65,29 @@ def _csv_rows(file: File, separator: str, header_line: int | None = None) -> Row
             yield line, cells
 
 
-def _written_csv_rows(file: File, separator: str, header_line: int) -> Rows:
+def _written_csv_rows(file: File, separator: str, header_line: int) -> SheetRows:
     """Give the rows below the header, whose spacing shows whether spaces are text or layout."""
     lines = file.raw_lines()
-    header: list[Cell] = []
+    header: list[TypedCell] = []
+    is_header_spaced = False
     for line, line_count, texts in _parsed_rows(file, separator):
-        cells = find_cells("".join(islice(lines, line_count)), separator, texts)
+        row = "".join(islice(lines, line_count))
         if line == header_line:
-            header = cells
+            header = find_cells(row, separator, texts)
+            is_header_spaced = has_spaces(header)
         elif line > header_line and any(map(str.strip, texts)):
-            yield line, as_written(cells, header)
+            # Most rows have no space for the parser to skip, and looking for it is slow.
+            if is_header_spaced or row.startswith(" ") or f"{separator} " in row:
+                texts = as_written(find_cells(row, separator, texts), header)
+            yield line, texts
 
 
 def _parsed_rows(file: File, separator: str) -> Iterator[tuple[int, int, list[str]]]:
     """Give every row with its first line and its number of lines."""
     # No text holds a NUL, so a cell that ends in this one has swallowed the end of the file.
     lines = chain(file.raw_lines(), ["\0"])
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
     try:
         for row in reader:
             if row and row[-1].endswith("\0"):
@@ -89,15 +101,16 @@ def _parsed_rows(file: File, separator: str) -> Iterator[tuple[int, int, list[st
         raise OpenQuoteError(f"{file.name}, line {line}: {problem}") from None
 
 
-def _sheet_rows(file: File, sheet: Any, header_line: int | None = None) -> Rows:
+def _workbook_rows(file: File, sheet: Any, header_line: int | None = None) -> SheetRows:
     sheet.reset_dimensions()  # some programs declare too few rows, and openpyxl would stop there
-    count = 0
+    cell_count = 0
     with _workbook_errors(file):
         for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
             # Empty rows and cells cost time too, and take no room in the file.
             if line > MAX_ROWS:
                 raise file.too_many(MAX_ROWS, "rows")
-            if (count := count + len(row)) > MAX_CELLS:
+            cell_count += len(row)
+            if cell_count > MAX_CELLS:
                 raise file.too_many(MAX_CELLS, "cells")
             cells = ["" if cell is None else str(cell) for cell in row]
             if any(stripped := [cell.strip() for cell in cells]):

@@ -8,26 +8,28 @@ import re
 from typing import NamedTuple
 
 
-class Cell(NamedTuple):
+class TypedCell(NamedTuple):
+    """A cell of CSV, and how it was typed."""
+
     text: str  # as the parser gave it
     spaces: str  # those that it skipped
     is_quoted: bool
     start: int  # in the row, after those spaces
 
 
-def find_cells(row: str, separator: str, texts: list[str]) -> list[Cell]:
+def find_cells(row: str, separator: str, texts: list[str]) -> list[TypedCell]:
     """Find where and how each of the parser's texts was typed in its row."""
     pattern = rf'[{separator}]( *+)("(?:[^"]++|"")*+")?[^{separator}]*+'
     matches = re.finditer(pattern, separator + row)
     return [
-        Cell(text, match[1], bool(match[2]), match.end(1))
+        TypedCell(text, match[1], bool(match[2]), match.end(1))
         for text, match in zip(texts, matches, strict=False)
     ]
 
 
-def as_written(cells: list[Cell], header: list[Cell]) -> list[str]:
+def as_written(cells: list[TypedCell], header: list[TypedCell]) -> list[str]:
     """Give a row's texts with their spaces, less any that the header shows to be layout."""
-    is_spaced = any(title.spaces for title in header[1:]) and all(map(_is_spaced, (header, cells)))
+    is_spaced = has_spaces(header) and _is_spaced(header) and _is_spaced(cells)
     texts = []
     for place, cell in enumerate(cells):
         indent = "" if cell.is_quoted else cell.spaces
@@ -40,6 +42,11 @@ def as_written(cells: list[Cell], header: list[Cell]) -> list[str]:
     return texts
 
 
-def _is_spaced(cells: list[Cell]) -> bool:
+def has_spaces(header: list[TypedCell]) -> bool:
+    """Tell whether a space follows any of the header's separators."""
+    return any(title.spaces for title in header[1:])
+
+
+def _is_spaced(cells: list[TypedCell]) -> bool:
     """Tell whether a space follows each separator, but for those before quotes or nothing."""
     return all(cell.spaces for cell in cells[1:] if cell.text and not cell.is_quoted)

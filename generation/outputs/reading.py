@@ -12,12 +12,16 @@ from evalplatform.core.errors import UserError, listed, quoted
 from evalplatform.core.limits import MAX_SYSTEMS
 from evalplatform.core.texts import Input, SystemOutput, Text, is_blank
 from evalplatform.files.file import File
-from generation.outputs.layouts import Reading, rows
+from generation.outputs.formats.catalog import read_rows
+from generation.outputs.formats.interface import OutputRow
+from generation.outputs.options import Reading
 from generation.systems.dip.markup import tokenize
 from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns
 
 MAX_TEXT_LENGTH = 100_000
 MAX_PRECISION_LENGTH = 20
+MAX_RECIPE_LENGTH = 200
+# Keys with which `generate` says how an output was made.
 PROVENANCE = ("recipe", "precision", "seed", "note", "settings", "trace")
 INDENTED_WORD = re.compile(r"(?m)^[ \t]++\S+")
 
@@ -34,7 +38,7 @@ class Outputs:
 
     @property
     def family(self) -> str:
-        """Whose metrics suit them. A prompt that only speaks of a blank is not one of DiP's."""
+        """Name the family whose metrics suit them. A blank alone does not make a prompt DiP's."""
         texts = [input.text for input in self.inputs.values()]
         has_blanks = all(map(has_blank, texts))
         has_events = all(map(is_dip_sentence, texts))
@@ -43,23 +47,22 @@ class Outputs:
 
     @property
     def are_dip_clauses(self) -> bool:
-        """Whether they are DiP's marked clauses, which make sense only in their sentences."""
+        """Tell whether they are DiP's marked clauses, which make sense only in their sentences."""
         texts = (text for system_output in self.system_outputs for text in system_output.outputs)
         has_sentences = all(is_dip_sentence(input.text) for input in self.inputs.values())
         return has_sentences and any("<pre>" in text for text in texts)
 
     @property
     def remarks(self) -> list[str]:
-        """What a person should know about how these were read."""
+        """Say what a person should know about how these were read."""
         remarks = [*self.notes]
         if not any(input.text for input in self.inputs.values()):
             remarks.append(
                 "There are no inputs, so raters will see the outputs alone. To show inputs, add an "
                 "input column, or beside text files a file named inputs.txt."
             )
-        if empty := Counter(
-            system_output.system for system_output in self.system_outputs if system_output.is_empty
-        ):
+        empty = Counter(entry.system for entry in self.system_outputs if entry.is_empty)
+        if empty:
             counts = listed([f"{count:,} of {system}" for system, count in empty.items()])
             remarks.append(
                 f"Some outputs are empty, and will be rated as such: {counts}. If a system was "
@@ -73,65 +76,97 @@ class Outputs:
         return remarks
 
     def only(self, items: Iterable[str]) -> "Outputs":
+        """Give the same outputs, cut down to these items."""
         items = set(items)
         inputs = {item: input for item, input in self.inputs.items() if item in items}
-        system_outputs = [each for each in self.system_outputs if each.item in items]
+        system_outputs = [entry for entry in self.system_outputs if entry.item in items]
         return Outputs(inputs, system_outputs, self.recipes, precisions=self.precisions)
 
 
 def read_outputs(files: Sequence[File], reading: Reading | None = None) -> Outputs:
+    """Read and check outputs files of any format."""
     outputs = Outputs(notes=[note for file in files for note in file.notes])
-    system_outputs: dict[tuple[str, str], tuple[SystemOutput, str]] = {}
-    items: dict[str, str] = {}  # for files without an item column
-    systems: dict[str, str] = {}  # the first spelling of each
-    for place, source, values in rows(files, reading or Reading(), outputs.notes):
+    collector = RowCollector(outputs)
+    for row in read_rows(files, reading or Reading(), outputs.notes):
         try:
-            input = _add_input(outputs, values, items)
-            spelling, output = _name(values["system"], "system"), _output(values["output"])
-            system = systems.setdefault(normalize("NFKC", spelling).casefold(), spelling)
-            if len(systems) > MAX_SYSTEMS:
-                raise ValueError(f"this is one system more than the limit of {MAX_SYSTEMS}.")
-            source += f", as “{spelling}”" * (spelling != system)
-            outputs.recipes.setdefault(system, _text(values.get("recipe"), "recipe").strip()[:200])
-            if values["output"] is None:
-                continue
-            trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
-            new = SystemOutput(input.item, system, input.text, [], input.references, trace)
-            system_output, first = system_outputs.setdefault((input.item, system), (new, source))
-            if first != source:
-                raise ValueError(
-                    f"“{system}” has an output for item “{input.item}” in {first} too."
-                )
+            collector.add(row)
         except ValueError as error:
-            raise UserError(f"{place}: {error}") from None
-        system_output.outputs.append(output)
-        precision = values.get("precision")
-        if isinstance(precision, str) and 0 < len(precision) <= MAX_PRECISION_LENGTH:
-            outputs.precisions.setdefault((input.item, system), precision)
-    if all(system_output.is_empty for system_output, _ in system_outputs.values()):
+            raise UserError(f"{row.place}: {error}") from None
+    if all(system_output.is_empty for system_output in outputs.system_outputs):
         raise UserError(f"There are no outputs in {', '.join(file.name for file in files)}.")
-    outputs.system_outputs = [system_output for system_output, _ in system_outputs.values()]
     return outputs
 
 
-def _add_input(outputs: Outputs, values: dict[str, Any], items: dict[str, str]) -> Input:
-    text = _text(values["input"], "input")
-    item = _name(values.get("item", items.get(text, len(items) + 1)), "item")
-    items.setdefault(text, item)
-    columns = other_columns(values, "system", "output", "references", *PROVENANCE)
-    input = outputs.inputs.get(item)
-    if input is None:
-        input = outputs.inputs[item] = Input(item, text, [], columns)
-    elif text.strip() and not _is_same_input(text, input.text):
-        raise ValueError(f"item “{item}” had another input before: {quoted(input.text)}.")
-    # A column that differs between an item's rows describes outputs, not the input.
-    for name in [name for name, value in input.columns.items() if columns.get(name) != value]:
-        del input.columns[name]
-    given = values.get("references")
-    for reference in map(_output, filter(None, given if isinstance(given, list) else [given])):
+class RowCollector:
+    """Adds rows to `outputs`, and raises ValueError at one that is faulty or contradicts others."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        self.outputs = outputs
+        self.items_by_text: dict[str, str] = {}  # for files without an item column
+        self.first_spellings: dict[str, str] = {}  # of each system's name
+        # By item and system, the ranked list so far and the source of its first row.
+        self.ranked_lists: dict[tuple[str, str], tuple[SystemOutput, str]] = {}
+
+    def add(self, row: OutputRow) -> None:
+        values = row.values
+        input = self._add_input(values)
+        spelling = _checked_name(values["system"], "system")
+        output = _checked_output(values["output"])
+        system = self._add_system(spelling, recipe=values.get("recipe"))
+        if values["output"] is None:
+            return
+        source = row.source if spelling == system else f"{row.source}, as “{spelling}”"
+        key = (input.item, system)
+        if key not in self.ranked_lists:
+            trace = values["trace"] if isinstance(values.get("trace"), dict) else {}
+            system_output = SystemOutput(
+                input.item, system, input.text, outputs=[], references=input.references, trace=trace
+            )
+            self.outputs.system_outputs.append(system_output)
+            self.ranked_lists[key] = (system_output, source)
+        system_output, first_source = self.ranked_lists[key]
+        if source != first_source:
+            raise ValueError(
+                f"“{system}” has an output for item “{input.item}” in {first_source} too."
+            )
+        system_output.outputs.append(output)
+        precision = values.get("precision")
+        if isinstance(precision, str) and 0 < len(precision) <= MAX_PRECISION_LENGTH:
+            self.outputs.precisions.setdefault(key, precision)
+
+    def _add_system(self, spelling: str, *, recipe: Any) -> str:
+        """Give the system's name as it was first spelled."""
+        system = self.first_spellings.setdefault(normalize("NFKC", spelling).casefold(), spelling)
+        if len(self.first_spellings) > MAX_SYSTEMS:
+            raise ValueError(f"this is one system more than the limit of {MAX_SYSTEMS}.")
+        recipe_name = _checked_text(recipe, "recipe").strip()[:MAX_RECIPE_LENGTH]
+        self.outputs.recipes.setdefault(system, recipe_name)
+        return system
+
+    def _add_input(self, values: dict[str, Any]) -> Input:
+        text = _checked_text(values["input"], "input")
+        default_item = self.items_by_text.get(text, len(self.items_by_text) + 1)
+        item = _checked_name(values.get("item", default_item), "item")
+        self.items_by_text.setdefault(text, item)
+        columns = other_columns(values, "system", "output", "references", *PROVENANCE)
+        input = self.outputs.inputs.get(item)
+        if input is None:
+            input = self.outputs.inputs[item] = Input(item, text, columns=columns)
+        elif text.strip() and not _is_same_input(text, input.text):
+            raise ValueError(f"item “{item}” had another input before: {quoted(input.text)}.")
+        # A column that differs between an item's rows describes outputs, not the input.
+        for name in [name for name, value in input.columns.items() if columns.get(name) != value]:
+            del input.columns[name]
+        _add_references(input, values.get("references"))
+        return input
+
+
+def _add_references(input: Input, cell: Any) -> None:
+    values = cell if isinstance(cell, list) else [cell]
+    for value in filter(None, values):
+        reference = _checked_output(value)
         if not is_blank(reference) and reference not in input.references:
             add_reference(input, reference)
-    return input
 
 
 def _is_same_input(text: str, other: str) -> bool:
@@ -144,7 +179,7 @@ def _is_same_input(text: str, other: str) -> bool:
     return text.split() == other.split() and has_same_indents
 
 
-def _text(value: Any, column: str) -> str:
+def _checked_text(value: Any, column: str) -> str:
     if isinstance(value, (dict, list)):
         raise ValueError(f"the {column} should be a text.")
     text = "" if value is None else str(value)
@@ -153,8 +188,8 @@ def _text(value: Any, column: str) -> str:
     return text
 
 
-def _name(value: Any, column: str) -> str:
-    name = _text(value, column).strip()
+def _checked_name(value: Any, column: str) -> str:
+    name = _checked_text(value, column).strip()
     if not name:
         raise ValueError(f"the {column} is empty.")
     if len(name) > MAX_ITEM_LENGTH:
@@ -162,10 +197,10 @@ def _name(value: Any, column: str) -> str:
     return name
 
 
-def _output(value: Any) -> Text:
+def _checked_output(value: Any) -> Text:
     if not isinstance(value, list):
-        return _text(value, "output")
-    texts = (each if isinstance(each, str) else _text(each, "step") for each in value)
+        return _checked_text(value, "output")
+    texts = (step if isinstance(step, str) else _checked_text(step, "step") for step in value)
     steps = [step for text in texts if (step := text.strip())]
     if sum(map(len, steps)) > MAX_TEXT_LENGTH:
         raise ValueError(f"the output is longer than {MAX_TEXT_LENGTH:,} characters.")

@@ -1,44 +1,49 @@
 """Reading a batch's inputs from a plain list or a table, for any family."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 from evalplatform.core.errors import UserError, quoted
 from evalplatform.core.texts import Input, Text
 from evalplatform.files.file import File
-from evalplatform.files.notations import parse_json
-from evalplatform.files.tables import (
-    HEADER_WITHIN,
-    NoHeaderError,
-    Record,
-    column_name,
-    is_json,
-    is_named_csv,
-    read_records,
-)
+from evalplatform.files.notations import is_json, parse_json
+from evalplatform.files.roles import Roles
+from evalplatform.files.sheets import is_named_csv
+from evalplatform.files.table_reading import HEADER_WITHIN, NoHeaderError, read_records
+from evalplatform.files.tables import Record, column_name
 
 MAX_INPUTS = 100_000
 MAX_INPUT_LENGTH = 1_000
 MAX_ITEM_LENGTH = 200
 MAX_REFERENCES = 1_000
-INPUT_NAMES = ("title", "process", "sentence", "text", "inputs", "question", "prompt", "goal")
-ALIASES = {"id": "item"} | dict.fromkeys(INPUT_NAMES, "input")
+INPUT_NAMES: dict[str, Sequence[str]] = {
+    "item": ("item", "id"),
+    "input": (
+        "input", "title", "process", "sentence", "text", "inputs", "question", "prompt", "goal",
+    ),
+}  # fmt: skip
 # A separator as tables have it. In prose a space follows, or it stands inside a number.
 SEPARATOR = re.compile(r"\t|(?<=\D)[,;|](?=\S)|(?<=\d)[,;|](?=[^\s\d])")
 
 
-def list_records(file: File, aliases: Mapping[str, str] | None = None) -> Iterable[Record]:
-    """A table's rows, or else the file's lines, each with its text under `input`."""
-    aliases = {**ALIASES, **(aliases or {})}
+def list_records(
+    file: File, more_names: Mapping[str, Sequence[str]] | None = None
+) -> Iterable[Record]:
+    """Give a table's rows, or else the file's lines, each with its text under `input`.
+
+    `more_names` has the roles that a family's tables may have besides, with their columns' names.
+    """
+    roles = Roles({**INPUT_NAMES, **(more_names or {})})
     if file.is_zip or is_json(file):
-        return read_records(file, ["input"], aliases)
-    head = [text for _, text in islice(file.lines(), HEADER_WITHIN)]
-    is_table = _looks_like_table(head, {*aliases, *aliases.values()})
-    if is_table or is_named_csv(file):
+        return read_records(file, ["input"], roles)
+    first_lines = [text for _, text in islice(file.lines(), HEADER_WITHIN)]
+    is_table = _looks_like_table(first_lines, roles.known_names)
+    is_csv = is_named_csv(file)
+    if is_table or is_csv:
         try:
-            return read_records(file, ["input"], aliases)
+            return read_records(file, ["input"], roles)
         except NoHeaderError:
             if is_table:
                 raise UserError(
@@ -46,37 +51,38 @@ def list_records(file: File, aliases: Mapping[str, str] | None = None) -> Iterab
                     "so in a header row, or give only the inputs, one a line."
                 ) from None
     return (
-        Record(line, {"input": _only_cell(text) if is_named_csv(file) else text})
+        Record(line, {"input": _only_cell(text) if is_csv else text})
         for line, text in file.written_lines()
         if text.strip()
     )
 
 
-def _looks_like_table(head: list[str], known: set[str]) -> bool:
-    """By a header, or by separators on all of its last lines. A list's commas make neither."""
-    for index, text in enumerate(head):
-        names = [column_name(cell.strip('" ')) for cell in re.split("[\t,;|]", text)]
-        terse = index == 0 and all(name.count("_") < 2 for name in names)
-        if known.intersection(names) and (terse or SEPARATOR.search(text)):
+def _looks_like_table(lines: list[str], known_names: set[str]) -> bool:
+    """Look for a header, or for separators on all the last lines. Prose has neither."""
+    for index, line in enumerate(lines):
+        names = [column_name(cell.strip('" ')) for cell in re.split("[\t,;|]", line)]
+        is_terse_first_line = index == 0 and all(name.count("_") < 2 for name in names)
+        if known_names.intersection(names) and (is_terse_first_line or SEPARATOR.search(line)):
             return True
-    return len(head) > 1 and all(SEPARATOR.search(_only_cell(text)) for text in head[-5:])
+    return len(lines) > 1 and all(SEPARATOR.search(_only_cell(line)) for line in lines[-5:])
 
 
 def _only_cell(line: str) -> str:
-    """A line of a one-column CSV, without the quotes and empty cells that a spreadsheet adds."""
+    """Remove the quotes and empty cells that a spreadsheet adds to a line of a one-column CSV."""
     cell = line.rstrip(",;")
     text = unquoted(cell.strip())
     return cell if text == cell.strip() else text
 
 
 def unquoted(cell: str) -> str:
+    """Undo CSV's quoting, if the whole cell is quoted."""
     return cell[1:-1].replace('""', '"') if re.fullmatch('"(?! )(?:[^"]|"")*+"', cell) else cell
 
 
 def collect_inputs(
     file: File, records: Iterable[Record], tidy: Callable[[str], str]
 ) -> list[Input]:
-    """One input for each distinct text, with the `reference` of every record that has that text.
+    """Make an input of each distinct text, with the `reference` of every record that has it.
 
     `tidy` gives the text to store, or raises ValueError to say what is wrong with it.
     """
@@ -90,7 +96,8 @@ def collect_inputs(
                     raise file.too_many(MAX_INPUTS, "inputs")
                 item = _new_item(values.get("item"), items)
                 inputs[text] = Input(item, text, columns=other_columns(values, "reference"))
-            if (reference := values.get("reference")) and str(reference).strip():
+            reference = values.get("reference")
+            if reference and str(reference).strip():
                 add_reference(inputs[text], reference)
         except ValueError as error:
             raise file.error(line, str(error)) from None
@@ -99,8 +106,11 @@ def collect_inputs(
     return list(inputs.values())
 
 
-def _new_item(given: object, items: set[str]) -> str:
-    item = ("" if given is None else str(given).strip()) or str(len(items) + 1)
+def _new_item(cell: object, items: set[str]) -> str:
+    """Name an input after its cell, or else by its number, and add that name to `items`."""
+    item = "" if cell is None else str(cell).strip()
+    if not item:
+        item = str(len(items) + 1)
     if item in items:
         raise ValueError(f"the item {quoted(item)} already names another input.")
     if len(item) > MAX_ITEM_LENGTH:
@@ -133,9 +143,10 @@ def parse_steps(cell: str) -> Any:
         raise ValueError(f"in the list of steps, {error}") from None
 
 
-def other_columns(values: Mapping[str, object], *known: str) -> dict[str, str]:
+def other_columns(values: Mapping[str, object], *used: str) -> dict[str, str]:
+    """Give the row's plain cells, but for its item, its input and the `used` columns."""
     return {
         name: str(value).strip()
         for name, value in values.items()
-        if name not in ("item", "input", *known) and isinstance(value, str | int | float)
+        if name not in ("item", "input", *used) and isinstance(value, str | int | float)
     }

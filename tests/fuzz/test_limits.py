@@ -9,9 +9,9 @@ from annotation.reports.build import report_files
 from annotation.rubrics import read_rubric
 from evalplatform.core.errors import UserError
 from evalplatform.files import file as files
-from evalplatform.files import sheets, tables
+from evalplatform.files import sheets, table_reading, tables
 from evalplatform.files.file import File
-from evalplatform.files.tables import read_tables
+from evalplatform.files.table_reading import read_tables
 from generation.outputs.reading import read_outputs
 from generation.systems.catalog import read_recipe
 from generation.systems.subevent_writer.processes import read_inputs, read_processes
@@ -84,8 +84,8 @@ def test_toml_beyond_a_limit(read, text, message):
 @pytest.mark.parametrize(
     ("module", "limit", "data", "message"),
     [
-        (tables, "MAX_ROWS", lines("a,b", "1,2", 6).encode(), "5 rows"),
-        (tables, "MAX_ROWS", b'{"a": 1}' * 6, "5 rows"),
+        (table_reading, "MAX_ROWS", lines("a,b", "1,2", 6).encode(), "5 rows"),
+        (table_reading, "MAX_ROWS", b'{"a": 1}' * 6, "5 rows"),
         (tables, "MAX_CELLS", lines("a,b", "1,2", 3).encode(), "5 cells"),
         (files, "MAX_LINES", b"\n" * 6, "5 lines"),
         (files, "MAX_UNPACKED", zipped(workbook_parts("a,b\n1,2")), "unpacked"),

@@ -20,7 +20,7 @@ from evalplatform.operations.home import ADDRESS_FILE
 from generation.jobs.status import duration
 from generation.management.terminal import name_and_value, whole_number
 from generation.models import Batch
-from generation.outputs.layouts import Reading
+from generation.outputs.options import Reading
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 

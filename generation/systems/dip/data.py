@@ -7,7 +7,9 @@ from evalplatform.core.cloze import MARKER
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import Input
 from evalplatform.files.file import File
-from evalplatform.files.tables import Record, is_json, read_records
+from evalplatform.files.notations import is_json
+from evalplatform.files.table_reading import read_records
+from evalplatform.files.tables import Record
 from generation.engine.span_pairs import SpanPair, WordRange
 from generation.systems.dip.markup import tidy_clause, tidy_input
 from generation.systems.held_out import hold_out

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import Input
 from evalplatform.files.file import File
-from evalplatform.files.tables import Record, read_records
+from evalplatform.files.roles import Roles
+from evalplatform.files.table_reading import read_records
+from evalplatform.files.tables import Record
 from generation.systems.held_out import hold_out
 from generation.systems.inputs import checked_input, collect_inputs, list_records, parse_steps
 from generation.systems.interface import Corpus
 
 END = "none"  # the paper's word for "no more steps"
-STEP_ALIASES = {"steps": "subevents", "sub_events": "subevents", "reference": "subevents"}
+STEP_NAMES = {"subevents": ("subevents", "steps", "sub_events", "reference")}
+PROCESS_ROLES: Roles[str] = Roles({"title": ("title", "process", "input"), **STEP_NAMES})
 STEP_COLUMN = re.compile(r"step_?(\d{1,6})")
 MAX_STEPS, MAX_STEP_LENGTH = 200, 5_000
 HELD_OUT = 0.1, 5  # the share of the titles, and the fewest worth having
@@ -69,14 +72,14 @@ def read_inputs(file: File) -> list[Input]:
         tidy_title(text)  # which refuses a text that names no process
         return text
 
-    return collect_inputs(file, _with_steps(file, list_records(file, STEP_ALIASES)), as_written)
+    return collect_inputs(file, _with_steps(file, list_records(file, STEP_NAMES)), as_written)
 
 
 def read_processes(file: File) -> list[Process]:
     if not file.content.strip():
         raise UserError(f"{file.name} is empty.")
     processes = []
-    rows = read_records(file, ["title"], {"process": "title", "input": "title", **STEP_ALIASES})
+    rows = read_records(file, ["title"], PROCESS_ROLES)
     renamed = (Record(line, {**values, "input": values["title"]}) for line, values in rows)
     for line, values in _with_steps(file, renamed):
         if not values["reference"]:

@@ -6,8 +6,8 @@ import pytest
 from openpyxl import Workbook
 
 from annotation.ratings.coding import code_ratings
-from annotation.ratings.columns import preview
 from annotation.ratings.options import Options
+from annotation.ratings.preview import preview
 from annotation.ratings.reading import read_ratings
 from annotation.reports.build import report_files
 from annotation.rubrics import load_rubric

@@ -182,7 +182,7 @@ def test_analyze_names_a_bad_option(options, message, tmp_path):
 
 
 def test_the_web_process_can_list_formats_and_preview_files_without_numpy():
-    modules = "reports.formats", "reports.spreadsheet", "ratings.columns", "ratings.options"
+    modules = "reports.formats", "reports.spreadsheet", "ratings.preview", "ratings.options"
     code = "".join(f"import annotation.{name}\n" for name in modules)
     code += "import sys; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

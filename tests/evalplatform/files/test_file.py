@@ -7,10 +7,43 @@ from evalplatform.core.errors import UserError
 from evalplatform.files import file as files
 from evalplatform.files.file import File
 
-TEXT = "item;text\r\n1;Déjà vu, said Müller\r\n"
+TEXT = "item;text\r\n1;Déjà vu, said Müller\r\n2;Le café est fermé, à côté de l’église.\r\n"
+RUSSIAN = "Кошка сидит на ковре и смотрит в окно."
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def table(text):
+    return f"item,system,output\r\n1,ours,{text}\r\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", RUSSIAN),
+        ("gbk", "猫坐在垫子上，看着窗外。"),
+        ("cp950", "貓坐在墊子上，看著窗外。"),
+        ("cp932", "猫はマットの上に座っています。①～"),
+        ("cp949", "고양이가 매트 위에 앉아 있다."),
+        ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy."),
+        ("cp1252", "¿Dónde está el señor Muñoz?"),
+        ("cp1252", "It’s “fine” – about €20…"),
+    ],
+)
+def test_csv_as_excel_saves_it_in_each_language(encoding, text):
+    assert File("a.csv", table(text).encode(encoding)).text == table(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding):
+    text = table("The cat sat on the mat.") * 25_000 + "2,ours,It’s a café.\r\n"
+    assert File("a.csv", text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("text", ['<meta charset="windows-1251"> é', "\x1b[31mred\x1b[0m", "+AGE-"])
+def test_an_output_does_not_pass_for_a_sign_of_an_encoding(text):
+    assert File("a.csv", table(text).encode()).text == table(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_text_is_the_same_in_every_usual_encoding(encoding):
     assert File("a.csv", TEXT.encode(encoding)).text == TEXT
 
@@ -59,8 +92,9 @@ def test_valid_utf8_is_never_taken_for_another_encoding():
 
 
 def test_an_assumed_encoding_is_said():
-    assert "read as Windows-1252" in File("a.csv", "Иван".encode("cp1251")).notes[0]
-    assert File("a.csv", "Иван".encode()).notes == File("a.csv", b"").notes == []
+    assert "read as Windows-1251" in File("a.csv", table(RUSSIAN).encode("cp1251")).notes[0]
+    for data in ("Иван".encode(), "Иван".encode("utf-16"), b"Ivan", b""):
+        assert File("a.csv", data).notes == []
 
 
 def test_a_name_can_be_stored_and_keeps_its_ending():

@@ -5,7 +5,8 @@ from openpyxl import Workbook
 
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from generation.outputs.layouts import ColumnsError, Reading
+from evalplatform.files.roles import ColumnsError
+from generation.outputs.options import Reading
 from generation.outputs.reading import read_outputs
 
 EXPECTED = [

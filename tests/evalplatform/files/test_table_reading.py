@@ -5,13 +5,14 @@ from openpyxl import Workbook
 
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from evalplatform.files.tables import NoHeaderError, read_records, read_tables
+from evalplatform.files.roles import Roles
+from evalplatform.files.table_reading import NoHeaderError, read_records, read_tables
 
 ROWS = [{"item": "1", "input": "a, b"}, {"item": "2", "input": "c"}]
 
 
-def records(text, required=("item", "input"), aliases=None):
-    return list(read_records(File("t.csv", text.encode()), required, aliases))
+def records(text, required=("item", "input"), names=None):
+    return list(read_records(File("t.csv", text.encode()), required, Roles(names or {})))
 
 
 def workbook(**sheets):
@@ -47,7 +48,9 @@ def test_a_record_has_the_line_that_it_starts_on():
 
 
 def test_an_alias_does_not_displace_the_real_name():
-    (record,) = records("id,title,input\n1,x,y\n", aliases={"id": "item", "title": "input"})
+    (record,) = records(
+        "id,title,input\n1,x,y\n", names={"item": ["item", "id"], "input": ["input", "title"]}
+    )
     assert record.values == {"item": "1", "title": "x", "input": "y"}
 
 
@@ -93,4 +96,4 @@ def test_known_names_find_a_header_under_rows_as_wide_as_it():
 
 def test_json_records_may_have_different_keys():
     (table,) = read_tables(File("t", b'{"a": 1}\n{"b": [2]}\n'))
-    assert table.columns == {"a": [1, ""], "b": ["", [2]]}
+    assert table.columns == {"a": [1, None], "b": [None, [2]]}

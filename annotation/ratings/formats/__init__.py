@@ -1,0 +1,1 @@
+"""A module for each format of ratings file. `catalog` lists them. Light to import."""

@@ -1,0 +1,46 @@
+"""What a format of ratings file is given, and what it gives back."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from annotation.ratings.options import Options
+from annotation.ratings.sheets import open_sheets
+from evalplatform.files.file import File
+from evalplatform.files.tables import Table
+
+
+@dataclass
+class RatingsFile:
+    """A file that is being read. The formats share it, so that it is parsed only once."""
+
+    file: File
+    options: Options
+    notes: list[str]  # a format adds what it assumed and what it left out
+    most_rows: int | None = None  # for a preview, which needs no more
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Give the sheets that hold ratings, or raise UserError if the file is no table."""
+        return open_sheets(self.file, self.options, self.notes, most_rows=self.most_rows)
+
+
+@dataclass(frozen=True)
+class RatingsTable:
+    """A long or wide table, and what its format knows about it beyond its columns' names."""
+
+    table: Table
+    task_column: str | None = None  # the tool's id of what was shown, which tells units apart
+    private_columns: Collection[str] = ()  # left out, unless they have a role
+    translate_status: Callable[[str], str] = str  # from the tool's word to ours
+
+
+class RatingsFormat(Protocol):
+    """A module, or any other object, with these two functions."""
+
+    def is_mine(self, source: RatingsFile) -> bool:
+        """Tell whether the file is in this format."""
+
+    def read(self, source: RatingsFile) -> list[RatingsTable]:
+        """Give the file's ratings as one table or more."""
