@@ -79,6 +79,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -147,7 +148,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
     "PAGE_SIZE": 100,
-    "DEFAULT_SCHEMA_CLASS": "evalplatform.web.schema.Schema",
+    "DEFAULT_SCHEMA_CLASS": "evalplatform.web.schema.RouteSchema",
     "URL_FORMAT_OVERRIDE": None,  # ?format= chooses a report's format
 }
 SPECTACULAR_SETTINGS = {
@@ -157,6 +158,13 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SWAGGER_UI_DIST": "SIDECAR",  # from our own server, and not from a CDN
+    "SWAGGER_UI_SETTINGS": {
+        "deepLinking": True,
+        "defaultModelRendering": "model",  # the fields and their meanings, before an example
+        "defaultModelsExpandDepth": -1,  # no second list of all fields below the routes
+        "defaultModelExpandDepth": 3,
+    },
 }
 
 LOGGING = {

@@ -1,14 +1,16 @@
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
-from drf_spectacular.views import SpectacularJSONAPIView
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
 from evalplatform.accounts import api, views
 from evalplatform.operations import health
-from evalplatform.web import reference
 
 router = SimpleRouter()
 router.register("people", api.People, "api-person")
+# The split view serves its script apart from the page, as the content security policy demands.
+api_page = SpectacularSwaggerSplitView.as_view(template_name="api.html", url_name="api-schema")
 
 urlpatterns = [
     path("", include("annotation.urls")),  # first, since raters make most requests
@@ -19,7 +21,7 @@ urlpatterns = [
     path("account/", views.account, name="account"),
     path("people/", views.people, name="people"),
     path("people/<int:pk>/", views.person, name="person"),
-    path("api/", reference.page, name="api"),
+    path("api/", login_required(api_page), name="api"),
     path("api/schema.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/", include(router.urls)),
     path("", include("generation.urls")),

@@ -212,8 +212,5 @@ def test_ratings_from_elsewhere_and_the_api_page(researcher, site, look):
     click(page, "Make the report")
     expect(page.locator(".report")).to_contain_text("4.00")
     look(page, "report-upload-dark")
-    page.goto(f"{site.url}/api/")
-    page.get_by_text("Make a study of outputs files").click()
-    look(page, "api")
     page.goto(f"{site.url}/nowhere/")
     look(page, "not-found")

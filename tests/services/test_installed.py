@@ -71,6 +71,9 @@ def test_the_wheel_runs_a_study_and_says_what_generation_needs(installed, tmp_pa
     rate(site, browser)
     sign_in(site, browser)
     assert "data:image/svg+xml" in browser.get(f"{site.url}/studies/1/report/").text
+    api_files = re.findall(r'"(/static/[^"]+)"', browser.get(f"{site.url}/api/").text)
+    assert any("swagger-ui" in path for path in api_files)
+    assert all(browser.get(site.url + path).content for path in api_files)
     form = browser.get(f"{site.url}/studies/new/").text
     assert all(f'value="{rubric}"' in form for rubric in BUILT_IN)
     for page in ("trainings/new", "batches/new", "workers"):

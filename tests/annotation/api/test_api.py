@@ -75,6 +75,7 @@ def test_only_an_admin_adds_people(admin, owner):
     assert "/welcome/" in admin.post(f"/api/people/{person['id']}/link/").json()["link"]
 
 
-def test_the_schema_is_valid_and_its_page_lists_the_fields(owner):
+def test_the_schema_is_valid_and_lists_the_fields(owner):
     call_command("spectacular", "--validate", "--fail-on-warn", stdout=io.StringIO())
-    assert "<code>design.quota</code>" in owner.get("/api/").text
+    schemas = owner.get("/api/schema.json").json()["components"]["schemas"]
+    assert "quota" in schemas["Design"]["properties"]
