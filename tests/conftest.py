@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -10,24 +11,34 @@ pytest_plugins = ["tests.people", "tests.servers"]
 
 @pytest.fixture(scope="session")
 def shared_data():
-    """Public corpora that may not be redistributed, so they lie beside the checkout."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    """Give the folder of public data sets. They may not be redistributed, so they lie outside.
+
+    It is expected wherever ../shared exists. A test that finds its set missing from it fails.
+    """
+    shared = Path(__file__).parents[2] / "shared"
+    folder = shared / "data"
     if not folder.is_dir():
+        if shared.exists() and os.environ.get("CI"):
+            pytest.fail("../shared is here, but the public data sets in ../shared/data are not")
         pytest.skip("the public data sets are not at ../shared/data")
     return folder
 
 
 def pytest_addoption(parser):
-    help = "run on PostgreSQL the tests that otherwise use SQLite, and no others"
-    parser.addoption("--postgresql", action="store_true", help=help)
+    parser.addoption(
+        "--postgresql",
+        action="store_true",
+        help="run on PostgreSQL the tests that otherwise use SQLite, and no others",
+    )
 
 
 def pytest_collection_modifyitems(config, items):
     def uses_sqlite_alone(item):
-        stores = {"db", "transactional_db", "site"}.intersection(item.fixturenames)
-        chooses = {"any_site", "postgres"}.intersection(item.fixturenames)
-        chooses = chooses or item.get_closest_marker("sqlite")
-        return (stores or item.get_closest_marker("django_db")) and not chooses
+        fixtures = set(item.fixturenames)
+        markers = {marker.name for marker in item.iter_markers()}
+        uses_a_database = fixtures & {"db", "transactional_db", "site"} or "django_db" in markers
+        chooses_its_own = fixtures & {"any_site", "postgres"} or "sqlite" in markers
+        return uses_a_database and not chooses_its_own
 
     if config.getoption("postgresql"):
         items[:] = filter(uses_sqlite_alone, items)
