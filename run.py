@@ -15,6 +15,7 @@ PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 
 
 def install() -> None:
+    """Install requirements.txt into .venv, unless this very list was installed last."""
     requirements = ROOT / "requirements.txt"
     stamp = VENV / f"installed-{hashlib.sha256(requirements.read_bytes()).hexdigest()[:16]}"
     if stamp.exists():

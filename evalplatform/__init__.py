@@ -1,1 +1,1 @@
-"""The foundation: settings, accounts, reading files, and running the server."""
+"""The foundation: what the apps share, accounts, and running an installation."""

@@ -9,9 +9,10 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
 from evalplatform.core.errors import Cure, UserError
-from evalplatform.operations.database import prepare_database
+from evalplatform.operations.database import first_line, prepare_database
 
-BORROWED = {"changepassword", "axes_reset"}  # libraries' commands that use the database
+# These come from libraries, and so do not prepare the database as our own commands do.
+LIBRARY_COMMANDS = {"changepassword", "axes_reset"}
 HELP = """usage: evalplatform COMMAND [--help]
 
   demo            start, with example systems and studies
@@ -46,15 +47,15 @@ def main() -> None:
         print(HELP)
         return
     try:
-        if sys.argv[1] in BORROWED:
+        if sys.argv[1] in LIBRARY_COMMANDS:
             django.setup()
             prepare_database()
         execute_from_command_line(["evalplatform", *sys.argv[1:]])
     except UserError as error:
         sys.exit(f"Error: {error.worded(as_option)}")
     except OperationalError as error:
-        sys.exit(f"Error: The database failed: {str(error).partition(chr(10))[0]}")
+        sys.exit(f"Error: The database failed: {first_line(error)}")
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(130)  # the status that a shell gives for Ctrl-C
     except BrokenPipeError:  # as from `| head`
-        os._exit(141)
+        os._exit(141)  # the status of SIGPIPE, without flushing into the closed pipe

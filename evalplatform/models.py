@@ -38,14 +38,14 @@ class User(AbstractBaseUser):
 
     @transaction.atomic
     def save(self, **options: Any) -> None:
-        """A changed password also ends what somebody who knew the old one could have made."""
+        """Save, and end the API token and links that were made under an earlier password."""
         if self._state.adding:
             self.caseless_name = self.username.casefold()
-        is_changed = self._password is not None and self._has_stored_password()
-        if is_changed:
+        has_new_password = self._password is not None and self._has_stored_password()
+        if has_new_password:
             self.api_token_digest = ""
         super().save(**options)
-        if is_changed:
+        if has_new_password:
             links_ended.send(User, user=self)
 
     def _has_stored_password(self) -> bool:

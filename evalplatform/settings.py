@@ -21,9 +21,9 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 BEHIND_TLS = PUBLIC_URL.startswith("https:")
-PROXIES = int(os.environ.get("EVALPLATFORM_PROXIES") or BEHIND_TLS)
+PROXIES = int(os.environ.get("EVALPLATFORM_PROXIES") or (1 if BEHIND_TLS else 0))
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
-SECURE_HSTS_SECONDS = 180 * 24 * 3600 * BEHIND_TLS
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 if BEHIND_TLS else 0
 # HSTS for subdomains and preloading would bind other sites of the lab. Those are not ours to set.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies are shared by all ports of a host, so the default names would clash with other sites.
@@ -46,13 +46,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 else:
     # A database that has gone away gives an error, not a page that hangs.
-    PATIENCE = {
+    TIME_LIMITS = {
         "connect_timeout": 5,
         "keepalives_idle": 5,
         "keepalives_interval": 5,
         "tcp_user_timeout": 15_000,
     }
-    DATABASES["default"]["OPTIONS"] = PATIENCE | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = TIME_LIMITS | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LEASE_SECONDS = float(os.environ.get("EVALPLATFORM_LEASE_SECONDS") or 45)
@@ -95,7 +95,7 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "evalplatform.urls"
-# In a wheel, and in a checkout.
+# The templates lie inside the package in a wheel, and beside it in a checkout.
 TEMPLATE_FOLDERS = [Path(__file__).parent / "templates", Path(__file__).parents[1] / "templates"]
 TEMPLATES = [
     {
@@ -111,7 +111,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "evalplatform.web.forms.Renderer"
+FORM_RENDERER = "evalplatform.web.forms.FormRenderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
@@ -127,10 +127,10 @@ AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
 ]
-# By name and address together, so that a stranger cannot lock an admin out.
+# Failures count for a name and an address together, so a stranger cannot lock an admin out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
-AXES_HANDLER = "evalplatform.accounts.guessing.Handler"
+AXES_HANDLER = "evalplatform.accounts.guessing.LockoutHandler"
 AXES_USERNAME_CALLABLE = "evalplatform.accounts.guessing.counted_name"
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
@@ -174,11 +174,11 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        name: {"level": level}
-        for level, names in {
-            "INFO": ("annotation", "generation", "evalplatform"),
-            "ERROR": ("django.request", "waitress.queue", "huggingface_hub"),
-        }.items()
-        for name in names
+        "annotation": {"level": "INFO"},
+        "generation": {"level": "INFO"},
+        "evalplatform": {"level": "INFO"},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        "huggingface_hub": {"level": "ERROR"},
     },
 }

@@ -1,3 +1,5 @@
+"""The addresses of accounts and of the API's page, and those of the two apps."""
+
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
@@ -18,9 +20,9 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("welcome/<uidb64>/<token>/", views.Welcome.as_view(), name="welcome"),
     path("health/", health.check, name="health"),
-    path("account/", views.account, name="account"),
-    path("people/", views.people, name="people"),
-    path("people/<int:pk>/", views.person, name="person"),
+    path("account/", views.account_page, name="account"),
+    path("people/", views.people_page, name="people"),
+    path("people/<int:pk>/", views.change_person, name="person"),
     path("api/", login_required(api_page), name="api"),
     path("api/schema.json", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/", include(router.urls)),

@@ -46,6 +46,12 @@ class Site:
         assert not (check and done.returncode), done.stderr
         return done
 
+    def refusal(self, *arguments):
+        """Run a command that must fail with one line, and give that line."""
+        done = self.run(*arguments, check=False)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
+        return done.stderr
+
     def python(self, code):
         return self.run("shell", "-v", "0", "-c", code).stdout.strip()
 

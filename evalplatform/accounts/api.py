@@ -36,14 +36,15 @@ class People(Endpoints):
         return User.objects.order_by("username")
 
     def list(self, request: Request) -> Response:
-        """Every account. For admins, like all of these routes."""
+        """List every account. Like all routes for people, it is for admins."""
         return self.paged(self.get_queryset(), Person)
 
     def create(self, request: Request) -> Response:
         """Add a person. They need a sign-in link next."""
         self.require_admin()
-        user = people.create_user(**{"role": User.Role.RESEARCHER} | self.checked(Person))
-        return Response(Person(user).data, 201)
+        fields = self.checked(Person)
+        user = people.create_user(fields["username"], fields.get("role", User.Role.RESEARCHER))
+        return Response(Person(user).data, status=201)
 
     @extend_schema(request=PersonChanges)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -56,6 +57,6 @@ class People(Endpoints):
     @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
     @action(detail=True, methods=["post"])
     def link(self, request: Request, pk: str) -> Response:
-        """A one-time link with which they set a password. It replaces any earlier one."""
+        """Make a one-time link with which they set a password. It replaces any earlier one."""
         user = self.object_without_fields()
         return Response({"link": absolute_url(request, people.sign_in_path(user))})

@@ -19,11 +19,13 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from evalplatform.core.tokens import digest
 
-FAILURES_AN_ADDRESS = 20
+MAX_FAILURES_PER_ADDRESS = 20
 COOKIE = "evalplatform_known"
 
 
-class Handler(AxesDatabaseHandler):
+class LockoutHandler(AxesDatabaseHandler):
+    """Also locks out an address with too many failures, but not a known browser there."""
+
     def is_locked(self, request: Any, credentials: dict[str, Any] | None = None) -> bool:
         if super().is_locked(request, credentials):
             return True
@@ -33,7 +35,7 @@ class Handler(AxesDatabaseHandler):
             ip_address=request.axes_ip_address, attempt_time__gte=get_cool_off_threshold(request)
         )
         failures = recent.aggregate(total=Sum("failures_since_start", default=0))["total"]
-        return failures >= FAILURES_AN_ADDRESS
+        return failures >= MAX_FAILURES_PER_ADDRESS
 
 
 def counted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
@@ -45,6 +47,7 @@ def counted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> st
 
 
 def remember_browser(response: HttpResponse, username: str) -> None:
+    """Set the cookie which proves that this person has signed in with this browser."""
     response.set_cookie(
         COOKIE,
         _proof(username),

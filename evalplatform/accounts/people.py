@@ -21,7 +21,7 @@ class SignInTokens(PasswordResetTokenGenerator):
 
 
 def create_user(username: str, role: str) -> User:
-    # As the sign-in form will read it.
+    """Create an account without a password. Its name is normalised as the sign-in form does."""
     user = User(username=User.normalize_username(username), role=role)
     user.set_unusable_password()
     try:
@@ -40,7 +40,7 @@ def create_user(username: str, role: str) -> User:
 def change_user(
     user: User, *, by: User, role: str | None = None, is_active: bool | None = None
 ) -> User:
-    """Change somebody else's role, or disable or enable them. Only their password outlasts that."""
+    """Change somebody else's role, or enable them, or disable them and end all their access."""
     if user == by:
         raise UserError("You cannot disable yourself or change your own role. Another admin can.")
     # Both are locked, or two admins could disable each other at once and leave none.
@@ -52,9 +52,13 @@ def change_user(
     if is_demoted or is_active is False:
         links_ended.send(User, user=user)
     if is_active is False:
-        user.session_salt, user.link_salt, user.api_token_digest = new_token(), new_token(), ""
-    user.role = role or user.role
-    user.is_active = user.is_active if is_active is None else is_active
+        user.session_salt = new_token()
+        user.link_salt = new_token()
+        user.api_token_digest = ""
+    if role:
+        user.role = role
+    if is_active is not None:
+        user.is_active = is_active
     user.save()
     return user
 
@@ -69,7 +73,7 @@ def sign_in_path(user: User) -> str:
 
 
 def first_admin_path() -> str | None:
-    """The first admin's link, for as long as no admin can sign in."""
+    """Make a sign-in link for the first admin, unless some admin has a password."""
     admins = list(User.objects.filter(role=User.Role.ADMIN, is_active=True).order_by("pk"))
     if any(admin.has_usable_password() for admin in admins):
         return None
@@ -77,6 +81,7 @@ def first_admin_path() -> str | None:
 
 
 def renew_api_token(user: User) -> str:
+    """Make an API token that replaces their last. Only its hash is stored."""
     token = new_token()
     User.objects.filter(pk=user.pk, is_active=True).update(api_token_digest=digest(token))
     return token

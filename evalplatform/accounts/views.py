@@ -12,14 +12,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
 
-from evalplatform.accounts import guessing
-from evalplatform.accounts import people as accounts
+from evalplatform.accounts import guessing, people
 from evalplatform.core.errors import UserError
 from evalplatform.models import User
 from evalplatform.web.forms import showing_errors
 from evalplatform.web.pages import Request, absolute_url, admin_only, page_of
 from evalplatform.web.repeats import once
 
+# What each button on the list of people changes.
 CHANGES: dict[str, dict[str, Any]] = {
     "enable": {"is_active": True},
     "disable": {"is_active": False},
@@ -28,7 +28,7 @@ CHANGES: dict[str, dict[str, Any]] = {
 }
 
 
-class NewPassword(SetPasswordForm):
+class NewPasswordForm(SetPasswordForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["new_password1"].help_text = "At least 8 characters."
@@ -42,8 +42,8 @@ class NewPassword(SetPasswordForm):
         return user
 
 
-class ChangedPassword(NewPassword, PasswordChangeForm):
-    pass
+class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
+    """Asks for the old password too."""
 
 
 class SignIn(LoginView):
@@ -57,8 +57,8 @@ class SignIn(LoginView):
 
 class Welcome(PasswordResetConfirmView):
     template_name = "accounts/welcome.html"
-    form_class = NewPassword
-    token_generator = accounts.SignInTokens()
+    form_class = NewPasswordForm
+    token_generator = people.SignInTokens()
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
     success_url = reverse_lazy("home")
@@ -75,62 +75,66 @@ class PersonForm(forms.Form):
 
 
 @never_cache
-def account(request: Request) -> HttpResponse:
+def account_page(request: Request) -> HttpResponse:
+    """Change one's own password, or make or revoke one's API token."""
     action = request.POST.get("action")
-    form = ChangedPassword(request.user, request.POST if action == "password" else None)
+    form = ChangePasswordForm(request.user, request.POST if action == "password" else None)
     form.fields["old_password"].widget.attrs.pop("autofocus")
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is changed.")
         return redirect("account")
     if action == "revoke":
-        accounts.revoke_api_token(request.user)
+        people.revoke_api_token(request.user)
         messages.success(request, "Your API token is revoked.")
         return redirect("account")
     token = None
     if action == "token":
-        token = once(request, lambda: accounts.renew_api_token(request.user))
+        token = once(request, lambda: people.renew_api_token(request.user))
     return render(request, "accounts/account.html", {"form": form, "token": token})
 
 
 @never_cache
 @admin_only
-def people(request: Request) -> HttpResponse:
+def people_page(request: Request) -> HttpResponse:
+    """List the people, or add one and show their sign-in link."""
     form = PersonForm(request.POST or None)
 
     def add() -> tuple[User, str]:
-        user = accounts.create_user(**form.cleaned_data)
-        return user, accounts.sign_in_path(user)
+        user = people.create_user(**form.cleaned_data)
+        return user, people.sign_in_path(user)
 
     if form.is_valid():
         with showing_errors(form):
-            return _people_page(request, PersonForm(), *once(request, add))
-    return _people_page(request, form)
+            user, path = once(request, add)
+            return _render_people(request, PersonForm(), invited=user, path=path)
+    return _render_people(request, form)
 
 
 @never_cache
 @admin_only
-def person(request: Request, pk: int) -> HttpResponse:
+def change_person(request: Request, pk: int) -> HttpResponse:
+    """Carry out the button that was pressed in somebody's row."""
     user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=pk)
     action = request.POST.get("action", "")
     try:
         if action == "link":
-            path = once(request, lambda: accounts.sign_in_path(user))
-            return _people_page(request, PersonForm(), user, path)
+            path = once(request, lambda: people.sign_in_path(user))
+            return _render_people(request, PersonForm(), invited=user, path=path)
         if action in CHANGES:
-            accounts.change_user(user, by=request.user, **CHANGES[action])
+            people.change_user(user, by=request.user, **CHANGES[action])
     except UserError as error:
         messages.error(request, str(error))
     return redirect("people")
 
 
-def _people_page(
-    request: Request, form: PersonForm, invited: User | None = None, path: str = ""
+def _render_people(
+    request: Request, form: PersonForm, *, invited: User | None = None, path: str = ""
 ) -> HttpResponse:
     context = {
         "form": form,
-        "page": page_of(request, User.objects.order_by("username"), 50),
+        "page": page_of(request, User.objects.order_by("username"), size=50),
         "invited": invited,
-        "link": path and absolute_url(request, path),
+        "link": absolute_url(request, path) if path else "",
     }
     return render(request, "accounts/people.html", context)

@@ -11,11 +11,13 @@ def new_token() -> str:
 
 
 def digest(token: str) -> str:
-    """What is stored. A token is 128 random bits, so a plain hash cannot be reversed."""
+    """Hash a token for storing. It is 128 random bits, so a plain hash cannot be reversed."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 class RedactingFormatter(logging.Formatter):
+    """Blanks out whatever looks like a token in the log."""
+
     def __init__(self) -> None:
         super().__init__("{asctime} {levelname} {message}", style="{")
 

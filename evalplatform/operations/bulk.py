@@ -12,21 +12,21 @@ ROWS_AT_A_TIME = 500
 
 
 def insert(model: type[Model], columns: Sequence[str], rows: Iterable[tuple]) -> None:
-    """Plain values, with JSON as text, which go in several times faster than model instances.
+    """Insert rows of plain values, with JSON as text, several times faster than model instances.
 
     Call it outside a transaction, with a generator: SQLite has one writer at a time, and the
     others get their turn while the next rows are being made.
     """
-    rest = iter(rows)
-    while some := list(islice(rest, ROWS_AT_A_TIME)):
+    remaining = iter(rows)
+    while block := list(islice(remaining, ROWS_AT_A_TIME)):
         with transaction.atomic():
-            write_rows(connections[DEFAULT_DB_ALIAS], model, columns, some)
+            write_rows(connections[DEFAULT_DB_ALIAS], model, columns, block)
 
 
 def write_rows(
     database: BaseDatabaseWrapper, model: type[Model], columns: Sequence[str], rows: Any
 ) -> None:
-    """In one statement, within the caller's transaction."""
+    """Write the rows in one statement, within the caller's transaction."""
     quoted = database.ops.quote_name
     into = f"{quoted(model._meta.db_table)} ({', '.join(map(quoted, columns))})"
     with database.cursor() as cursor:

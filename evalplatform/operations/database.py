@@ -15,29 +15,36 @@ from filelock import FileLock
 from evalplatform.core.errors import UserError
 from evalplatform.operations.home import make_home, server_lock
 
-SCHEMA_LOCK = int.from_bytes(b"evalplat")
+SCHEMA_LOCK = int.from_bytes(b"evalplat")  # any number that no other program is likely to lock
 
 
 def prepare_database() -> None:
-    with explaining("Cannot open the database"), schema_lock():
+    """Create the tables, or upgrade them, if that is needed."""
+    with explaining_errors("Cannot open the database"), schema_lock():
         upgrade()
 
 
 @contextmanager
-def explaining(failure: str) -> Iterator[None]:
-    """Turns an error of the database or of the disk into one line."""
+def explaining_errors(failure: str) -> Iterator[None]:
+    """Turn an error of the database or of the disk into one line that starts with `failure`."""
     try:
         yield
     except Error as error:
-        raise UserError(f"{failure}: {str(error).partition(chr(10))[0]}") from None
+        raise UserError(f"{failure}: {first_line(error)}") from None
     except OSError as error:
-        where = "" if str(error.filename or "") in failure else f" ({error.filename})"
-        raise UserError(f"{failure}: {error.strerror or error}{where}.") from None
+        cause = error.strerror or str(error)
+        if error.filename and str(error.filename) not in failure:
+            cause += f" ({error.filename})"
+        raise UserError(f"{failure}: {cause}.") from None
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
 
 
 @contextmanager
 def schema_lock() -> Iterator[None]:
-    """One process at a time, of all the machines that share the database."""
+    """Let one process at a time change the tables, of all machines that share the database."""
     if connection.vendor == "sqlite":
         with FileLock(make_home() / "migrate.lock"):
             yield
@@ -50,14 +57,15 @@ def schema_lock() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [SCHEMA_LOCK])
 
 
-def known_schema(what: str = "The database") -> MigrationExecutor:
-    """Refuses a database that has a migration which this release lacks."""
+def known_schema(*, name: str = "The database") -> MigrationExecutor:
+    """Read the state of the migrations, and refuse a database with one that this release lacks."""
     executor = MigrationExecutor(connection)
     loader = executor.loader
-    squashed = {key for each in loader.disk_migrations.values() for key in each.replaces}
-    if unknown := loader.applied_migrations.keys() - loader.disk_migrations.keys() - squashed:
+    squashed = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
+    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys() - squashed
+    if unknown:
         raise UserError(
-            f"{what} is from a newer release of EvalPlatform, or from another program: it has "
+            f"{name} is from a newer release of EvalPlatform, or from another program: it has "
             f"the migration {'.'.join(max(unknown))}. Install the release that made it."
         )
     return executor
@@ -68,23 +76,26 @@ def is_behind(schema: MigrationExecutor) -> bool:
 
 
 def upgrade() -> None:
+    """Apply any missing migrations, but never under a running server."""
     if not is_behind(known_schema()):
         return
     with server_lock("Stop it, so that this release can upgrade the database."):
         copy_before_migrating()
-        with explaining("Cannot set up the database"):
+        with explaining_errors("Cannot set up the database"):
             migrate()
 
 
 def migrate() -> None:
+    """Run Django's own command, and not ours, which would take another copy."""
     from django.core.management.commands.migrate import Command
 
     call_command(Command(), verbosity=0, skip_checks=True)
 
 
 def copy_before_migrating() -> None:
+    """Copy an SQLite database that has tables into the data folder's copies/."""
     if connection.vendor == "sqlite" and connection.introspection.table_names():
-        with explaining("Cannot copy the database before upgrading it"):
+        with explaining_errors("Cannot copy the database before upgrading it"):
             path = copy_path("before-upgrade", "sqlite3")
             partial = path.with_name("partial")
             partial.unlink(missing_ok=True)
@@ -97,18 +108,21 @@ def copy_before_migrating() -> None:
 
 
 def copy_path(occasion: str, suffix: str) -> Path:
+    """Name a new file in the data folder's copies/."""
     folder = make_home() / "copies"
     folder.mkdir(mode=0o700, exist_ok=True)
     return folder / f"{occasion}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.{suffix}"
 
 
 def copy_sqlite(path: Path) -> None:
-    """One moment's state, without holding up writers, and without the remains of deleted rows."""
+    """Copy one moment's state, without holding up writers or keeping traces of deleted rows."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(path)])
 
 
 class PlainCommand(BaseCommand):
+    """A command that starts without Django's checks, and hides Django's own options."""
+
     requires_system_checks = []
     suppressed_base_arguments = {
         "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color",
@@ -117,6 +131,8 @@ class PlainCommand(BaseCommand):
 
 
 class DatabaseCommand(PlainCommand):
+    """A command that first creates or upgrades the database."""
+
     def execute(self, *args: Any, **options: Any) -> Any:
         prepare_database()
         return super().execute(*args, **options)

@@ -11,7 +11,7 @@ from evalplatform.models import User
 @login_not_required
 @never_cache
 def check(request: HttpRequest) -> JsonResponse:
-    # Not the broker or the workers: rating goes on without them.
+    """Check the database alone, since rating goes on without the broker and the workers."""
     try:
         User.objects.exists()
     except Error:

@@ -22,6 +22,7 @@ ENGINES = ("django.db.backends.postgresql", "django.db.backends.sqlite3")
 
 
 def make_home() -> Path:
+    """Create the data folder if it is missing, and give its path."""
     try:
         HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -33,6 +34,7 @@ def make_home() -> Path:
 
 @cache
 def secret_key() -> str:
+    """Read the key that signs sessions and links, and make it on first use."""
     with FileLock(make_home() / "secret-key.lock"):
         if not KEY_FILE.exists() or not KEY_FILE.read_text():
             KEY_FILE.touch(mode=0o600)
@@ -42,7 +44,7 @@ def secret_key() -> str:
 
 @contextmanager
 def server_lock(advice: str = "") -> Iterator[None]:
-    """Held by the server, and by whatever must not happen while one runs."""
+    """Hold the lock of the running server, or refuse with this advice if one runs."""
     lock = FileLock(make_home() / "server.lock")
     try:
         lock.acquire(blocking=False)
@@ -56,7 +58,7 @@ def server_lock(advice: str = "") -> Iterator[None]:
 
 
 def database_from_url(url: str) -> dict[str, Any]:
-    """Django's settings for it. A message never repeats the URL, which holds a password."""
+    """Give Django's settings for a database. No error repeats the URL, which has a password."""
     try:
         database: dict[str, Any] = dict(dj_database_url.parse(url))
     except ValueError:

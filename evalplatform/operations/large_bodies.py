@@ -24,7 +24,7 @@ REFUSAL = (
 )
 
 
-class Parser(HTTPRequestParser):
+class GuardedParser(HTTPRequestParser):
     def received(self, data: bytes) -> int:
         consumed = super().received(data)
         # A chunked body announces no length, so it is counted as it comes.
@@ -50,5 +50,5 @@ class Parser(HTTPRequestParser):
             connection.close()  # Django looks after connections only in the threads of requests
 
 
-class Channel(HTTPChannel):
-    parser_class = Parser
+class GuardedChannel(HTTPChannel):
+    parser_class = GuardedParser

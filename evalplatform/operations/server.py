@@ -23,6 +23,8 @@ RESTART_AFTER_SECONDS = 10
 
 
 class EmbeddedWorker:
+    """The worker process that the server starts, restarts and stops."""
+
     def __init__(self) -> None:
         self.start()
 
@@ -54,21 +56,11 @@ class EmbeddedWorker:
 
 @contextmanager
 def serving(host: str, port: int) -> Iterator[str]:
-    """Serve in the background. Gives the site's address."""
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, OverflowError) as error:
-        cause = str(error).partition(" (while")[0]
-        raise UserError(f"Cannot listen on {host}, port {port}: {cause}. Try --port.") from None
+    """Serve the pages in the background, and give the site's address."""
+    listener = _listen(host, port)
     if host not in ("127.0.0.1", "localhost", "::1") and not settings.PUBLIC_URL:
         # Others reach this machine by names that we cannot know.
         settings.ALLOWED_HOSTS = ["*"]
-    proxies = {
-        "trusted_proxy": "*",
-        "trusted_proxy_count": settings.PROXIES,
-        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-    }
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -79,20 +71,47 @@ def serving(host: str, port: int) -> Iterator[str]:
         ident="",
         send_bytes=2**16,  # a page goes out in one piece, which saves a third of a rating's CPU
         url_scheme="https" if settings.BEHIND_TLS else "http",
-        **(proxies if settings.PROXIES else {}),
+        **_proxy_options(),
     )
-    server.channel_class = large_bodies.Channel
+    server.channel_class = large_bodies.GuardedChannel
     # A rater's request gives up the GIL at every query. Beside an import or a report, it would
     # wait the default 5 ms each time to get it back.
     sys.setswitchinterval(0.0005)
     threading.Thread(target=server.run, daemon=True).start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
-    address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
     try:
-        yield settings.PUBLIC_URL or address
+        yield settings.PUBLIC_URL or _address(host, port=listener.getsockname()[1])
     finally:
         server.task_dispatcher.shutdown()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        cause = str(error).partition(" (while")[0]  # after which Python repeats the address
+        raise UserError(f"Cannot listen on {host}, port {port}: {cause}. Try --port.") from None
+
+
+def _proxy_options() -> dict[str, str | int]:
+    """Tell Waitress how many proxies to believe about the client's address."""
+    if not settings.PROXIES:
+        return {}
+    return {
+        "trusted_proxy": "*",
+        "trusted_proxy_count": settings.PROXIES,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
+
+
+def _address(host: str, *, port: int) -> str:
+    """Give the address at which a browser reaches a server that listens on this host."""
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    elif ":" in host:  # IPv6
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 def _cores() -> int:

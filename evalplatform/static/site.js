@@ -16,47 +16,55 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
-// Or a reload would send the form again, and make more links.
+// Forget the form that was sent, or a reload would send it again and make more links.
 if (document.querySelector(".secret")) history.replaceState(null, "", location.href);
 
 // Swaps in the parts of a fresh copy of this page that changed, and gives that copy.
-async function show(response) {
+async function refreshParts(response) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const fresh of page.querySelectorAll("[data-refresh]")) {
     const old = document.getElementById(fresh.id);
     if (!old || old.textContent === fresh.textContent) continue;
-    const stops = (part) => [...part.querySelectorAll("a, button")];
-    const focused = stops(old).indexOf(document.activeElement);
+    const controls = (part) => [...part.querySelectorAll("a, button")];
+    const focused = controls(old).indexOf(document.activeElement);
     old.replaceWith(fresh);
-    stops(fresh)[focused]?.focus({ preventScroll: true });
+    controls(fresh)[focused]?.focus({ preventScroll: true });
   }
   return page;
 }
 
+// Refreshes the page for as long as the server marks it as live.
 async function follow(url) {
   const started = performance.now();
   try {
     const response = document.hidden ? null : await fetch(url);
     if (response?.redirected) return;
-    if (response?.ok && !(await show(response)).querySelector("[data-live]")) return;
+    if (response?.ok) {
+      const page = await refreshParts(response);
+      if (!page.querySelector("[data-live]")) return;
+    }
   } catch {
     // The server may be restarting.
   }
   // A page that is slow to make is asked for less often, so that raters come first.
-  setTimeout(follow, Math.max(2000, Math.min(30_000, 20 * (performance.now() - started))), url);
+  const elapsed = performance.now() - started;
+  const pause = Math.max(2000, Math.min(30_000, 20 * elapsed));
+  setTimeout(follow, pause, url);
 }
 
 const live = document.querySelector("[data-live]");
 if (live) setTimeout(follow, 1000, live.dataset.live || location.href);
 
+// Shows what a form would do while it is filled in. Only the latest answer counts.
 for (const form of document.querySelectorAll("form[data-preview]")) {
   let timer, latest;
   const preview = async () => {
     const body = new URLSearchParams(new FormData(form));
     body.set("action", "preview");
-    const request = (latest = fetch(location.href, { method: "POST", body }).catch(() => null));
+    const request = fetch(location.href, { method: "POST", body }).catch(() => null);
+    latest = request;
     const response = await request;
-    if (request === latest && response?.ok) show(response);
+    if (request === latest && response?.ok) refreshParts(response);
   };
   form.addEventListener("input", () => {
     clearTimeout(timer);

@@ -23,6 +23,8 @@ LONGEST_ID = 18  # digits
 
 
 class Endpoints(viewsets.GenericViewSet):
+    """The base of all routes. It checks requests, and answers a UserError with status 400."""
+
     lookup_value_regex = r"\d+"
 
     def initial(self, request: Request, *args: Any, **kwargs: str) -> None:
@@ -32,16 +34,22 @@ class Endpoints(viewsets.GenericViewSet):
         if request.query_params and request.method not in ("GET", "HEAD"):
             raise UserError("Send the fields in the request's body, not in its address.")
 
-    def checked(self, kind: type[serializers.Serializer]) -> dict[str, Any]:
-        """The request's fields. Every route takes them from here, and so within the limits."""
+    def checked(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
+        """Validate the request's fields with a serializer, and give them.
+
+        Every route takes its fields from here, so that the limits hold for all of them.
+        """
         try:
-            _within_limits(self.request.data)
-            serializer = kind(data=self.request.data, context={"user": self.request.user})
+            _check_limits(self.request.data)
+            serializer = serializer_class(
+                data=self.request.data, context={"user": self.request.user}
+            )
             serializer.is_valid(raise_exception=True)
             refuse_unread_fields(serializer)
         except RecursionError:
             raise UserError(f"The request: {TOO_DEEP}") from None
-        _within_limits(serializer.validated_data)  # a multipart request's JSON is parsed only now
+        # Again, since a multipart request's JSON has been parsed only now.
+        _check_limits(serializer.validated_data)
         return dict(serializer.validated_data)
 
     def object_without_fields(self) -> Any:
@@ -50,8 +58,10 @@ class Endpoints(viewsets.GenericViewSet):
         self.checked(serializers.Serializer)
         return subject
 
-    def paged(self, rows: QuerySet, kind: type[serializers.Serializer]) -> Response:
-        return self.get_paginated_response(kind(self.paginate_queryset(rows), many=True).data)
+    def paged(self, rows: QuerySet, serializer_class: type[serializers.Serializer]) -> Response:
+        """Answer with the page of rows that the request asks for."""
+        page = self.paginate_queryset(rows)
+        return self.get_paginated_response(serializer_class(page, many=True).data)
 
     def require_admin(self) -> None:
         if not self.request.user.is_admin:
@@ -77,7 +87,8 @@ def as_request_field(cure: Cure) -> str:
 
 def refuse_unread_fields(serializer: serializers.Serializer) -> None:
     """Refuse what DRF would pass over in silence: a field that it lacks, or a second value."""
-    sent, problems = serializer.initial_data, {}
+    sent = serializer.initial_data
+    problems = {}
     fields = {name: field for name, field in serializer.fields.items() if not field.read_only}
     is_form = isinstance(sent, QueryDict)
     for name in sent:
@@ -94,11 +105,13 @@ def refuse_unread_fields(serializer: serializers.Serializer) -> None:
 
 
 def _form_field(name: str, fields: dict[str, serializers.Field]) -> serializers.Field | None:
-    """A form can also send an object's entry as `name.key`, and a list's as `name[0]`."""
-    if isinstance(parent := fields.get(name.partition(".")[0]), serializers.DictField):
-        return parent
-    if _is_list(parent := fields.get(name.partition("[")[0])):
-        return parent
+    """Find the field for a form's name, which may be that of an entry: `name.key` or `name[0]`."""
+    object_field = fields.get(name.partition(".")[0])
+    if isinstance(object_field, serializers.DictField):
+        return object_field
+    list_field = fields.get(name.partition("[")[0])
+    if _is_list(list_field):
+        return list_field
     return fields.get(name)
 
 
@@ -106,7 +119,7 @@ def _is_list(field: serializers.Field | None) -> bool:
     return isinstance(field, serializers.ListField)
 
 
-def _within_limits(values: Any) -> None:
+def _check_limits(values: Any) -> None:
     try:
         check_value(values)
     except ValueError as error:
@@ -114,6 +127,8 @@ def _within_limits(values: Any) -> None:
 
 
 class FileListField(serializers.ListField):
+    """Takes any number of uploads, and gives a list of Files."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(child=serializers.FileField(), default=list, **options)
 
@@ -126,27 +141,27 @@ class ObjectField(serializers.DictField):
 
     def get_value(self, dictionary: Any) -> Any:
         entries = super().get_value(dictionary)
-        text = isinstance(dictionary, QueryDict) and dictionary.get(self.field_name)
-        if entries or not text:
+        is_form = isinstance(dictionary, QueryDict)
+        if entries or not is_form or not dictionary.get(self.field_name):
             return entries
         try:
-            return json.loads(text)
+            return json.loads(dictionary[self.field_name])
         except ValueError:
             raise UserError(f"{self.field_name} must be a JSON object.") from None
 
 
 class OptionalBoolean(serializers.BooleanField):
-    """DRF takes a form's missing boolean for a box that was not ticked, and so for false."""
+    """Stays missing when a form lacks it. DRF would take it for a box that was not ticked."""
 
     default_empty_html = empty
 
 
 def model_field(model: type[BaseModel]) -> serializers.Field:
-    """An optional object, which a multipart request sends as JSON text."""
+    """Make an optional field for a pydantic model. A multipart request sends it as JSON text."""
 
     @extend_schema_field(model)
-    class Field(serializers.JSONField):
+    class PydanticField(serializers.JSONField):
         def to_internal_value(self, data: Any) -> BaseModel:
             return validate(model, super().to_internal_value(data), self.field_name)
 
-    return Field(required=False)
+    return PydanticField(required=False)

@@ -12,7 +12,7 @@ from evalplatform.core.errors import Cure, UserError
 from evalplatform.files.file import File
 
 
-class Renderer(TemplatesSetting):
+class FormRenderer(TemplatesSetting):
     form_template_name = "forms/form.html"
     field_template_name = "forms/field.html"
 
@@ -21,16 +21,18 @@ def as_file(upload: UploadedFile) -> File:
     return File.read(upload.name or "upload", upload, upload.size or 0)
 
 
+class MultipleFileInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
 class FilesField(forms.FileField):
-    """Any number of uploads, cleaned to a list of Files."""
+    """Takes any number of uploads, and cleans them to a list of Files."""
 
-    class Input(forms.FileInput):
-        allow_multiple_selected = True
-
-    widget = Input
+    widget = MultipleFileInput
 
     def clean(self, data: Any, initial: Any = None) -> list[File]:
         clean_one = super().clean
+        # With no upload, cleaning None raises the error of a required field.
         uploads = [clean_one(upload) for upload in data or [None]]
         try:
             return [as_file(upload) for upload in uploads if upload]
@@ -38,7 +40,7 @@ class FilesField(forms.FileField):
             raise forms.ValidationError(str(error)) from None
 
 
-class BoundField(forms.BoundField):
+class FileRememberingField(forms.BoundField):
     @property
     def chosen_files(self) -> str:
         """Name the files that came for this field, now or when the form was last refused."""
@@ -50,13 +52,13 @@ class BoundField(forms.BoundField):
 
 
 class UploadingForm(forms.Form):
-    """A browser empties the file fields of a refused form. This one asks for the files again."""
+    """Asks for its files again after a refusal, since a browser then empties file fields."""
 
-    bound_field_class = BoundField
+    bound_field_class = FileRememberingField
 
     def clean(self) -> None:
         for field in self:
-            if isinstance(field, BoundField) and field.chosen_files and not field.data:
+            if isinstance(field, FileRememberingField) and field.chosen_files and not field.data:
                 self.add_error(field.name, "Choose the file again, or go on without it.")
 
 

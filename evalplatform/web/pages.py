@@ -25,26 +25,33 @@ class Request(HttpRequest):
 
 
 def admin_only(view: View) -> View:
+    """Refuse the view to everybody but admins."""
+
     @wraps(view)
-    def checked(request: Request, **arguments: Any) -> HttpResponseBase:
+    def view_for_admins(request: Request, **arguments: Any) -> HttpResponseBase:
         if not request.user.is_admin:
             raise PermissionDenied
         return view(request, **arguments)
 
-    return checked
+    return view_for_admins
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = 25) -> Page:
+    """Give the page of rows that the request's `?page=` asks for."""
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
 def absolute_url(request: HttpRequest, path: str) -> str:
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    """Put the site's public address before a path, or else the one that the request used."""
+    if settings.PUBLIC_URL:
+        return settings.PUBLIC_URL + path
+    return request.build_absolute_uri(path)
 
 
 def download(
     content: Iterable[str | bytes], name: str, suffix: str, content_type: str
 ) -> StreamingHttpResponse:
+    """Stream the content as a file for the browser to save."""
     filename = f"{slugify(name) or 'download'}.{suffix.lstrip('.')}"
     return StreamingHttpResponse(
         _in_blocks(content),
@@ -54,7 +61,7 @@ def download(
 
 
 def _in_blocks(content: Iterable[str | bytes]) -> Iterator[bytes]:
-    """The server takes longer to send a line than we take to make it."""
+    """Join lines into blocks, since sending each alone takes longer than making it."""
     parts = map(force_bytes, content)
     while block := list(islice(parts, 500)):
         yield b"".join(block)

@@ -18,7 +18,7 @@ from django.http import HttpRequest
 
 from evalplatform.core.tokens import digest
 
-Result = TypeVar("Result")
+ActResult = TypeVar("ActResult")
 KEEP_SECONDS = 3600  # a second click sends its files again, which can take long
 DOUBLE_CLICK_SECONDS = 5
 
@@ -35,18 +35,19 @@ _submissions: dict[str, Submission] = {}
 _submissions_lock = threading.Lock()
 
 
-def once(request: HttpRequest, act: Callable[[], Result]) -> Result:
+def once(request: HttpRequest, act: Callable[[], ActResult]) -> ActResult:
     """Do what a form asks, or, for a repeat, wait for the first request and give its result.
 
     An act that raises an error is not remembered, so it can be tried again.
     """
     if "csrfmiddlewaretoken" not in request.POST:  # it comes from no page
         return act()
-    submission = _submission(_fingerprint(request))
+    submission = _find_or_add_submission(_fingerprint(request))
     with submission.lock:
         if not submission.is_done or _is_deleted(submission.result):
             submission.result = act()
-            submission.is_done, submission.touched = True, time.monotonic()
+            submission.is_done = True
+            submission.touched = time.monotonic()
         elif time.monotonic() - submission.touched > DOUBLE_CLICK_SECONDS:
             messages.info(request, "You had sent that form before. This is what it did then.")
         return submission.result
@@ -57,15 +58,18 @@ def is_repeat(request: HttpRequest) -> bool:
     return _fingerprint(request) in _submissions
 
 
-def _submission(fingerprint: str) -> Submission:
+def _find_or_add_submission(fingerprint: str) -> Submission:
+    """Give the submission with this fingerprint, after forgetting those that are too old."""
     with _submissions_lock:
-        for key, each in list(_submissions.items()):
-            if time.monotonic() - each.touched > KEEP_SECONDS and not each.lock.locked():
+        for key, submission in list(_submissions.items()):
+            is_old = time.monotonic() - submission.touched > KEEP_SECONDS
+            if is_old and not submission.lock.locked():
                 del _submissions[key]
         return _submissions.setdefault(fingerprint, Submission())
 
 
 def _fingerprint(request: HttpRequest) -> str:
+    """Hash the sender's session, the address, and every field and file of the form."""
     files = []
     for name, uploads in request.FILES.lists():
         for upload in uploads:

@@ -7,7 +7,7 @@ from evalplatform.operations.home import make_home
 
 
 class Command(migrate.Command):
-    """Django's, which no user needs to run, with the copy that every other command takes."""
+    """Makes Django's command copy the database first, as an upgrade by any other command does."""
 
     def execute(self, *args: Any, **options: Any) -> Any:
         make_home()

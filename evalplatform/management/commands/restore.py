@@ -11,8 +11,11 @@ class Command(PlainCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help="made by backup")
-        help = "replace the data that is here, after keeping a copy of it"
-        parser.add_argument("--replace", action="store_true", help=help)
+        parser.add_argument(
+            "--replace",
+            action="store_true",
+            help="replace the data that is here, after keeping a copy of it",
+        )
 
     def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
         rows, files = restore(file, replace=replace)

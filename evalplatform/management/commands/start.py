@@ -35,9 +35,9 @@ class Command(DatabaseCommand):
                 time.sleep(1)
 
     def begin(self, url: str) -> list[str]:
-        """Called once the pages are served. Gives lines to print before the address."""
+        """Let a subclass act once the pages are served, and give lines to print first."""
         return []
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
-        """Called every second. False stops the server."""
+        """Let a subclass act every second, and tell whether the server should go on."""
         return True

@@ -15,14 +15,17 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from evalplatform.core.errors import UserError
 
 FORMAT = 1
-MANIFEST, DATABASE, KEY = "evalplatform-backup.json", "database.sqlite3", "secret-key"
+# The names of the zip's members.
+MANIFEST = "evalplatform-backup.json"
+DATABASE = "database.sqlite3"
+KEY = "secret-key"
 CHECKPOINTS = "checkpoints"
 # No part starts with a dot, or has what Windows takes for a drive or a separator.
 CHECKPOINT_NAME = re.compile(rf"{CHECKPOINTS}(/[^./\\:][^/\\:]*)+")
 
 
 def write(path: Path, database: Path, key: str, checkpoints: Mapping[str, Path]) -> int:
-    """Gives the number of checkpoint files. The file is on disk when this returns."""
+    """Write a backup through to the disk, and give the number of checkpoint files in it."""
     path.touch(mode=0o600)
     with path.open("wb") as stream:
         with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped:
@@ -36,10 +39,12 @@ def write(path: Path, database: Path, key: str, checkpoints: Mapping[str, Path])
             zipped.writestr(MANIFEST, json.dumps(manifest, indent=1))
         stream.flush()
         os.fsync(stream.fileno())
-    return len(files) - 2
+    return len(set(files) - {DATABASE, KEY})
 
 
 class Archive:
+    """An open backup, whose members are those that its manifest lists."""
+
     def __init__(self, path: Path, zipped: ZipFile) -> None:
         self.path, self.zipped = path, zipped
         names = set(zipped.namelist()) - {MANIFEST}
@@ -56,7 +61,7 @@ class Archive:
             raise _not_whole(path)
 
     def unpack(self, name: str, path: Path) -> None:
-        """Reading to the end checks the checksum."""
+        """Write one member to a file. Reading it to the end checks its checksum."""
         path.parent.mkdir(parents=True, exist_ok=True)
         with _reading(self.path), self.zipped.open(name) as packed, path.open("wb") as stream:
             shutil.copyfileobj(packed, stream, 2**20)
@@ -78,6 +83,7 @@ def _not_whole(path: Path) -> UserError:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
+    """Turn the many errors that a damaged zip can raise into one refusal."""
     try:
         yield
     # RuntimeError is zipfile's for a header that says “encrypted”, or names an unknown method.

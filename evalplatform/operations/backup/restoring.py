@@ -18,7 +18,7 @@ from evalplatform.operations.backup import archive, tables
 from evalplatform.operations.backup.saving import back_up
 from evalplatform.operations.database import (
     copy_path,
-    explaining,
+    explaining_errors,
     is_behind,
     known_schema,
     migrate,
@@ -27,15 +27,20 @@ from evalplatform.operations.database import (
 )
 from evalplatform.operations.home import HOME, KEY_FILE, make_home, server_lock
 
-# What an installation comes to hold merely by running.
-INCIDENTAL = ("auth_", "axes_", "django_", "generation_worker")
-STOP = "Stop the server and every worker before you restore."
+# These tables come to hold rows merely by running an installation.
+INCIDENTAL_TABLES = ("auth_", "axes_", "django_", "generation_worker")
+STOP_ADVICE = "Stop the server and every worker before you restore."
 
 
 def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
-    """Gives the number of rows and of checkpoint files."""
-    with explaining(f"Cannot restore {path}"), archive.opened(path) as backup, _alone():
-        if (occupied := _holds_data()) and not replace:
+    """Put a backup's data into this installation, and count its rows and checkpoint files."""
+    with (
+        explaining_errors(f"Cannot restore {path}"),
+        archive.opened(path) as backup,
+        _exclusive_use(),
+    ):
+        holds_data = _holds_data()
+        if holds_data and not replace:
             raise UserError(
                 "This installation holds data already. Add --replace to replace all of it, after "
                 "a copy is made, or restore into another data folder or database."
@@ -53,7 +58,7 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
             clashes = [place for place in moves.values() if place.exists()]
             if clashes and not replace:
                 raise UserError(f"{clashes[0]} differs from the backup's. Add --replace.")
-            if occupied or clashes:
+            if holds_data or clashes:
                 copy = copy_path("before-restore", "zip")
                 back_up(copy, checkpoints=bool(clashes))
                 print(f"A backup of the data as it was: {copy}", file=sys.stderr)
@@ -62,14 +67,14 @@ def restore(path: Path, *, replace: bool = False) -> tuple[int, int]:
                 place.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(place)
             with tables.archived_database(database):
-                rows = tables.replace_rows(apps, tables.ARCHIVED, tables.LIVE)
+                rows = tables.replace_rows(apps, source=tables.ARCHIVED, target=tables.LIVE)
             key.chmod(0o600)
             key.replace(KEY_FILE)
     return rows, len(backup.checkpoints)
 
 
 def _scratch(folder: Path, purpose: str) -> TemporaryDirectory[str]:
-    """On the disk where its files belong, so that they arrive by a rename."""
+    """Make a temporary folder on the disk where its files belong, so they arrive by a rename."""
     folder.mkdir(parents=True, exist_ok=True)
     for left_by_a_crash in folder.glob(f".restore-{purpose}-*"):
         shutil.rmtree(left_by_a_crash)
@@ -77,17 +82,17 @@ def _scratch(folder: Path, purpose: str) -> TemporaryDirectory[str]:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """Nobody else has the database open, and whoever starts now waits for the end."""
-    with explaining("Cannot open the database"):
+def _exclusive_use() -> Iterator[None]:
+    """Refuse if anybody else has the database open, and make whoever starts now wait."""
+    with explaining_errors("Cannot open the database"):
         make_home()
         connection.ensure_connection()
     with schema_lock():
-        with server_lock(STOP):
+        with server_lock(STOP_ADVICE):
             if _others_are_connected():
-                raise UserError(f"Another process is using the database. {STOP}")
+                raise UserError(f"Another process is using the database. {STOP_ADVICE}")
         upgrade()
-        with server_lock(STOP):
+        with server_lock(STOP_ADVICE):
             yield
 
 
@@ -115,24 +120,27 @@ def _others_are_connected() -> bool:
 
 
 def _holds_data() -> bool:
-    accounts = User.objects.all()[:2]
-    if len(accounts) > 1 or any(u.has_usable_password() or u.api_token_digest for u in accounts):
+    """Tell whether the installation holds more than a first admin who has never signed in."""
+    if User.objects.count() > 1:
+        return True
+    if any(user.has_usable_password() or user.api_token_digest for user in User.objects.all()):
         return True
     return any(
         model._base_manager.exists()
-        for model in tables.tables(apps)
-        if model is not User and not model._meta.db_table.startswith(INCIDENTAL)
+        for model in tables.models_with_tables(apps)
+        if model is not User and not model._meta.db_table.startswith(INCIDENTAL_TABLES)
     )
 
 
 def _bring_up_to_date(path: Path) -> None:
-    with tables.archived_as_default(), explaining(f"The database in {path} is damaged"):
+    """Check the backup's database, and apply the migrations that it lacks."""
+    with tables.archived_as_default(), explaining_errors(f"The database in {path} is damaged"):
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA quick_check(1)")
             [verdict] = cursor.fetchone()
         if verdict != "ok":
             raise OperationalError(verdict.splitlines()[-1])
-        schema = known_schema(str(path))
+        schema = known_schema(name=str(path))
         if not schema.loader.applied_migrations:
             raise OperationalError("it has none of EvalPlatform's tables")
         if is_behind(schema):
@@ -140,7 +148,7 @@ def _bring_up_to_date(path: Path) -> None:
 
 
 def _unpack_checkpoints(backup: archive.Archive, staging: Path) -> dict[Path, Path]:
-    """Each unpacked file with its place, unless the same file is there already."""
+    """Unpack the checkpoint files, and give the place of each that is not there already."""
     moves = {}
     for name in backup.checkpoints:
         inside = Path(name).relative_to(archive.CHECKPOINTS)

@@ -10,28 +10,32 @@ from django.db.migrations.executor import MigrationExecutor
 
 from evalplatform.core.errors import UserError
 from evalplatform.operations.backup import archive, tables
-from evalplatform.operations.database import copy_sqlite, explaining, known_schema
+from evalplatform.operations.database import copy_sqlite, explaining_errors, known_schema
 from evalplatform.operations.home import secret_key
 
 
 def back_up(path: Path, *, checkpoints: bool = True, replace: bool = False) -> int:
-    """Gives the number of checkpoint files in it."""
-    with explaining(f"Cannot back up to {path}"):
-        _require_free(path, replace)
+    """Write a backup to the path, and give the number of checkpoint files in it."""
+    with explaining_errors(f"Cannot back up to {path}"):
+        _require_free(path, replace=replace)
         _require_database()
         # Beside the file, so that it arrives by a rename, and a full data disk is no obstacle.
         with TemporaryDirectory(prefix=f".{path.name}-", dir=path.parent) as folder:
-            database, partial = Path(folder, archive.DATABASE), Path(folder, "partial")
-            (copy_sqlite if connection.vendor == "sqlite" else _copy_postgresql)(database)
+            database = Path(folder, archive.DATABASE)
+            partial = Path(folder, "partial")
+            if connection.vendor == "sqlite":
+                copy_sqlite(database)
+            else:
+                _copy_postgresql(database)
             # After the database: a checkpoint that it calls finished is complete, and stays so.
             files = _checkpoint_files() if checkpoints else {}
             count = archive.write(partial, database, secret_key(), files)
-            _require_free(path, replace)
+            _require_free(path, replace=replace)
             partial.replace(path)
     return count
 
 
-def _require_free(path: Path, replace: bool) -> None:
+def _require_free(path: Path, *, replace: bool) -> None:
     if not path.parent.is_dir():
         raise UserError(f"There is no folder {path.parent}.")
     if path.exists() and not path.is_file():
@@ -41,15 +45,16 @@ def _require_free(path: Path, replace: bool) -> None:
 
 
 def _require_database() -> None:
-    """A nightly job with the wrong settings must fail, and not save an empty installation."""
+    """Refuse an empty installation, so that a nightly job with the wrong settings fails."""
     name = connection.settings_dict["NAME"]
-    with explaining("Cannot open the database"):
+    with explaining_errors("Cannot open the database"):
         absent = connection.vendor == "sqlite" and not Path(name).exists()
         if absent or "evalplatform_user" not in connection.introspection.table_names():
             raise UserError(f"There is nothing to back up: no data is stored in {name}.")
 
 
 def _copy_postgresql(path: Path) -> None:
+    """Copy one moment's state of the PostgreSQL database into a new SQLite file."""
     loader = known_schema().loader
     applied = [key for key in loader.applied_migrations if key in loader.graph.nodes]
     with tables.archived_database(path):
@@ -57,24 +62,31 @@ def _copy_postgresql(path: Path) -> None:
             # The same tables as the source has, even if that is yet to be upgraded.
             executor = MigrationExecutor(connection)
             order = executor.migration_plan(loader.graph.leaf_nodes(), clean_start=True)
-            plan = [step for step in order if (step[0].app_label, step[0].name) in applied]
+            plan = [
+                (migration, is_backwards)
+                for migration, is_backwards in order
+                if (migration.app_label, migration.name) in applied
+            ]
             apps = executor.migrate(applied, plan).apps
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            tables.replace_rows(apps, tables.LIVE, tables.ARCHIVED)
+            tables.replace_rows(apps, source=tables.LIVE, target=tables.ARCHIVED)
 
 
 def _checkpoint_files() -> dict[str, Path]:
-    def refuse(error: OSError) -> None:
+    """Give each file of the trained models, by its name in the backup."""
+
+    def raise_unless_missing(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
             raise error
 
-    found = {}
-    for folder, folders, names in os.walk(settings.CHECKPOINTS, onerror=refuse, followlinks=True):
+    files = {}
+    walk = os.walk(settings.CHECKPOINTS, onerror=raise_unless_missing, followlinks=True)
+    for folder, subfolders, names in walk:
         # A running training rewrites its scratch folder, and could not resume from half of it.
-        folders[:] = sorted(set(folders) - {"scratch"})
+        subfolders[:] = sorted(set(subfolders) - {"scratch"})
         for file in (Path(folder, name) for name in sorted(names)):
             name = f"{archive.CHECKPOINTS}/{file.relative_to(settings.CHECKPOINTS).as_posix()}"
             if archive.CHECKPOINT_NAME.fullmatch(name):
-                found[name] = file
-    return found
+                files[name] = file
+    return files

@@ -13,14 +13,16 @@ from django.db.backends.sqlite3.base import DatabaseWrapper
 
 from evalplatform.core.errors import UserError
 from evalplatform.operations.bulk import write_rows
+from evalplatform.operations.database import first_line
 
-LIVE, ARCHIVED = "default", "archived"
-Model = type[models.Model]
+# Django's aliases for the installation's database, and for the one inside a backup.
+LIVE = "default"
+ARCHIVED = "archived"
 
 
 @contextmanager
 def archived_database(path: Path) -> Iterator[None]:
-    """Makes an SQLite file the database called ARCHIVED."""
+    """Make an SQLite file the database called ARCHIVED."""
     # A scratch file, thrown away if anything fails, so it need not survive a crash.
     options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF"}
     settings = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
@@ -35,7 +37,7 @@ def archived_database(path: Path) -> Iterator[None]:
 
 @contextmanager
 def archived_as_default() -> Iterator[None]:
-    """For migrating it: a data migration that names no database must not reach the live one."""
+    """Make ARCHIVED the default, so that no data migration of it can reach the live database."""
     live = connections[LIVE]
     connections[LIVE] = connections[ARCHIVED]
     try:
@@ -44,32 +46,33 @@ def archived_as_default() -> Iterator[None]:
         connections[LIVE] = live
 
 
-def tables(apps: Apps) -> list[Model]:
-    found = apps.get_models(include_auto_created=True)
-    return [model for model in found if model._meta.managed and not model._meta.proxy]
+def models_with_tables(apps: Apps) -> list[type[models.Model]]:
+    all_models = apps.get_models(include_auto_created=True)
+    return [model for model in all_models if model._meta.managed and not model._meta.proxy]
 
 
-def replace_rows(apps: Apps, source: str, target: str) -> int:
-    """In one transaction, so the target ends with all of the new rows or all of the old."""
-    database, every = connections[target], tables(apps)
-    names = [model._meta.db_table for model in every]
+def replace_rows(apps: Apps, *, source: str, target: str) -> int:
+    """Replace all of the target's rows with the source's in one transaction, and count them."""
+    database = connections[target]
+    all_models = models_with_tables(apps)
+    names = [model._meta.db_table for model in all_models]
     with transaction.atomic(target), database.cursor() as cursor:
         # setval alone would outlast a rollback. After a restart in the same transaction it doesn't.
         for statement in database.ops.sql_flush(no_style(), names, reset_sequences=True):
             cursor.execute(statement)
-        count = sum(_copy(model, source, database) for model in every)
-        for statement in database.ops.sequence_reset_sql(no_style(), every):
+        count = sum(_copy_rows(model, source, database) for model in all_models)
+        for statement in database.ops.sequence_reset_sql(no_style(), all_models):
             cursor.execute(statement)
     return count
 
 
-def _copy(model: Model, source: str, target: BaseDatabaseWrapper) -> int:
+def _copy_rows(model: type[models.Model], source: str, target: BaseDatabaseWrapper) -> int:
     fields = [field for field in model._meta.local_concrete_fields if not field.generated]
     stored = model._base_manager.using(source).order_by("pk")
     holds_files = any(isinstance(field, models.BinaryField) for field in fields)
     # Not through instances, whose saving would give auto_now_add fields a new time.
     columns = stored.values_list(*(field.attname for field in fields))
-    values: Any = columns.iterator(1 if holds_files else 200)
+    values: Any = columns.iterator(chunk_size=1 if holds_files else 200)
     rows = (
         [field.get_db_prep_save(value, target) for field, value in zip(fields, row, strict=True)]
         for row in values
@@ -77,7 +80,7 @@ def _copy(model: Model, source: str, target: BaseDatabaseWrapper) -> int:
     try:
         write_rows(target, model, [str(field.column) for field in fields], rows)
     except DataError as error:  # SQLite takes any length and any character
-        problem = str(error).partition("\n")[0]
+        problem = first_line(error)
         raise UserError(f"A row of {model._meta.db_table} does not fit: {problem}") from None
     finally:
         values.close()

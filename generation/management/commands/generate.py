@@ -6,7 +6,7 @@ from typing import Any
 
 from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
-from evalplatform.operations.database import DatabaseCommand, explaining
+from evalplatform.operations.database import DatabaseCommand, explaining_errors
 from generation.batches import queue_batch
 from generation.management import terminal
 from generation.models import Batch, Output
@@ -42,7 +42,7 @@ class Command(DatabaseCommand):
             lines = export_lines(batch, options["name"])
             if output:
                 with (
-                    explaining("Cannot write the outputs"),
+                    explaining_errors("Cannot write the outputs"),
                     output.open("w", encoding="utf-8") as f,
                 ):
                     f.writelines(lines)

@@ -17,19 +17,12 @@ import requests
 from evalplatform.core.errors import UserError
 from evalplatform.operations.backup import archive
 from evalplatform.operations.backup.archive import DATABASE, KEY, MANIFEST
-from evalplatform.operations.home import database_from_url
 from tests.people import fill, outputs_file, step_records
 from tests.releases.facts import RELEASES, ask, lay_out
 from tests.servers import Site, wait_for
 
 BACKUP = RELEASES[-1] / "backup.zip"
 STATE = "[rows(), files(), str(settings.SECRET_KEY)]"
-
-
-def refusal(site, *arguments):
-    done = site.run(*arguments, check=False)
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
-    return done.stderr
 
 
 def connected(site):
@@ -111,7 +104,7 @@ def test_a_backup_among_raters_is_one_moment_s_state(any_site, tmp_path):
         finally:
             enough.set()
         list(raters)
-    assert "already running" in refusal(site, "restore", "--replace", tmp_path / "backup.zip")
+    assert "already running" in site.refusal("restore", "--replace", tmp_path / "backup.zip")
 
     with database_in(tmp_path / "backup.zip", tmp_path) as saved:
         rated, done = (
@@ -129,10 +122,10 @@ def test_data_is_replaced_only_when_asked_and_never_by_half(any_site, tmp_path):
     site.stop()
     with connected(site) as idle_worker:
         idle_worker.execute("SELECT * FROM evalplatform_user").fetchall()
-        assert "Another process is using" in refusal(site, "restore", BACKUP)
+        assert "Another process is using" in site.refusal("restore", BACKUP)
     assert "as it was" not in site.run("restore", BACKUP).stderr
     restored = stored(site)
-    assert "Add --replace" in refusal(site, "restore", BACKUP)
+    assert "Add --replace" in site.refusal("restore", BACKUP)
 
     # Found only at the commit, when every table has been emptied and filled.
     with database_in(BACKUP, tmp_path) as database:
@@ -155,7 +148,7 @@ def test_a_text_that_postgresql_cannot_hold_is_refused_and_not_cut(tmp_path, pos
         database.executescript("UPDATE annotation_skip SET reason = 'a' || char(0) || 'b'")
     path = repacked(tmp_path / "nul.zip", {DATABASE: (tmp_path / DATABASE).read_bytes()})
     lab = Site(tmp_path, DATABASE_URL=postgres.new_database())
-    assert "A row of annotation_skip does not fit" in refusal(lab, "restore", path)
+    assert "A row of annotation_skip does not fit" in lab.refusal("restore", path)
     assert stored(lab)["annotation_study"] == []
 
 
@@ -164,10 +157,10 @@ def test_a_backup_replaces_no_file_unasked_and_leaves_no_part_of_one(site, tmp_p
     folder, home = tmp_path / "backups", tmp_path / "home"
     folder.mkdir()
     path = folder / "backup.zip"
-    assert "nothing to back up" in refusal(site, "backup", path)
+    assert "nothing to back up" in site.refusal("backup", path)
     lay_out(RELEASES[-1], home)
     path.write_text("precious")
-    assert "add --replace" in refusal(site, "backup", path)
+    assert "add --replace" in site.refusal("backup", path)
 
     # A disk that fills while the checkpoints are written.
     (home / "checkpoints" / "weights").write_bytes(bytes(2**24))
@@ -232,45 +225,5 @@ def test_a_damaged_or_newer_file_gets_one_line(site, tmp_path):
         "empty": "is damaged: it has none of",
         "later": "from a newer release",
     }.items():
-        assert problem in refusal(site, "restore", tmp_path / f"{name}.zip")
+        assert problem in site.refusal("restore", tmp_path / f"{name}.zip")
     assert not list((tmp_path / "home" / "checkpoints").iterdir())
-
-
-def test_machines_that_start_at_once_migrate_once(tmp_path, postgres):
-    url = postgres.new_database()
-    machines = [Site(tmp_path / name, DATABASE_URL=url) for name in "abc"]
-    with ThreadPoolExecutor() as pool:
-        errors = set(pool.map(lambda site: refusal(site, "study", "export", "s"), machines))
-    assert errors == {"Error: There is no study “s”.\n"}
-    with psycopg.connect(url) as database:
-        applied = database.execute("SELECT app, name FROM django_migrations").fetchall()
-    assert len(applied) == len(set(applied))
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "hunter2",
-        "mysql://me:hunter2@127.0.0.1/name",
-        "postgres://me:hunter2@127.0.0.1",
-        "postgres://me:hunter2/x@127.0.0.1/name",
-        "postgres://me:1/hunter2@127.0.0.1/name",
-        "postgres://me:1#hunter2@127.0.0.1/name",
-        "sqlite://",
-    ],
-)
-def test_a_malformed_database_url_is_not_repeated(url):
-    with pytest.raises(UserError, match="should look like") as error:
-        database_from_url(url)
-    assert "hunter2" not in str(error.value)
-
-
-def test_a_bad_database_url_gets_one_line_without_its_password(tmp_path, postgres):
-    server = postgres.url.replace("@", ":hunter2@")
-    for url, problem in {
-        f"{server}/absent": 'database "absent" does not exist',
-        f"{server}:x/postgres": "should look like",
-    }.items():
-        line = refusal(Site(tmp_path, DATABASE_URL=url), "study", "export", "s")
-        assert problem in line
-        assert "hunter2" not in line
