@@ -17,11 +17,11 @@ from generation.systems import catalog
 from generation.systems.interface import Generate, Result
 
 DEV = {"subevents": "wikihow.dev.jsonl.gz", "preconditions": "enabling.dev.tsv.gz"}
-Value = TypeVar("Value")
+Returned = TypeVar("Returned")
 
 
 @dataclass
-class Case:
+class GenerationCase:
     system: str
     folders: dict[str, Path]
     settings: Any
@@ -33,50 +33,53 @@ class Case:
         return [family.wording(input.text) for input in self.inputs]
 
     def load(self, precision: str) -> Generate:
-        with at(precision):
+        with at_precision(precision):
             return catalog.SYSTEMS[self.system].load(self.folders, self.settings)
 
     def chunks(self, generate: Generate) -> Iterator[list[Result]]:
-        """As a worker would take them."""
+        """Generate a chunk at a time, as a worker does."""
         size = catalog.SYSTEMS[self.system].chunk_size
         for start in range(0, len(self.inputs), size):
             yield generate(self.texts[start : start + size], 0)
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(description=description)
-    made.add_argument("data", type=Path, help="holds subevents/ and preconditions/")
-    made.add_argument(
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("data", type=Path, help="holds subevents/ and preconditions/")
+    options.add_argument(
         "work", type=Path, help="holds subevents/ and preconditions/, as those benchmarks left them"
     )
-    return made
+    return options
 
 
-def trained(given: argparse.Namespace, name: str, recipe: str, count: int) -> Case:
-    family, (system,) = catalog.find_systems([name])
+def trained_case(
+    arguments: argparse.Namespace, name: str, recipe: str, count: int
+) -> GenerationCase:
+    """Find the checkpoints that a benchmark trained, and take the first `count` dev inputs."""
+    family, [system] = catalog.find_systems([name])
     prefix = f"{recipe}/" if family.name == "subevents" else "home."
     folders = {}
     for part in system.parts:
-        report = given.work / family.name / f"{prefix}{part.name}.json"
+        report = arguments.work / family.name / f"{prefix}{part.name}.json"
         folders[part.name] = Path(json.loads(report.read_text())[part.name]["folder"])
-    inputs = family.read_inputs(File.open(given.data / family.name / DEV[family.name]))
-    return Case(name, folders, settings(name, recipe), inputs[:count])
+    inputs = family.read_inputs(File.open(arguments.data / family.name / DEV[family.name]))
+    return GenerationCase(name, folders, recipe_settings(name, recipe), inputs[:count])
 
 
-def settings(name: str, recipe: str) -> Any:
-    family, (system,) = catalog.find_systems([name])
+def recipe_settings(name: str, recipe: str) -> Any:
+    family, [system] = catalog.find_systems([name])
     values = catalog.read_recipe(catalog.built_in_recipe(family, recipe)).settings
     return system.settings(**values.get(name, {}))
 
 
 @contextmanager
-def at(precision: str) -> Iterator[None]:
+def at_precision(precision: str) -> Iterator[None]:
     with patch.dict(os.environ, EVALPLATFORM_PRECISION=precision):
         yield
 
 
-def timed(work: Callable[[], Value]) -> tuple[float, Value]:
-    """CPU-seconds, and the result."""
+def timed(work: Callable[[], Returned]) -> tuple[float, Returned]:
+    """Do the work, and give its CPU-seconds and its result."""
     start = time.process_time()
     result = work()
     return time.process_time() - start, result

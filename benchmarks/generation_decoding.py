@@ -13,7 +13,7 @@ from typing import Any
 
 import ctranslate2
 
-from benchmarks.generation_cases import DEV, at, timed
+from benchmarks.generation_cases import DEV, at_precision, timed
 from benchmarks.stages import print_row
 from evalplatform.files.file import File
 from generation.engine.backend.runtime import PRECISIONS, load_tokenizer
@@ -27,10 +27,14 @@ from generation.systems.interface import Corpus
 from generation.systems.subevent_writer.generators import step_pairs
 from generation.systems.subevent_writer.processes import read_processes
 
-BEAMS, STEP_TOKENS, PROMPTS = 4, 12, 16
-TRIGGERS, CLAUSE_TOKENS, SENTENCES = 100, 16, 2
+BEAMS = 4
+STEP_TOKENS = 12
+PROMPTS = 16
+TRIGGERS = 100
+CLAUSE_TOKENS = 16
+SENTENCES = 2
 REPEATS = 3
-Run = Callable[[], object]
+Decode = Callable[[], object]
 
 
 def converted(kind: Any, name: str) -> Any:
@@ -40,7 +44,7 @@ def converted(kind: Any, name: str) -> Any:
         return kind(folder, compute_type="int8", intra_threads=1)
 
 
-def their_steps(name: str, prompts: list[str]) -> Run:
+def their_steps(name: str, prompts: list[str]) -> Decode:
     model, wording = converted(ctranslate2.Translator, name), Wording(name, 128)
     spelled = wording.tokenizer.convert_ids_to_tokens
     return lambda: model.translate_batch(
@@ -53,14 +57,14 @@ def their_steps(name: str, prompts: list[str]) -> Run:
     )
 
 
-def our_steps(name: str, prompts: list[str]) -> Run:
+def our_steps(name: str, prompts: list[str]) -> Decode:
     decoder = Seq2SeqDecoder(name, 128)
     decoder.end_tokens = set()
     return lambda: search(decoder, decoder.start(prompts), width=BEAMS, max_tokens=STEP_TOKENS)
 
 
-def their_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
-    """With the shared prefix computed once, which is CTranslate2 at its fastest."""
+def their_clauses(name: str, sentences: list[str], codes: list[str]) -> Decode:
+    """Compute the shared prefix once, which is CTranslate2 at its fastest."""
     model, tokenizer = converted(ctranslate2.Generator, name), load_tokenizer(name)
     return lambda: [
         model.generate_batch(
@@ -75,16 +79,16 @@ def their_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
     ]
 
 
-def our_clauses(name: str, sentences: list[str], codes: list[str]) -> Run:
+def our_clauses(name: str, sentences: list[str], codes: list[str]) -> Decode:
     writer = Completer(name)
     writer.decoder.end_tokens = set()
     return lambda: [writer.complete(sentence, codes, CLAUSE_TOKENS) for sentence in sentences]
 
 
-def compare(title: str, theirs: Run, load: Callable[[], Run], rows: int) -> None:
+def compare(title: str, theirs: Decode, load: Callable[[], Decode], rows: int) -> None:
     runs = [theirs]
     for precision in PRECISIONS:
-        with at(precision):
+        with at_precision(precision):
             runs.append(load())
     # In turns, so that a busy spell on the machine falls on all alike.
     rounds = [[timed(run)[0] for run in runs] for _ in range(REPEATS)]
@@ -97,18 +101,26 @@ def main() -> None:
     options.add_argument("data", type=Path, help="holds subevents/ and preconditions/")
     data = options.parse_args().data
     files = {family: File.open(data / family / name) for family, name in DEV.items()}
-    processes = {p.title: p for p in read_processes(files["subevents"]) if len(p.steps) > 2}
+    processes = {
+        process.title: process
+        for process in read_processes(files["subevents"])
+        if len(process.steps) > 2
+    }
+    # Each process's prompt for its third step.
     prompts = [step_pairs(process)[2][0] for process in processes.values()][:PROMPTS]
     examples = clause_data(Corpus([files["preconditions"]], [files["preconditions"]]))[0]
-    sentences = list(dict.fromkeys(spell(one.sentence) for one in examples))[:SENTENCES]
-    codes = list(dict.fromkeys(control_code(trigger_of(one.clause)) for one in examples))[:TRIGGERS]
+    sentences = list(dict.fromkeys(spell(example.sentence) for example in examples))[:SENTENCES]
+    codes = list(dict.fromkeys(control_code(trigger_of(example.clause)) for example in examples))[
+        :TRIGGERS
+    ]
     columns = [f"ours, {precision}" for precision in PRECISIONS]
     print_row(["", "CTranslate2 int8", *columns, "int8 against CTranslate2"], header=True)
     for name in ("google-t5/t5-base", "facebook/bart-base"):
         load = partial(our_steps, name, prompts)
         compare(f"{name}, a step", their_steps(name, prompts), load, len(prompts))
     for name in ("openai-community/gpt2", "distilbert/distilgpt2"):
-        load, rows = partial(our_clauses, name, sentences, codes), len(sentences) * len(codes)
+        load = partial(our_clauses, name, sentences, codes)
+        rows = len(sentences) * len(codes)
         compare(f"{name}, a clause", their_clauses(name, sentences, codes), load, rows)
 
 

@@ -30,29 +30,36 @@ def load(kind: Any, name: str | Path, dtype: torch.dtype) -> tuple[Any, Any]:
 def write_steps(
     titles: Sequence[str], propose: Propose, judge: Judge, settings: WriterSettings
 ) -> list[list[str]]:
-    """Every unfinished process in one batch a round, and every candidate judged."""
+    """Put every unfinished process in one batch a round, and judge every candidate."""
     processes = [Process(title, ()) for title in titles]
     going = dict.fromkeys(range(len(titles)), 1.0)  # the chance that it has not ended
     for number in range(settings.max_steps):
         entries = []
-        for index, proposal in zip(
-            list(going), propose([processes[i] for i in going]), strict=True
-        ):
-            going[index] *= 1 - proposal.end_probability * bool(number)
+        proposals = propose([processes[index] for index in going])
+        for index, proposal in zip(list(going), proposals, strict=True):
+            if number > 0:
+                going[index] *= 1 - proposal.end_probability
             if settings.stopping == "chance":
                 stops = 1 - going[index] >= settings.stop_chance
             else:
                 stops = number > 0 and any(candidate.ends for candidate in proposal.candidates)
-            entries += [(index, one) for one in proposal.candidates if not (stops or one.ends)]
-        scores = judge([processes[index].plus(one.text) for index, one in entries] or processes[:1])
+            entries += [
+                (index, candidate)
+                for candidate in proposal.candidates
+                if not (stops or candidate.ends)
+            ]
+        scores = judge(
+            [processes[index].plus(candidate.text) for index, candidate in entries] or processes[:1]
+        )
         best: dict[int, tuple[float, str]] = {}
-        for (index, one), coherence in zip(entries, scores, strict=False):
-            entry = one.log_probability + settings.weight * coherence, one.text
+        for (index, candidate), coherence in zip(entries, scores, strict=False):
+            entry = candidate.log_probability + settings.weight * coherence, candidate.text
             if coherence >= settings.min_coherence or not number:
                 best[index] = max(best.get(index, entry), entry)
         for index, (_, step) in best.items():
             processes[index] = processes[index].plus(step)
-        if not (going := {index: going[index] for index in best}):
+        going = {index: going[index] for index in best}
+        if not going:
             break
     return [list(process.steps) for process in processes]
 
@@ -65,18 +72,21 @@ class PlainSteps:
 
     def propose(self, processes: Sequence[Process], settings: WriterSettings) -> list[Proposal]:
         width, varied = settings.beams, settings.search == "varied"
-        sources = [self.wording.source(f"{p.worded()} {p.next_label()}") for p in processes]
+        sources = [
+            self.wording.source(f"{process.worded()} {process.next_label()}")
+            for process in processes
+        ]
         batch = self.tokenizer.pad({"input_ids": sources}, return_tensors="pt")
         encoded, mask = self.model.get_encoder()(**batch), batch["attention_mask"]
         if varied:
             encoded.last_hidden_state = encoded.last_hidden_state.repeat_interleave(width, 0)
             mask = mask.repeat_interleave(width, 0)
-        none, ends, opening = (
-            self.wording.target(END)[0],
-            list(self.end_tokens),
-            self.wording.opening,
+        none = self.wording.target(END)[0]
+        ends = list(self.end_tokens)
+        opening = self.wording.opening
+        unstarted = torch.tensor([not process.steps for process in processes]).repeat_interleave(
+            width
         )
-        unstarted = torch.tensor([not p.steps for p in processes]).repeat_interleave(width)
         chances: list[float] = []
         chosen = []
 
@@ -92,7 +102,8 @@ class PlainSteps:
                 chosen.append(scores.amax(-1))
             return scores
 
-        found = self.model.generate(
+        beam_options = {} if varied else {"num_beams": width, "num_return_sequences": width}
+        generated = self.model.generate(
             encoder_outputs=encoded,
             attention_mask=mask,
             decoder_input_ids=torch.tensor([opening] * len(mask)),
@@ -102,15 +113,15 @@ class PlainSteps:
             eos_token_id=ends or None,
             pad_token_id=self.tokenizer.pad_token_id,
             return_dict_in_generate=True,
-            **{} if varied else {"num_beams": width, "num_return_sequences": width},
             output_scores=not varied,
+            **beam_options,
         )
-        written = found.sequences[:, len(opening) :]
+        written = generated.sequences[:, len(opening) :]
         if varied:
             real = _up_to(written, ends)
             means = (torch.stack(chosen, 1) * real).sum(1) / real.sum(1)
         else:
-            means = found.sequences_scores
+            means = generated.sequences_scores
         texts = self.tokenizer.batch_decode(written, skip_special_tokens=True)
         pairs = list(zip(texts, means.tolist(), strict=True))
         return [
@@ -125,14 +136,15 @@ def plain_controller(folder: Path, max_tokens: int, dtype: torch.dtype) -> Judge
 
     def judge(processes: Sequence[Process]) -> list[float]:
         texts = [process.worded() for process in processes]
-        ordered, scores = sorted(texts, key=len), dict[str, float]()
+        ordered = sorted(texts, key=len)
+        scores: dict[str, float] = {}
         for start in range(0, len(texts), BATCH):
             group = ordered[start : start + BATCH]
             batch = tokenizer(
                 group, padding=True, truncation=True, max_length=max_tokens, return_tensors="pt"
             )
-            found = model(**batch).logits.float().softmax(-1)[:, 1].tolist()
-            scores.update(zip(group, found, strict=True))
+            probabilities = model(**batch).logits.float().softmax(-1)[:, 1].tolist()
+            scores.update(zip(group, probabilities, strict=True))
         return [scores[text] for text in texts]
 
     return judge
@@ -160,6 +172,7 @@ class PlainWriter:
         prompt: str,
         starts: Sequence[str],
         max_tokens: int,
+        *,
         choose: Callable[[NDArray], int] | None = None,
         until: str | None = None,
         scored: bool = False,
@@ -167,7 +180,7 @@ class PlainWriter:
         completions = []
         for start in range(0, len(starts), self.rows):
             batch = self._batch(prompt, starts[start : start + self.rows])
-            found = self.model.generate(
+            generated = self.model.generate(
                 **batch,
                 max_new_tokens=max_tokens,
                 eos_token_id=self.end,
@@ -175,10 +188,10 @@ class PlainWriter:
                 return_dict_in_generate=True,
                 output_scores=scored,
             )
-            written = found.sequences[:, batch["input_ids"].shape[1] :]
+            written = generated.sequences[:, batch["input_ids"].shape[1] :]
             totals = torch.zeros(len(written))
             if scored:
-                best = [scores.log_softmax(-1).amax(-1) for scores in found.scores]
+                best = [scores.log_softmax(-1).amax(-1) for scores in generated.scores]
                 totals = (torch.stack(best, 1) * _up_to(written, [self.end])).sum(1)
             for row, total in zip(written.tolist(), totals.tolist(), strict=True):
                 text = self.tokenizer.decode(
@@ -201,6 +214,6 @@ class PlainRanker(PairClassifier):
 
 
 def _up_to(tokens: torch.Tensor, ends: list[int]) -> torch.Tensor:
-    """True up to and at a row's first end token."""
+    """Mark each row's tokens up to and including its first end token."""
     is_end = torch.isin(tokens, torch.tensor(ends)).long()
     return is_end.cumsum(1) - is_end == 0

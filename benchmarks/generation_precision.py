@@ -3,9 +3,11 @@
 OMP_NUM_THREADS=1 python -m benchmarks.generation_precision DATA WORK
 """
 
+from typing import Any
+
 import psutil
 
-from benchmarks.generation_cases import Case, parser, timed, trained
+from benchmarks.generation_cases import GenerationCase, argument_parser, timed, trained_case
 from benchmarks.stages import print_row
 from evalplatform.core.texts import SystemOutput
 from generation.engine.backend.runtime import PRECISIONS, free_memory
@@ -13,6 +15,7 @@ from generation.metrics.summary import summarise
 from generation.metrics.tables import as_text
 from generation.systems import catalog
 
+# Each case's system, recipe and number of inputs.
 CASES = {
     "dip": ("dip", "quick", 40),
     "rps": ("rps", "quick", 40),
@@ -21,7 +24,7 @@ CASES = {
 }
 
 
-def run(case: Case, precision: str) -> list[SystemOutput]:
+def run(case: GenerationCase, precision: str) -> list[SystemOutput]:
     generate = case.load(precision)
     seconds, chunks = timed(
         lambda: [
@@ -39,39 +42,41 @@ def run(case: Case, precision: str) -> list[SystemOutput]:
     ]
 
 
-def compare(case: Case) -> None:
+def compare(case: GenerationCase) -> None:
     print_row(["", "CPU-seconds for an input", "MiB resident after each chunk"], header=True)
     system_outputs = []
     for precision in reversed(PRECISIONS):
         system_outputs += run(case, precision)
         free_memory()
     measures = catalog.find_systems([case.system])[0].measure(system_outputs, {})
-    scores = summarise([one for one in measures if not one.group], dict.fromkeys(PRECISIONS, ""))
+    whole = [measure for measure in measures if not measure.group]
+    scores = summarise(whole, dict.fromkeys(PRECISIONS, ""))
     print(f"\n{as_text(scores)}\n")
-    exact = {
-        system_output.item: system_output.outputs
-        for system_output in system_outputs
-        if system_output.system == "fp32"
-    }
+    texts = {(output.system, output.item): output.outputs for output in system_outputs}
     for precision in PRECISIONS[1:]:
         same = sum(
-            one.outputs == exact[one.item] for one in system_outputs if one.system == precision
+            texts[precision, input.item] == texts["fp32", input.item] for input in case.inputs
         )
-        outside = [
-            metric["name"]
-            for metric in scores["metrics"]
-            if (found := metric["systems"])
-            and not found["fp32"]["low"] <= found[precision]["value"] <= found["fp32"]["high"]
-        ]
+        outside = [metric["name"] for metric in scores["metrics"] if has_moved(metric, precision)]
         print(f"{precision}: {same} outputs as in fp32. Outside fp32's interval: {outside}.")
 
 
+def has_moved(metric: dict[str, Any], precision: str) -> bool:
+    """Tell whether the figure lies outside fp32's interval, or differs where there is none."""
+    if not metric["systems"]:
+        return False
+    exact, value = metric["systems"]["fp32"], metric["systems"][precision]["value"]
+    if exact["low"] is None:
+        return value != exact["value"]
+    return not exact["low"] <= value <= exact["high"]
+
+
 def main() -> None:
-    options = parser(__doc__)
+    options = argument_parser(__doc__)
     options.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    given = options.parse_args()
-    for name in given.cases:
-        case = trained(given, *CASES[name])
+    arguments = options.parse_args()
+    for name in arguments.cases:
+        case = trained_case(arguments, *CASES[name])
         print(f"\n## {name}, {len(case.inputs)} inputs\n")
         compare(case)
 

@@ -5,6 +5,7 @@
 Prints CPU-seconds for an input, and in brackets how many outputs equal the batched fp32 baseline's.
 """
 
+import operator
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,19 +16,19 @@ from typing import Any
 import torch
 import transformers
 
-from benchmarks import generation_plain as plain
+from benchmarks import generation_plain
 from benchmarks.generation_cases import (
-    Case,
-    at,
-    parser,
-    settings,
+    GenerationCase,
+    argument_parser,
+    at_precision,
+    recipe_settings,
     timed,
-    trained,
+    trained_case,
 )
 from benchmarks.stages import print_row
 from generation.engine.backend.runtime import PRECISIONS, free_memory
 from generation.systems.dip import pipeline
-from generation.systems.subevent_writer.checkpoints import describe, description
+from generation.systems.subevent_writer.checkpoints import read_facts, write_facts
 from generation.systems.subevent_writer.controller import load_judge
 from generation.systems.subevent_writer.fine_tuned import FineTuned
 from generation.systems.subevent_writer.writer import write
@@ -35,7 +36,7 @@ from generation.systems.subevent_writer.writer import write
 # Untuned T5 never says "none", so it writes as much as a trained one would, and no row ends early.
 FORCED = {"max_steps": 5, "max_tokens": 12}
 BATCHED_ROWS = 32
-Run = Callable[[], list[Any]]  # gives each input's outputs
+WriteAll = Callable[[], list[Any]]  # gives each input's outputs
 
 
 def save(kind: Any, name: str | Path, folder: Path, **config: Any) -> Path:
@@ -45,22 +46,22 @@ def save(kind: Any, name: str | Path, folder: Path, **config: Any) -> Path:
     return folder
 
 
-def paper_writer(quick: Case, root: Path) -> Case:
-    """Untuned T5-base, and BERT-base under a random head."""
+def paper_writer(quick: GenerationCase, root: Path) -> GenerationCase:
+    """Make the paper's system of untuned T5-base, and BERT-base under a random head."""
     generator = save(transformers.AutoModelForSeq2SeqLM, "google-t5/t5-base", root / "t5")
     kind = transformers.AutoModelForSequenceClassification
     controller = save(kind, "google-bert/bert-base-uncased", root / "controller")
-    describe(generator, kind="fine-tuned", source_tokens=128)
-    describe(controller, kind="fine-tuned", max_tokens=256)
+    write_facts(generator, kind="fine-tuned", source_tokens=128)
+    write_facts(controller, kind="fine-tuned", max_tokens=256)
     return replace(
         quick,
         folders={"step-generator": generator, "controller": controller},
-        settings=settings(quick.system, "paper").model_copy(update=FORCED),
+        settings=recipe_settings(quick.system, "paper").model_copy(update=FORCED),
     )
 
 
-def paper_dip(quick: Case, root: Path) -> Case:
-    """The trained DistilGPT2s with six more layers that add zero: GPT-2's cost, real clauses."""
+def paper_dip(quick: GenerationCase, root: Path) -> GenerationCase:
+    """Add six layers that do nothing to the trained DistilGPT2s, so that they cost as GPT-2."""
     folders = {}
     for part in ("event-sampler", "candidate-generator"):
         model = transformers.AutoModelForCausalLM.from_pretrained(quick.folders[part], n_layer=12)
@@ -75,15 +76,19 @@ def paper_dip(quick: Case, root: Path) -> Case:
     config.mark_events = False
     kind = transformers.AutoModelForTokenClassification
     folders["re-ranker"] = save(kind, name, root / "re-ranker", config=config)
-    return replace(quick, folders=folders, settings=settings(quick.system, "paper"))
+    return replace(quick, folders=folders, settings=recipe_settings(quick.system, "paper"))
 
 
-def plain_writer(case: Case, forced: bool, dtype: torch.dtype, batched: bool) -> Run:
+def plain_writer(
+    case: GenerationCase, *, forced: bool, dtype: torch.dtype, batched: bool
+) -> WriteAll:
     generator, controller = case.folders["step-generator"], case.folders["controller"]
-    steps = plain.PlainSteps(generator, description(generator, "")["source_tokens"], dtype)
+    steps = generation_plain.PlainSteps(
+        generator, read_facts(generator, "")["source_tokens"], dtype
+    )
     if forced:
         steps.end_tokens = set()
-        judge = plain.plain_controller(controller, 256, dtype)
+        judge = generation_plain.plain_controller(controller, 256, dtype)
     else:
         judge = load_judge(controller)  # the light controller has no plainer form
     propose = partial(steps.propose, settings=case.settings)
@@ -91,27 +96,27 @@ def plain_writer(case: Case, forced: bool, dtype: torch.dtype, batched: bool) ->
     return lambda: [
         [written]
         for group in groups
-        for written in plain.write_steps(group, propose, judge, case.settings)
+        for written in generation_plain.write_steps(group, propose, judge, case.settings)
     ]
 
 
-def plain_dip(case: Case, forced: bool, dtype: torch.dtype, batched: bool) -> Run:
+def plain_dip(case: GenerationCase, *, forced: bool, dtype: torch.dtype, batched: bool) -> WriteAll:
     rows = BATCHED_ROWS if batched else 1000
     sampler, generator = (
-        plain.PlainWriter(case.folders[part], dtype, rows)
+        generation_plain.PlainWriter(case.folders[part], dtype, rows)
         for part in ("event-sampler", "candidate-generator")
     )
-    ranker = plain.PlainRanker(case.folders["re-ranker"], dtype)
+    ranker = generation_plain.PlainRanker(case.folders["re-ranker"], dtype)
     return lambda: [
         pipeline.dip(text, sampler, generator, ranker, case.settings).outputs for text in case.texts
     ]
 
 
-def ours(case: Case, forced: bool, precision: str) -> Run:
+def ours(case: GenerationCase, *, forced: bool, precision: str) -> WriteAll:
     if not forced:
         generate = case.load(precision)
         return lambda: [result.outputs for chunk in case.chunks(generate) for result in chunk]
-    with at(precision):
+    with at_precision(precision):
         generator = FineTuned(case.folders["step-generator"], 128)
         judge = load_judge(case.folders["controller"])
     generator.decoder.end_tokens = set()
@@ -119,41 +124,41 @@ def ours(case: Case, forced: bool, precision: str) -> Run:
     return lambda: [result.outputs for result in write(case.texts, propose, judge, case.settings)]
 
 
-def compare(title: str, case: Case, forced: bool = False) -> None:
+def compare(title: str, case: GenerationCase, *, forced: bool = False) -> None:
     baseline = plain_dip if case.system == "dip" else plain_writer
     few = replace(case, inputs=case.inputs[:4])
-    loaders: list[Callable[[], Run]] = [
-        partial(baseline, few, forced, torch.float32, False),
-        partial(baseline, case, forced, torch.float32, True),
-        partial(baseline, case, forced, torch.bfloat16, True),
-        *(partial(ours, case, forced, precision) for precision in PRECISIONS),
+    loaders: list[Callable[[], WriteAll]] = [
+        partial(baseline, few, forced=forced, dtype=torch.float32, batched=False),
+        partial(baseline, case, forced=forced, dtype=torch.float32, batched=True),
+        partial(baseline, case, forced=forced, dtype=torch.bfloat16, batched=True),
+        *(partial(ours, case, forced=forced, precision=precision) for precision in PRECISIONS),
     ]
     runs = []
     for load in loaders:
         runs.append(timed(load()))
         free_memory()
-    expected = runs[1][1]
+    batched_seconds, expected = runs[1]
     cells = [
-        f"{seconds / len(found):.2f} ({sum(map(list.__eq__, found, expected))}/{len(found)})"
-        for seconds, found in runs
+        f"{seconds / len(outputs):.2f} ({sum(map(operator.eq, outputs, expected))}/{len(outputs)})"
+        for seconds, outputs in runs
     ]
-    gains = [f"{runs[1][0] / seconds:.1f}×" for seconds, _ in runs[3:]]
+    gains = [f"{batched_seconds / seconds:.1f}×" for seconds, _ in runs[3:]]
     print_row([title, *cells, *gains])
 
 
 def main() -> None:
-    options = parser(__doc__)
+    options = argument_parser(__doc__)
     names = ["writer-quick", "writer-paper", "dip-quick", "dip-paper"]
     options.add_argument("--cases", nargs="+", choices=names, default=names)
     options.add_argument("--processes", type=int, default=16)
     options.add_argument("--sentences", type=int, default=2)
-    given = options.parse_args()
+    arguments = options.parse_args()
     baselines = ["one at a time", "batched", "batched, bf16"]
     gains = [f"{name} against batched" for name in PRECISIONS]
     print_row(["", *baselines, *(f"ours, {name}" for name in PRECISIONS), *gains], header=True)
-    writer = trained(given, "subevent-writer", "quick", given.processes)
-    dip = trained(given, "dip", "quick", given.sentences)
-    for name in given.cases:
+    writer = trained_case(arguments, "subevent-writer", "quick", arguments.processes)
+    dip = trained_case(arguments, "dip", "quick", arguments.sentences)
+    for name in arguments.cases:
         with tempfile.TemporaryDirectory() as root:
             if name == "writer-paper":
                 compare(name, paper_writer(writer, Path(root)), forced=True)

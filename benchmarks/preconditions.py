@@ -40,24 +40,18 @@ class Benchmark:
         return run_once(self.work / result, self.work / home, *command)
 
     def train(self, part: str, *changes: str, home: str = "home") -> dict[str, Any]:
-        path = self.stage(
-            f"{home}.{part}.json",
-            *("train", PARTS[part], "--part", part, "--recipe", self.recipe),
-            *("--data", *sorted(self.data.glob("*.train.*"))),
-            *("--dev", *sorted(self.data.glob("*.dev.*"))),
-            *(f"--set={part}.{change}" for change in changes),
-            home=home,
-        )
+        command: list[object] = ["train", PARTS[part], "--part", part, "--recipe", self.recipe]
+        command += ["--data", *sorted(self.data.glob("*.train.*"))]
+        command += ["--dev", *sorted(self.data.glob("*.dev.*"))]
+        command += [f"--set={part}.{change}" for change in changes]
+        path = self.stage(f"{home}.{part}.json", *command, home=home)
         return json.loads(path.read_text())[part]
 
     def generate(self, name: str, targets: int, system: str, *changes: str) -> Path:
-        return self.stage(
-            f"{name}.jsonl",
-            *("generate", system, "--name", name, "--limit", targets),
-            *("--inputs", self.data / "enabling.test.tsv.gz"),
-            *(f"--set={change}" for change in changes),
-            home=ABLATION if name == ABLATION else "home",
-        )
+        command: list[object] = ["generate", system, "--name", name, "--limit", targets]
+        command += ["--inputs", self.data / "enabling.test.tsv.gz"]
+        command += [f"--set={change}" for change in changes]
+        return self.stage(f"{name}.jsonl", *command, home=ABLATION if name == ABLATION else "home")
 
     def train_all(self) -> None:
         parts = {part: self.train(part) for part in PARTS}
@@ -71,10 +65,12 @@ class Benchmark:
             shutil.copytree(self.work / "home", self.work / "copying", dirs_exist_ok=True)
             (self.work / "copying").rename(self.work / ABLATION)
         parts = ("event-sampler", "candidate-generator")
-        print_training({one: self.train(one, "pretrain_epochs=0", home=ABLATION) for one in parts})
+        print_training(
+            {part: self.train(part, "pretrain_epochs=0", home=ABLATION) for part in parts}
+        )
 
     def table(self, title: str, targets: int, fewer: int) -> None:
-        """The systems on all targets, or else variants of DiP beside DiP on the first few."""
+        """Print the systems on all targets, or else variants of DiP beside DiP on the first few."""
         print(f"## {title}\n")
         if title == "pre-training":
             self.train_without_pre_training()
@@ -83,7 +79,8 @@ class Benchmark:
         if title != "systems":
             lines = self.generate("dip", targets, "dip").read_bytes().splitlines(keepends=True)
             files.append(self.work / "dip.first.jsonl")
-            files[-1].write_bytes(b"".join(x for x in lines if int(json.loads(x)["item"]) <= count))
+            first = [line for line in lines if int(json.loads(line)["item"]) <= count]
+            files[-1].write_bytes(b"".join(first))
         scores = self.stage(f"{title}.scores.json", "score", *files, "--format=json")
         print_scores(json.loads(scores.read_bytes())["metrics"], by_length=title == "systems")
 
@@ -101,7 +98,10 @@ class Benchmark:
 
 
 def print_training(parts: dict[str, dict[str, Any]]) -> None:
-    rows = [[name, f"{x['seconds'] / 60:.1f}", listed(x["figures"])] for name, x in parts.items()]
+    rows = [
+        [name, f"{part['seconds'] / 60:.1f}", listed(part["figures"])]
+        for name, part in parts.items()
+    ]
     print_table(["part", "minutes", "on dev data"], rows)
 
 
@@ -109,7 +109,10 @@ def print_scores(metrics: list[dict[str, Any]], by_length: bool) -> None:
     runs = list(metrics[0]["systems"])
 
     def row(label: str, metric: dict[str, Any]) -> list[str]:
-        return [label, *(cell(metric["systems"].get(run), bool(metric["group"])) for run in runs)]
+        return [
+            label,
+            *(cell(metric["systems"].get(run), counted=bool(metric["group"])) for run in runs),
+        ]
 
     whole = [metric for metric in metrics if not metric["group"]]
     print_table(["", *runs], [row(metric["name"], metric) for metric in whole])
@@ -125,12 +128,12 @@ def print_scores(metrics: list[dict[str, Any]], by_length: bool) -> None:
     print_table(["", "runs", "paired difference"], rows)
 
 
-def cell(estimate: dict[str, Any] | None, counted: bool = False) -> str:
+def cell(estimate: dict[str, Any] | None, *, counted: bool = False) -> str:
     if estimate is None:
         return ""
     digits = 1 if estimate["value"] > 1 else 3
     text = f"{estimate['value']:.{digits}f}"
-    if estimate["low"] != estimate["high"]:
+    if estimate["low"] is not None:
         text += f" [{estimate['low']:.{digits}f}, {estimate['high']:.{digits}f}]"
     return f"{text}, n = {estimate['items']}" if counted else text
 
@@ -147,8 +150,8 @@ if __name__ == "__main__":
     parser.add_argument("--targets", type=int, default=100)
     parser.add_argument("--fewer", type=int, default=30, help="targets for the variants of DiP")
     parser.add_argument("--tables", nargs="*", choices=TABLES, default=list(TABLES))
-    given = parser.parse_args()
-    benchmark = Benchmark(given.data, given.work.resolve(), given.recipe)
+    arguments = parser.parse_args()
+    benchmark = Benchmark(arguments.data, arguments.work.resolve(), arguments.recipe)
     benchmark.train_all()
-    for name in given.tables:
-        benchmark.table(name, given.targets, given.fewer)
+    for name in arguments.tables:
+        benchmark.table(name, arguments.targets, arguments.fewer)

@@ -44,7 +44,7 @@ FEW_SHOT_SIZES = (50, 200)
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainedRecipe:
     """One recipe trained once, in a data folder of its own."""
 
     data: Path
@@ -57,22 +57,18 @@ class Run:
         return run_once(self.folder / result, self.folder / "home", *arguments)
 
     def train(self, part: str, *more: object) -> dict[str, Any]:
-        path = self.command(
-            f"{part}.json",
-            *("train", PARTS[part], "--part", part, "--recipe", self.recipe),
-            *("--data", self.data / "wikihow.train.jsonl.gz"),
-            *("--dev", self.data / "wikihow.dev.jsonl.gz"),
-            *(("--limit", self.limit) if self.limit else ()),
-            *more,
-        )
+        arguments: list[object] = ["train", PARTS[part], "--part", part, "--recipe", self.recipe]
+        arguments += ["--data", self.data / "wikihow.train.jsonl.gz"]
+        arguments += ["--dev", self.data / "wikihow.dev.jsonl.gz"]
+        if self.limit:
+            arguments += ["--limit", self.limit]
+        path = self.command(f"{part}.json", *arguments, *more)
         return dict(json.loads(path.read_text())[part])
 
     def generate(self, test: str, system: str, *more: object) -> Path:
-        return self.command(
-            f"{test}-{self.inputs}.{system}.jsonl",
-            *("generate", *SYSTEMS[system], "--name", system, "--limit", self.inputs),
-            *("--inputs", self.data / f"{test}.test.jsonl.gz", *more),
-        )
+        arguments: list[object] = ["generate", *SYSTEMS[system], "--name", system]
+        arguments += ["--limit", self.inputs, "--inputs", self.data / f"{test}.test.jsonl.gz"]
+        return self.command(f"{test}-{self.inputs}.{system}.jsonl", *arguments, *more)
 
     def score(self, name: str, *arguments: object) -> dict[str, Any]:
         result = f"{name}-{self.inputs}.scores.json"
@@ -80,7 +76,7 @@ class Run:
         return {metric["name"]: metric for metric in json.loads(path.read_text())["metrics"]}
 
 
-def compare(run: Run, test: str) -> None:
+def compare(run: TrainedRecipe, test: str) -> None:
     print(f"\n## {run.recipe} on {test}.test\n")
     for part in PARTS:
         trained = run.train(part)
@@ -93,8 +89,8 @@ def compare(run: Run, test: str) -> None:
         print(f"BLEU-1, {pair['a']} less {pair['b']}: {interval(pair)}")
 
 
-def few_shot(full: Run) -> None:
-    """SubeventWriter trained on the first sequences only, with the full run's λ."""
+def few_shot(full: TrainedRecipe) -> None:
+    """Train SubeventWriter on the first sequences only, with the full run's λ."""
     tuned = [f"--set={name}={value}" for name, value in full.train("controller")["tuned"].items()]
     rows = []
     for size in (*FEW_SHOT_SIZES, None):
@@ -112,11 +108,11 @@ def few_shot(full: Run) -> None:
 
 def cells(scores: dict[str, Any], system: str) -> list[str]:
     first, *rest = (scores[name]["systems"].get(system) for name in COLUMNS)
-    return [interval(first), *(f"{found['value']:.1f}" if found else "" for found in rest)]
+    return [interval(first), *(f"{figure['value']:.1f}" if figure else "" for figure in rest)]
 
 
-def interval(found: dict[str, float]) -> str:
-    return f"{found['value']:.1f} ({found['low']:.1f} to {found['high']:.1f})"
+def interval(figure: dict[str, float]) -> str:
+    return f"{figure['value']:.1f} ({figure['low']:.1f} to {figure['high']:.1f})"
 
 
 def main() -> None:
@@ -127,10 +123,12 @@ def main() -> None:
     stages = ["wikihow", "descript", "few-shot"]
     parser.add_argument("--stages", nargs="+", choices=stages, default=stages)
     parser.add_argument("--inputs", type=int, default=300, help="the first N of each test set")
-    given = parser.parse_args()
-    for recipe in given.recipes:
-        run = Run(given.data, given.work.resolve() / recipe, recipe, given.inputs)
-        for stage in given.stages:
+    arguments = parser.parse_args()
+    for recipe in arguments.recipes:
+        run = TrainedRecipe(
+            arguments.data, arguments.work.resolve() / recipe, recipe, arguments.inputs
+        )
+        for stage in arguments.stages:
             if stage == "few-shot":
                 few_shot(run)
             else:

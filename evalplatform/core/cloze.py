@@ -17,6 +17,8 @@ MISSING_SPACE = re.compile(
 
 
 class Span(NamedTuple):
+    """A stretch of a sentence, and how it is highlighted."""
+
     text: str
     mark: str = ""  # "event", "pre", "blank" or none
 
@@ -38,23 +40,32 @@ def is_dip_sentence(input: str) -> bool:
 
 
 def spans(input: str, output: str | None = None) -> list[Span]:
-    """The input, or an output of it. Only an input with a blank has markup; the rest is text."""
+    """Cut an input into spans, with an output in its blank if one is given.
+
+    Only an input with a blank has markup. Any other input, or its output, is one plain span.
+    """
     if not has_blank(input):
         return [Span(input if output is None else output)]
     input = with_standard_markers(input)
     if is_dip_sentence(input):
         input = MISSING_SPACE.sub(" ", input)
-    found = marked_spans(input if output is None else input.replace(BLANK, output, 1))
-    if found:
-        found[0] = found[0]._replace(text=found[0].text[0].upper() + found[0].text[1:])
-    return found
+    sentence = input if output is None else input.replace(BLANK, output, 1)
+    pieces = marked_spans(sentence)
+    if pieces:
+        opening = pieces[0].text
+        pieces[0] = pieces[0]._replace(text=opening[0].upper() + opening[1:])
+    return pieces
 
 
 def marked_spans(sentence: str) -> list[Span]:
+    """Cut a sentence at its markers, and space it as typed text is spaced."""
     sentence = STRAY_SPACE.sub("", " ".join(sentence.split()))
-    found, position = [], 0
+    pieces = []
+    position = 0
     for match in MARKED.finditer(sentence):
-        found.append(Span(sentence[position : match.start()]))
-        found.append(Span(match[2], match[1]) if match[1] else Span("…", "blank"))
+        mark, marked_text = match.groups()
+        pieces.append(Span(sentence[position : match.start()]))
+        pieces.append(Span(marked_text, mark) if mark else Span("…", "blank"))
         position = match.end()
-    return [span for span in (*found, Span(sentence[position:])) if span.text]
+    pieces.append(Span(sentence[position:]))
+    return [span for span in pieces if span.text]

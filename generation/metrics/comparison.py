@@ -19,12 +19,12 @@ def compare(
     items: dict[str, set[str]] = {system: set() for system in recipes}
     for system_output in system_outputs:
         items[system_output.system].add(system_output.item)
-    scored = [own for own in items.values() if own]
+    scored = [system_items for system_items in items.values() if system_items]
     shared = set.intersection(*scored) if scored else set()
     scores = summarise(measures, recipes)
-    scores["inputs"] = {system: len(own) for system, own in items.items()}
+    scores["inputs"] = {system: len(items[system]) for system in items}
     scores["shared_inputs"] = len(shared)
-    if shared and any(own != shared for own in scored):
+    if shared and any(system_items != shared for system_items in scored):
         for measure, metric in zip(measures, scores["metrics"], strict=True):
             if not measure.group:
                 metric["shared"] = _figures_on(shared, measure)
@@ -35,7 +35,7 @@ def _figures_on(items: set[str], measure: Measure) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     # One system at a time, since the paired differences are there already.
     for system, values in measure.values.items():
-        own = {system: {item: value for item, value in values.items() if item in items}}
-        [metric] = summarise([replace(measure, values=own)], {system: ""})["metrics"]
+        kept = {system: {item: value for item, value in values.items() if item in items}}
+        [metric] = summarise([replace(measure, values=kept)], {system: ""})["metrics"]
         figures |= metric["systems"]
     return figures

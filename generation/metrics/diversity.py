@@ -16,15 +16,15 @@ BLEU_SIGNATURE = f"BLEU-4|case:mixed|eff:yes|smooth:floor[0.10]|sacrebleu:{sacre
 def self_score(
     texts: Sequence[str], score: Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 ) -> float:
-    """The mean score over all ordered pairs of two or more texts."""
+    """Give the mean score over all ordered pairs of two or more texts."""
     return fmean(score(list(permutations(texts, 2))))
 
 
 def bleu(pairs: Sequence[tuple[str, str]]) -> list[float]:
-    """Sentence BLEU from 0 to 1, for each reference and candidate. Both are already tokenised."""
+    """Give sentence BLEU from 0 to 1 for each reference and candidate, both already tokenised."""
     return [_BLEU.sentence_score(text, [reference]).score / 100 for reference, text in pairs]
 
 
 def self_cosine(vectors: NDArray) -> float:
-    """The mean cosine over all pairs of two or more unit vectors."""
+    """Give the mean cosine over all pairs of two or more unit vectors."""
     return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())

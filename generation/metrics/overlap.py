@@ -14,13 +14,13 @@ ROUGE_SIGNATURE = f"f1|stem:porter|rouge-score:{version('rouge-score')}"
 
 
 def bleu(output: str, references: Sequence[str], order: int) -> float:
-    """Sentence BLEU up to `order`, with its brevity penalty, against the best reference."""
+    """Give sentence BLEU up to `order`, with its brevity penalty, against the best reference."""
     scores = (_bleu(order).corpus_score([output], [[reference]]) for reference in references)
     return max(score.score for score in scores)
 
 
 def clipped_precision(output: str, references: Sequence[str], order: int) -> tuple[float, float]:
-    """100 times the n-grams that some reference holds, and all the n-grams, for n = `order`.
+    """Count the n-grams that some reference holds, times 100, and all of them. n is `order`.
 
     As in SubeventWriter's code, words are split at spaces and keep their case and punctuation.
     """
@@ -30,6 +30,7 @@ def clipped_precision(output: str, references: Sequence[str], order: int) -> tup
 
 
 def rouge_l(output: str, references: Sequence[str]) -> float:
+    """Give the stemmed F1 against the best reference."""
     return float(100 * _rouge().score_multi(references, output)["rougeL"].fmeasure)
 
 

@@ -14,6 +14,7 @@ from generation.metrics.measures import Measure
 from generation.systems import dip, subevent_writer
 from generation.systems.interface import Family, System
 
+# The table of families. Each lists its own systems, and each system its parts.
 FAMILIES = {family.name: family for family in (subevent_writer.FAMILY, dip.FAMILY)}
 SYSTEMS = {system.name: system for family in FAMILIES.values() for system in family.systems}
 PARTS = {part.name: part for system in SYSTEMS.values() for part in system.parts}
@@ -21,11 +22,12 @@ PARTS = {part.name: part for system in SYSTEMS.values() for part in system.parts
 
 class Recipe(OptionGroup):
     description: str = ""
-    parts: dict[str, dict[str, Any]] = {}
-    settings: dict[str, dict[str, Any]] = {}
+    parts: dict[str, dict[str, Any]] = {}  # the options of each part
+    settings: dict[str, dict[str, Any]] = {}  # the default settings of each system
 
 
 def find_systems(names: Iterable[str]) -> tuple[Family, list[System]]:
+    """Give the named systems and their family. They must all be of one."""
     names = list(dict.fromkeys(names))
     if unknown := [name for name in names if name not in SYSTEMS]:
         raise UserError(f"There is no system “{unknown[0]}”. Choose from {', '.join(SYSTEMS)}.")
@@ -71,7 +73,7 @@ def built_in_recipe(family: Family, name: str) -> File:
 
 
 def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = None) -> Recipe:
-    """The recipe with `changes` (part, then option) made, and every value checked."""
+    """Read a recipe, make the `changes` (by part, then option), and check every value."""
     recipe = validate(Recipe, read_toml(file), file.name)
     for part, options in (changes or {}).items():
         written = recipe.parts.setdefault(part, {})
@@ -82,13 +84,14 @@ def read_recipe(file: File, changes: Mapping[str, Mapping[str, Any]] | None = No
         if part not in PARTS:
             raise UserError(f"There is no part “{part}”. Choose from {', '.join(PARTS)}.")
         validate(PARTS[part].options, options, part)
-    for system, values in recipe.settings.items():
-        validate(find_systems([system])[1][0].settings, values, system)
+    for name, values in recipe.settings.items():
+        _, [system] = find_systems([name])
+        validate(system.settings, values, name)
     return recipe
 
 
 def parse_value(text: str) -> Any:
-    """A setting as typed: a number, true, false, null, or else a text."""
+    """Read a typed setting as a number, true, false or null, or else leave it as text."""
     if (word := text.strip().lower()) in ("true", "false", "null"):
         return parse_json(word)
     try:
@@ -99,15 +102,16 @@ def parse_value(text: str) -> Any:
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Changes to a recipe, each typed as PART.OPTION=VALUE."""
+    """Read changes to a recipe, each typed as PART.OPTION=VALUE."""
     changes: dict[str, dict[str, Any]] = {}
     for text in assignments:
         if not (match := re.fullmatch(r"\s*([\w-]+)\.(\w+)\s*=\s*(.*?)\s*", text)):
             raise UserError(f"“{text}” should look like PART.OPTION=VALUE.")
-        changes.setdefault(match[1], {})[match[2]] = parse_value(match[3])
+        part, option, value = match.groups()
+        changes.setdefault(part, {})[option] = parse_value(value)
     return changes
 
 
 def sample_files(family: Family) -> list[File]:
-    """The small model-written training set that ships with a family."""
+    """Open the small model-written training set that ships with a family."""
     return [File.open(path) for path in sorted((family.folder / "sample").glob("train*"))]

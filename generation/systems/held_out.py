@@ -6,14 +6,21 @@ from typing import TypeVar
 
 MAX_KEYS = 500
 
-Row = TypeVar("Row")
+Datum = TypeVar("Datum")
 
 
 def hold_out(
-    rows: list[Row], key: Callable[[Row], str], share: float, least: int, seed: int
-) -> tuple[list[Row], list[Row]]:
-    """Training and dev rows. Rows of one key stay together, and under `least` keys is none."""
-    keys = sorted({key(row) for row in rows})
+    data: list[Datum], *, key: Callable[[Datum], str], share: float, least: int, seed: int
+) -> tuple[list[Datum], list[Datum]]:
+    """Split the data into training and dev data, keeping together all that has one key.
+
+    `share` of the keys are held out, or none if that would be fewer than `least`.
+    """
+    keys = sorted({key(datum) for datum in data})
     count = min(int(len(keys) * share), MAX_KEYS)
-    held = set(random.Random(seed).sample(keys, count if count >= least else 0))
-    return [row for row in rows if key(row) not in held], [row for row in rows if key(row) in held]
+    if count < least:
+        return data, []
+    held = set(random.Random(seed).sample(keys, count))
+    train = [datum for datum in data if key(datum) not in held]
+    dev = [datum for datum in data if key(datum) in held]
+    return train, dev

@@ -43,6 +43,8 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Trained:
+    """What a part's training found out."""
+
     figures: dict[str, float] = field(default_factory=dict)  # label to value, measured on dev data
     tuned: dict[str, Any] = field(default_factory=dict)  # system settings chosen on dev data
 
@@ -64,6 +66,8 @@ Generate = Callable[[Sequence[str], int], list[Result]]
 
 @dataclass(frozen=True)
 class System:
+    """One way of making outputs, from trained parts or from none."""
+
     name: str
     title: str
     summary: str
@@ -84,9 +88,9 @@ class Family:
 
     name: str
     title: str
-    input_help: str
+    input_help: str  # on the page for a new batch
     input_example: str
-    data_help: str
+    data_help: str  # on the page for a new training
     systems: tuple[System, ...]
     read_inputs: Callable[[File], list[Input]]
     measure: MeasureOutputs

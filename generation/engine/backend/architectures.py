@@ -18,13 +18,13 @@ FIXED_ROTATIONS = {"default", "linear", "llama3", "yarn"}
 
 
 def is_listed(config: Any) -> bool:
-    """Whether the model's linear layers may be packed, and its inputs padded."""
+    """Tell whether the model's linear layers may be packed, and its inputs padded."""
     listed = config.model_type in CAUSAL | SEQ2SEQ | ENCODERS
     return listed and not getattr(config, "quantization_config", None)
 
 
 def fits_tree(config: Any) -> bool:
-    """Whether `Tree` may run it: each token sees all earlier ones, whatever comes after."""
+    """Tell whether `Tree` may run it: each token sees all earlier ones, whatever comes after."""
     return (
         config.model_type in CAUSAL
         and is_listed(config)
@@ -35,12 +35,12 @@ def fits_tree(config: Any) -> bool:
 
 
 def fits_shared_source(config: Any) -> bool:
-    """Whether `SharedSource` may run it."""
+    """Tell whether `SharedSource` may run it."""
     return config.model_type in SEQ2SEQ and is_listed(config)
 
 
 def longest_cached(config: Any) -> float:
-    """The length past which the model rotates all positions anew, so that a cache is stale."""
+    """Give the length past which the model rotates all positions anew, so that a cache is stale."""
     limits = [
         rotation.get("original_max_position_embeddings") or config.max_position_embeddings
         for rotation in _rotations(config)
@@ -50,7 +50,7 @@ def longest_cached(config: Any) -> float:
 
 
 def _rotations(config: Any) -> list[dict[str, Any]]:
-    """The model's rotary settings: none, one for all layers, or one for each kind of layer."""
+    """List the model's rotary settings: none, one for all layers, or one for each kind of layer."""
     settings = getattr(config, "rope_parameters", None) or {}
-    candidates = [settings, *settings.values()]
-    return [each for each in candidates if isinstance(each, dict) and "rope_type" in each]
+    groups = [settings, *settings.values()]
+    return [group for group in groups if isinstance(group, dict) and "rope_type" in group]

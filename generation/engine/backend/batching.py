@@ -11,14 +11,16 @@ from generation.engine.backend.runtime import device
 Batch = dict[str, Any]
 IGNORED = -100  # a label that has no loss
 MOST_PADDING = 0.15  # as a share of the real tokens, once a batch is half full
-Value = TypeVar("Value")
+CPU_BATCH_TOKENS = 512  # so that a batch fits its cache
+GPU_BATCH_TOKENS = 8192
+Answer = TypeVar("Answer")
 
 
 def collate(config: Any, examples: Sequence[Batch]) -> Batch:
     """Pad every list on the right, and add the attention mask."""
     # Some classifiers find a text's last token by looking for their own padding token.
     fills = {"input_ids": max(getattr(config, "pad_token_id", None) or 0, 0), "labels": IGNORED}
-    rows = [{**one, "attention_mask": [1] * len(one["input_ids"])} for one in examples]
+    rows = [{**example, "attention_mask": [1] * len(example["input_ids"])} for example in examples]
     batch = {}
     for key in rows[0]:
         values = [row[key] for row in rows]
@@ -30,6 +32,7 @@ def collate(config: Any, examples: Sequence[Batch]) -> Batch:
 
 
 def encode(tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: int) -> list[Batch]:
+    """Give an unpadded example for each text, or for each pair of texts."""
     if not texts:
         return []
     encoded = tokenizer(list(texts), truncation=True, max_length=max_tokens)
@@ -38,22 +41,24 @@ def encode(tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: i
 
 @torch.inference_mode()
 def run_by_length(
-    model: Any, examples: Sequence[Batch], run: Callable[[Batch], Iterable[Value]]
-) -> list[Value]:
-    """What `run` gives for each example, from batches of like length on the device."""
-    found: dict[int, Value] = {}
+    model: Any, examples: Sequence[Batch], run: Callable[[Batch], Iterable[Answer]]
+) -> list[Answer]:
+    """Call `run` on batches of like length, and give its values in the order of the examples."""
+    results: dict[int, Answer] = {}
     lengths = [len(example["input_ids"]) for example in examples]
     # Not every model hides padding, so one that we do not know gets none.
     for group in _groups(lengths, may_pad=is_listed(model.config)):
         batch = collate(model.config, [examples[index] for index in group])
         values = run({key: value.to(device()) for key, value in batch.items()})
-        found.update(zip(group, values, strict=True))
-    return [found[index] for index in range(len(examples))]
+        results.update(zip(group, values, strict=True))
+    return [results[index] for index in range(len(examples))]
 
 
 def _groups(lengths: list[int], may_pad: bool) -> Iterator[list[int]]:
+    """Sort the examples by length, and give their indices a batch at a time."""
+    most = CPU_BATCH_TOKENS if device().type == "cpu" else GPU_BATCH_TOKENS
     group: list[int] = []
-    real, most = 0, 512 if device().type == "cpu" else 8192  # a CPU's batch should fit its cache
+    real = 0  # the group's tokens, without padding
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         padded = len(group) * lengths[index]
         allowed = max(most / 2, real * (1 + MOST_PADDING)) if may_pad else real

@@ -12,11 +12,11 @@ from torch import nn
 from transformers.pytorch_utils import Conv1D
 
 LEAST_OUTPUTS = 16  # a classifier's last layer is not worth packing
-USUAL_ROWS = 64
+EXPECTED_ROWS = 64  # the batch size for which oneDNN lays the weights out
 GELU_SCALE = 2 * math.sqrt(2 / math.pi)
-SIGN = torch.tensor(128, dtype=torch.uint8)
+SIGN_BIT = torch.tensor(128, dtype=torch.uint8)
 # Any ordinary text shows which of a layer's inputs run large.
-SAMPLE = (
+CALIBRATION_TEXT = (
     "How to make a pot of tea? Step 1: Fill the kettle, and bring the water to a boil. Step 2: "
     "Warm the pot.\nAfter the storm closed the harbour on Monday, officials said that 40 boats "
     "were damaged, so Maria decided to sell hers and move to the city."
@@ -24,7 +24,7 @@ SAMPLE = (
 
 
 def can_pack(precision: str) -> bool:
-    """Whether torch's operators for it work. They are private, so any release may change them."""
+    """Try torch's operators for this precision. They are private, so a release may change them."""
     inputs = torch.linspace(-1, 1, 4 * LEAST_OUTPUTS).view(4, LEAST_OUTPUTS)
     try:
         identity = _pack(torch.eye(LEAST_OUTPUTS), None, inputs, precision)
@@ -34,21 +34,23 @@ def can_pack(precision: str) -> bool:
 
 
 def _pack(
-    weight: torch.Tensor, bias: torch.Tensor | None, sample: torch.Tensor, precision: str
+    weight: torch.Tensor, bias: torch.Tensor | None, calibration: torch.Tensor, precision: str
 ) -> nn.Module:
     if precision == "int8":
-        return Int8Linear(weight, bias, sample)
+        return Int8Linear(weight, bias, calibration)
     return FloatLinear(weight, bias, torch.bfloat16 if precision == "bf16" else torch.float32)
 
 
 @torch.no_grad()
 def pack_layers(model: Any, tokenizer: Any, precision: str) -> None:
-    """Replace the linear layers of an fp32 model, each as the sample text passes through it."""
+    """Replace each linear layer of an fp32 model as the calibration text passes through it."""
 
-    def replace(path: str, layer: Any, given: tuple[torch.Tensor], _: torch.Tensor) -> None:
+    def replace(path: str, layer: Any, inputs: tuple[torch.Tensor], _: torch.Tensor) -> None:
         weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
         if len(weight) >= LEAST_OUTPUTS:
-            model.set_submodule(path, _pack(weight, layer.bias, given[0].flatten(0, -2), precision))
+            model.set_submodule(
+                path, _pack(weight, layer.bias, inputs[0].flatten(0, -2), precision)
+            )
 
     hooks = [
         layer.register_forward_hook(partial(replace, path))
@@ -56,8 +58,11 @@ def pack_layers(model: Any, tokenizer: Any, precision: str) -> None:
         if isinstance(layer, nn.Linear | Conv1D)
     ]
     positions = getattr(model.config, "max_position_embeddings", None)
-    tokens = torch.tensor([tokenizer.encode(SAMPLE)[:positions]])
-    model(tokens, **{"decoder_input_ids": tokens} if model.config.is_encoder_decoder else {})
+    tokens = torch.tensor([tokenizer.encode(CALIBRATION_TEXT)[:positions]])
+    if model.config.is_encoder_decoder:
+        model(tokens, decoder_input_ids=tokens)
+    else:
+        model(tokens)
     for hook in hooks:
         hook.remove()
     for path, module in list(model.named_modules()):
@@ -74,13 +79,16 @@ class SigmoidGelu(nn.Module):
 
 
 class FloatLinear(nn.Module):
+    """A linear layer whose product is in fp32 or bf16."""
+
     weight = None  # T5 looks for one
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        self.dtype, self.offset = dtype, None if bias is None else bias.to(dtype, copy=True)
+        self.dtype = dtype
+        self.offset = None if bias is None else bias.to(dtype, copy=True)
         self.packed = torch.ops.mkldnn._reorder_linear_weight(
-            weight.to(dtype).contiguous(), USUAL_ROWS
+            weight.to(dtype).contiguous(), EXPECTED_ROWS
         )
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
@@ -90,7 +98,9 @@ class FloatLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Each row of weights and each row of inputs has its own scale, so rows do not interact.
+    """A linear layer whose product is in int8.
+
+    Each row of weights and each row of inputs has its own scale, so rows do not interact.
 
     A few input channels are hundreds of times the rest, and would leave them no levels. So, as in
     SmoothQuant, part of each channel's size moves into the weights, and its usual value into the
@@ -100,28 +110,29 @@ class Int8Linear(nn.Module):
     weight = None
 
     def __init__(
-        self, weight: torch.Tensor, bias: torch.Tensor | None, sample: torch.Tensor
+        self, weight: torch.Tensor, bias: torch.Tensor | None, calibration: torch.Tensor
     ) -> None:
         super().__init__()
-        centre = sample.median(0).values
-        sizes = (sample - centre).abs()
-        peaks = (sizes / _largest(sizes)).amax(0)
+        centre = calibration.median(0).values
+        sizes = (calibration - centre).abs()
+        peaks = (sizes / _row_maxima(sizes)).amax(0)
         peaks = peaks.clamp(min=peaks.mean() + 1e-6)
         self.gain = ((weight.norm(dim=0) + 1e-6) / peaks).sqrt()
         self.shift = -centre * self.gain
         self.offset = weight @ centre + (0 if bias is None else bias)
         smoothed = weight / self.gain
-        steps = _largest(smoothed.abs()) / 127
+        steps = _row_maxima(smoothed.abs()) / 127
         whole = smoothed.div_(steps).round_().to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
         self.steps, self.zeros = steps[:, 0], torch.zeros(len(weight), dtype=torch.long)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         smoothed = torch.addcmul(self.shift, inputs, self.gain)
-        step = _largest(smoothed.abs()).mul_(1 / 127)
+        step = _row_maxima(smoothed.abs()).mul_(1 / 127)
         # The fast kernel takes unsigned bytes, but torch converts to signed ones five times faster.
         signed = smoothed.div_(step).round_().to(torch.int8)
-        whole = signed.view(torch.uint8).bitwise_xor_(SIGN)
+        whole = signed.view(torch.uint8).bitwise_xor_(SIGN_BIT)
+        # The inputs and the weights, each with scale and zero; no bias; plain fp32 results.
         products = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, 128, self.packed, self.steps, self.zeros, None,
             1.0, 0, torch.float32, "none", [], "",
@@ -129,5 +140,5 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.offset, products, step, out=products)
 
 
-def _largest(sizes: torch.Tensor) -> torch.Tensor:
+def _row_maxima(sizes: torch.Tensor) -> torch.Tensor:
     return sizes.amax(-1, keepdim=True).clamp_(min=1e-12)

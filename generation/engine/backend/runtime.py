@@ -41,7 +41,7 @@ def free_memory() -> None:
 
 
 def precision() -> str:
-    """The lowest among the models in memory. A worker holds those of one system."""
+    """Give the lowest precision among the models in memory. A worker holds those of one system."""
     gc.collect()
     return max(_precisions.values(), key=FINEST_FIRST.index, default="fp32")
 
@@ -50,8 +50,8 @@ def precision_of(model: Any) -> str:
     return _precisions[model]
 
 
-def choose_precision(int8: bool = False) -> str:
-    """What the user asked for, or else a precision that leaves the model's weights as they are.
+def choose_precision(*, int8: bool = False) -> str:
+    """Choose what the user asked for, or else a precision that leaves the weights as they are.
 
     A lower one changes the texts, so raters would judge another system than the one that was named.
     """
@@ -63,7 +63,7 @@ def choose_precision(int8: bool = False) -> str:
 
 
 def trains_in_bf16() -> bool:
-    """Mixed precision: the weights stay fp32."""
+    """Tell whether training uses mixed precision, in which the weights stay fp32."""
     return _asked_precision() != "fp32" and _has_bf16()
 
 
@@ -101,13 +101,13 @@ def load_tokenizer(name: str | Path) -> Any:
     return _fetch(transformers.AutoTokenizer, name)
 
 
-def load_model(kind: Any, name: str | Path, **config: Any) -> Any:
-    """A model to train, in fp32. Layers that the checkpoint lacks start at random."""
-    return _load(kind, name, torch.float32, **config)[0]
+def load_model(auto_class: Any, name: str | Path, **config: Any) -> Any:
+    """Load a model to train, in fp32. Layers that the checkpoint lacks start at random."""
+    return _load(auto_class, name, torch.float32, **config)[0]
 
 
 def load_for_inference(
-    kind: Any,
+    auto_class: Any,
     name: str | Path,
     *,
     exact: bool = False,
@@ -115,18 +115,20 @@ def load_for_inference(
     adapt: Callable[[Any], None] = lambda model: None,
     **config: Any,
 ) -> tuple[Any, Any]:
-    """A model at `choose_precision(int8)`, or if `exact` in fp32, and its tokenizer.
+    """Load a model and its tokenizer, at `choose_precision(int8)` or, if `exact`, in fp32.
 
-    Only packed layers have int8, so a model that cannot be packed runs in fp32 instead.
+    `adapt` may change the model before its layers are packed. Only packed layers have int8, so a
+    model that cannot be packed runs in fp32 instead.
     """
-    chosen, tokenizer = "fp32" if exact else choose_precision(int8), load_tokenizer(name)
+    chosen = "fp32" if exact else choose_precision(int8=int8)
+    tokenizer = load_tokenizer(name)
     packed = _on_cpu_with("avx2") and is_listed(load_config(name)) and can_pack(chosen)
     dtype: torch.dtype | str = torch.float32
     if chosen == AS_STORED:
         dtype = AS_STORED
     elif chosen == "bf16" and not packed:
         dtype = torch.bfloat16
-    model, missing = _load(kind, name, dtype, **config)
+    model, missing = _load(auto_class, name, dtype, **config)
     # No vector of ours comes from a bare encoder's pooler, which many checkpoints leave out.
     if needed := sorted(key for key in missing if not key.startswith("pooler.")):
         raise UserError(
@@ -141,11 +143,11 @@ def load_for_inference(
 
 
 def _load(
-    kind: Any, name: str | Path, dtype: torch.dtype | str, **config: Any
+    auto_class: Any, name: str | Path, dtype: torch.dtype | str, **config: Any
 ) -> tuple[Any, set[str]]:
-    """The model on the device, and the names of the weights that its checkpoint lacks."""
+    """Give the model on the device, and the names of the weights that its checkpoint lacks."""
     model, report = _fetch(
-        kind, name, dtype=dtype, use_safetensors=True, output_loading_info=True, **config
+        auto_class, name, dtype=dtype, use_safetensors=True, output_loading_info=True, **config
     )
     for path, module in list(model.named_modules()):
         if isinstance(module, NewGELUActivation):  # one kernel in place of eight
@@ -154,16 +156,18 @@ def _load(
 
 
 def end_tokens(model: Any, tokenizer: Any) -> set[int]:
-    """Every token that ends a text. A chat model often ends its turn with one of its own."""
+    """Give every token that ends a text. A chat model often has its own to end a turn."""
     listed = model.generation_config.eos_token_id
-    tokens = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
+    if not isinstance(listed, list):
+        listed = [listed]
+    tokens = [tokenizer.eos_token_id, *listed]
     # A configuration can keep its architecture's default, which a smaller vocabulary lacks.
     return {token for token in tokens if token is not None and 0 <= token < len(tokenizer)}
 
 
-def _fetch(kind: Any, name: str | Path, **options: Any) -> Any:
+def _fetch(auto_class: Any, name: str | Path, **options: Any) -> Any:
     try:
-        return kind.from_pretrained(name, trust_remote_code=False, **options)
+        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise UserError(

@@ -52,7 +52,9 @@ def require_causal(name: str | Path) -> None:
 
 
 class Causal:
-    def __init__(self, name: str | Path, int8: bool = False) -> None:
+    """A loaded causal model. `new_rows` makes what runs it, by the fast path if it fits one."""
+
+    def __init__(self, name: str | Path, *, int8: bool = False) -> None:
         require_causal(name)
         self.model, self.tokenizer = load_for_inference(
             AutoModelForCausalLM, name, int8=int8, adapt=_fit_to_tree
@@ -64,8 +66,8 @@ class Causal:
         else:
             self.new_rows = partial(PlainRows, self.model, cache_works(self.model))
 
-    def encode(self, text: str, chat: bool = False) -> list[int]:
-        """A prompt's tokens. With `chat`, a model that was trained to chat gets a user's turn."""
+    def encode(self, text: str, *, chat: bool = False) -> list[int]:
+        """Give a prompt's tokens. With `chat`, a model that can chat gets it as a user's turn."""
         if not (chat and self.tokenizer.chat_template):
             return list(self.tokenizer.encode(text))
         # The template writes every special token that the model expects, so none is added to it.
@@ -75,16 +77,21 @@ class Causal:
         )
 
     def first_token(self, text: str) -> int:
-        """The token with which `text` starts when it starts a line."""
+        """Give the token with which `text` starts when it starts a line."""
         before, after = self.tokenizer(["\n", f"\n{text}"], add_special_tokens=False)["input_ids"]
         return int(after[len(before)])
 
 
 class CausalDecoder:
-    """`room` is how many tokens may be written after a prompt. For `chat`, see `Causal.encode`."""
+    """Continues prompts with a causal model.
 
-    def __init__(self, causal: Causal, room: int, chat: bool = False) -> None:
-        self.causal, self.chat, self.rows = causal, chat, causal.new_rows()
+    `room` is how many tokens may be written after a prompt. For `chat`, see `Causal.encode`.
+    """
+
+    def __init__(self, causal: Causal, room: int, *, chat: bool = False) -> None:
+        self.causal = causal
+        self.chat = chat
+        self.rows = causal.new_rows()
         self.tokenizer = causal.tokenizer
         self.end_tokens = end_tokens(causal.model, self.tokenizer)
         config = causal.model.config.get_text_config()
@@ -110,8 +117,8 @@ class CausalDecoder:
         return self.rows.extend(rows, tokens).log_softmax(-1)
 
     def _encode(self, prompt: str) -> list[int]:
-        """A long prompt loses its start, but not the BOS token, which some models depend on."""
-        tokens = self.causal.encode(prompt, self.chat)
+        """Cut a long prompt at its start, but keep the BOS token, which some models need."""
+        tokens = self.causal.encode(prompt, chat=self.chat)
         excess = max(len(tokens) - self._prompt_tokens, 0)
         kept = 1 if tokens[0] == self.tokenizer.bos_token_id else 0
         return tokens[:kept] + tokens[kept + excess :]

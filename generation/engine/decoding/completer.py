@@ -1,4 +1,4 @@
-"""A causal model as DiP's `Writer` or `Infiller`: many rows continue one prompt."""
+"""A causal model that continues one prompt in many rows, each from a start of its own."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,11 +11,13 @@ from generation.engine.completion import Completion
 from generation.engine.decoding.causal import Causal, CausalDecoder
 from generation.engine.decoding.search import search
 
-# Leaves room for a control code and a clause among GPT-2's 1,024 positions.
+# Leaves room for a start and its completion among GPT-2's 1,024 positions.
 MAX_PROMPT = 512
 
 
 class Completer:
+    """Runs a model that `CausalLearner` saved."""
+
     def __init__(self, folder: str | Path) -> None:
         config = load_config(folder)
         causal = Causal(folder, int8=getattr(config, "run_in_int8", False))
@@ -25,10 +27,12 @@ class Completer:
         self.end: int = self.tokenizer.eos_token_id
 
     def piece(self, token: int) -> str:
+        """Give one token's text."""
         return self._decode([token])
 
     @torch.inference_mode()
     def next_logits(self, prompt: str, starts: Sequence[str]) -> NDArray:
+        """Give the logits of the token that follows each start."""
         return self._begin(prompt, starts).cpu().numpy()
 
     @torch.inference_mode()
@@ -37,16 +41,24 @@ class Completer:
         prompt: str,
         starts: Sequence[str],
         max_tokens: int,
+        *,
         choose: Callable[[NDArray], int] | None = None,
         until: str | None = None,
         scored: bool = False,
     ) -> list[Completion]:
-        """Continue each start, dropping a row from the batch as soon as it is done."""
+        """Continue each start, dropping a row from the batch as soon as it is done.
+
+        `choose` picks a token from its logits, or else the likeliest is taken. A row also stops at
+        the last token of `until`. With `scored`, the completions have their log-probabilities.
+        """
         if not starts:
             return []
-        stops = {*self.decoder.end_tokens, *(self._encode([until])[0][-1:] if until else [])}
+        stops = set(self.decoder.end_tokens)
+        if until:
+            stops.add(self._encode([until])[0][-1])
         written: list[list[int]] = [[] for _ in starts]
-        totals, rows = torch.zeros(len(starts)), list(range(len(starts)))
+        totals = torch.zeros(len(starts))
+        rows = list(range(len(starts)))  # the starts that are still being continued
         logits = self._begin(prompt, starts).cpu()
         for length in range(1, max_tokens + 1):
             # numpy's argmax is several times faster than torch's.
@@ -64,14 +76,17 @@ class Completer:
 
     @torch.inference_mode()
     def beams(self, prompt: str, count: int, max_tokens: int) -> list[Completion]:
-        """The first `count` hypotheses to end in a beam search, best first by log P over length."""
+        """Give the first `count` beams to end, the best first by log P over length."""
         first = self._begin(prompt, [""]).log_softmax(-1)
-        (found,) = search(self.decoder, first, width=count, max_tokens=max_tokens, patient=False)
-        return [self._completion(list(hypothesis.tokens)) for hypothesis in found]
+        [hypotheses] = search(
+            self.decoder, first, width=count, max_tokens=max_tokens, patient=False
+        )
+        return [self._completion(list(hypothesis.tokens)) for hypothesis in hypotheses]
 
     def _begin(self, prompt: str, starts: Sequence[str]) -> torch.Tensor:
-        given, *ends = self._encode([prompt, *starts])
-        return self.rows.fan_out([[self.end, *given[-MAX_PROMPT:], *end] for end in ends])
+        prompt_tokens, *start_tokens = self._encode([prompt, *starts])
+        shared = [self.end, *prompt_tokens[-MAX_PROMPT:]]
+        return self.rows.fan_out([shared + tokens for tokens in start_tokens])
 
     def _completion(self, tokens: list[int], log_probability: float = 0.0) -> Completion:
         ended = tokens[-1] in self.decoder.end_tokens

@@ -14,7 +14,8 @@ from generation.engine.backend.runtime import precision_of
 
 GROUP_ROWS = 16  # the most prompts in one pass, which bounds its memory
 # How far rounding may move the logits, as a share of their spread.
-FP32_ROUNDING, LOWER_ROUNDING = 0.001, 0.1
+FP32_ROUNDING = 0.001
+LOWER_ROUNDING = 0.1  # in any lower precision
 
 
 @dataclass
@@ -28,12 +29,15 @@ class _Group:
 
 
 class PlainRows:
-    """Has the methods of `Tree`. Rows of a model with an encoder all begin with `opening`."""
+    """Runs rows as `Tree` does, for any model. Its methods give each row's next logits.
+
+    The rows of a model with an encoder all begin with `opening`.
+    """
 
     def __init__(self, model: Any, cached: bool, opening: Sequence[int] = ()) -> None:
         self.model, self.cached, self.opening = model, cached, list(opening)
         self._longest_cached = longest_cached(model.config.get_text_config(decoder=True))
-        self._accepted = inspect.signature(model.forward).parameters
+        self._forward_parameters = inspect.signature(model.forward).parameters
         self._groups: list[_Group] = []
 
     @torch.inference_mode()
@@ -79,7 +83,7 @@ class PlainRows:
         return logits[places.argsort()]
 
     def _predict(self, group: _Group) -> torch.Tensor:
-        """Without a cache that can be used, the whole of each row goes through the model."""
+        """Give the group's next logits. Without a usable cache, each row is run whole."""
         if group.tokens.shape[1] > self._longest_cached:
             group.cache = None
         new = group.tokens if group.cache is None else group.tokens[:, -1:]
@@ -88,9 +92,9 @@ class PlainRows:
             inputs = {"input_ids": new}
         else:
             inputs = {"decoder_input_ids": new, "encoder_outputs": group.source}
-        if "cache" in self._accepted:
+        if "cache" in self._forward_parameters:
             inputs |= {"cache": group.cache, "use_cache": self.cached}
-        if "logits_to_keep" in self._accepted:
+        if "logits_to_keep" in self._forward_parameters:
             inputs["logits_to_keep"] = 1
         output = self.model(**inputs)
         cache = getattr(output, "cache", None)
@@ -102,7 +106,7 @@ class PlainRows:
 
 
 def cache_works(model: Any, opening: Sequence[int] = ()) -> bool:
-    """Whether rows that branch predict the same with the model's cache as without it.
+    """Try whether rows that branch predict the same with the model's cache as without it.
 
     A few models keep state that their cache does not reorder, or expect more inputs beside it.
     """
@@ -118,4 +122,5 @@ def cache_works(model: Any, opening: Sequence[int] = ()) -> bool:
         error = (predict(cached=True) - expected).std() / expected.std()
     except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
         return False
-    return bool(error < (FP32_ROUNDING if precision_of(model) == "fp32" else LOWER_ROUNDING))
+    tolerance = FP32_ROUNDING if precision_of(model) == "fp32" else LOWER_ROUNDING
+    return bool(error < tolerance)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import torch
 
-BLOCK = 128
+BLOCK = 128  # tokens in one of `_top`'s blocks
 
 
 class Decoder(Protocol):
@@ -25,8 +25,8 @@ class Decoder(Protocol):
 class Hypothesis(NamedTuple):
     total: float  # log-probability
     tokens: tuple[int, ...]
-    prompt: int
-    row: int
+    prompt: int  # which prompt it continues
+    row: int  # the decoder's row that has all its tokens but the last
 
     @property
     def mean(self) -> float:
@@ -44,10 +44,11 @@ def search(
     patient: bool = True,
     done: Callable[[str], bool] | None = None,
 ) -> list[list[Hypothesis]]:
-    """Each prompt's best hypotheses by mean log-probability, the likeliest first.
+    """Find each prompt's best hypotheses by mean log-probability, the likeliest first.
 
     `first` is what `decoder.start` gave. `varied` completes the likeliest first tokens greedily.
-    A search that is not `patient` stops once `width` hypotheses have ended.
+    A search that is not `patient` stops once `width` hypotheses have ended. `done` can end a
+    hypothesis by its text.
     Unlike transformers' `generate`, this drops a row as soon as it ends.
     """
     finished: list[list[Hypothesis]] = [[] for _ in first]
@@ -55,7 +56,12 @@ def search(
     log_probabilities = first.clone()
     log_probabilities[:, list(decoder.end_tokens)] = -torch.inf
     for length in range(1, max_tokens + 1):
-        branches = (width if length == 1 else 1) if varied else 2 * width
+        if not varied:
+            branches = 2 * width  # so that `width` can go on, even if as many end
+        elif length == 1:
+            branches = width
+        else:
+            branches = 1
         groups = _branch(live, log_probabilities, branches)
         live = []
         for prompt, group in groups.items():
@@ -75,14 +81,15 @@ def search(
                 live += going
         if not live:
             break
-        log_probabilities = decoder.extend([h.row for h in live], [h.tokens[-1] for h in live])
-    return [sorted(own, key=lambda hypothesis: -hypothesis.mean)[:width] for own in finished]
+        rows = [hypothesis.row for hypothesis in live]
+        log_probabilities = decoder.extend(rows, [hypothesis.tokens[-1] for hypothesis in live])
+    return [sorted(group, key=lambda hypothesis: -hypothesis.mean)[:width] for group in finished]
 
 
 def _branch(
     live: list[Hypothesis], log_probabilities: torch.Tensor, branches: int
 ) -> dict[int, list[Hypothesis]]:
-    """Each prompt's longer hypotheses, best first."""
+    """Lengthen each hypothesis by its likeliest tokens, and sort the results for each prompt."""
     values, tokens = (part.tolist() for part in _top(log_probabilities, branches))
     groups: dict[int, list[Hypothesis]] = defaultdict(list)
     for row, parent in enumerate(live):
@@ -94,7 +101,7 @@ def _branch(
 
 
 def _top(scores: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each row's `topk`, which is slow on a CPU, among the blocks with the highest peaks only."""
+    """Give each row's `topk`. That is slow on a CPU, so search only the highest blocks."""
     size = scores.shape[1]
     whole = size // BLOCK * BLOCK
     peaks = scores[:, :whole].unflatten(1, (size // BLOCK, BLOCK)).amax(-1)

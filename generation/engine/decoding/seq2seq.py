@@ -26,9 +26,9 @@ def is_seq2seq(name: str | Path) -> bool:
 
 
 class Wording:
-    """Texts as tokens. With `masked`, T5 fills a mask at the end, as in its pre-training."""
+    """Turns texts into tokens. With `masked`, T5 fills a mask at the end, as in pre-training."""
 
-    def __init__(self, name: str | Path, source_tokens: int, masked: bool = True) -> None:
+    def __init__(self, name: str | Path, source_tokens: int, *, masked: bool = True) -> None:
         config = load_config(name)
         if not config.is_encoder_decoder:
             raise UserError(f"{name} is not a T5 or BART model. A causal model can be prompted.")
@@ -44,7 +44,7 @@ class Wording:
             self.opening.append(self.tokenizer.bos_token_id)
 
     def source(self, text: str) -> list[int]:
-        """A long source loses its middle: the title is at its start, the question at its end."""
+        """Encode a source. A long one loses its middle, as its start and end matter most."""
         tokens: list[int] = self.tokenizer.encode(f"{text} {self.mask}".strip())
         excess, head = len(tokens) - self.source_tokens, self.source_tokens // 4
         return tokens[:head] + tokens[head + max(excess, 0) :]
@@ -55,12 +55,15 @@ class Wording:
 
 
 class Seq2SeqDecoder:
-    """`masked` is for a model that was fine-tuned on `Wording`. Any other starts in its own way."""
+    """Writes a target for each source.
+
+    `masked` is for a model that was fine-tuned on `Wording`. Any other starts in its own way.
+    """
 
     def __init__(
-        self, name: str | Path, source_tokens: int, masked: bool = True, int8: bool = False
+        self, name: str | Path, source_tokens: int, *, masked: bool = True, int8: bool = False
     ) -> None:
-        self.wording = Wording(name, source_tokens, masked)
+        self.wording = Wording(name, source_tokens, masked=masked)
         is_fast = fits_shared_source(load_config(name))
         attention: dict[str, Any] = {"attn_implementation": "by_source"} if is_fast else {}
         self.model, _ = load_for_inference(AutoModelForSeq2SeqLM, name, int8=int8, **attention)
@@ -86,7 +89,7 @@ class Seq2SeqDecoder:
 
 
 def _first_token(config: Any) -> int:
-    """The token with which transformers starts the decoder."""
+    """Give the token with which transformers starts the decoder."""
     start = getattr(config, "decoder_start_token_id", None)
     return int(config.bos_token_id if start is None else start)
 

@@ -26,20 +26,20 @@ def _attend(
     value: Any,
     mask: Any,
     seats: _Seats | None = None,
-    **given: Any,
+    **options: Any,
 ) -> tuple[torch.Tensor, None]:
-    """The rows of one source attend to it together, so that its states are never copied."""
+    """Let the rows of one source attend to it together, so that its states are never copied."""
     if seats is None or (module.is_causal and not query.is_cpu):
-        return AttentionInterface()["sdpa"](module, query, key, value, mask, **given)
+        return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)
     if module.is_causal:  # one query a row: a CPU does sums faster than so many tiny products
-        bias = given.get("position_bias")
-        scores = (query * given["scaling"] * key).sum(-1) + (0 if bias is None else bias[:, :, 0])
+        bias = options.get("position_bias")
+        scores = (query * options["scaling"] * key).sum(-1) + (0 if bias is None else bias[:, :, 0])
         return (scores.softmax(-1)[..., None] * value).sum(2)[:, None], None
     grid = query.new_zeros(len(key) * seats.width, query.shape[1], query.shape[3])
     grid[seats.places] = query[:, :, 0]
     queries = grid.unflatten(0, (len(key), seats.width)).transpose(1, 2)
     attended = torch.nn.functional.scaled_dot_product_attention(
-        queries, key, value, mask, scale=given["scaling"]
+        queries, key, value, mask, scale=options["scaling"]
     )
     return attended.transpose(1, 2).flatten(0, 1)[seats.places, None], None
 
@@ -48,7 +48,7 @@ AttentionInterface.register("by_source", _attend)
 
 
 class SharedSource:
-    """The model's attention must be "by_source". Its methods give each row's next logits."""
+    """Runs a model whose attention is "by_source". Its methods give each row's next logits."""
 
     def __init__(self, model: Any, opening: list[int]) -> None:
         self.model, self.opening = model, opening
@@ -70,17 +70,22 @@ class SharedSource:
         if rows != list(range(len(self._sources))):
             self._cache.self_attention_cache.reorder_cache(torch.tensor(rows, device=device()))
         sources = [self._sources[row] for row in rows]
-        if len(live := sorted(set(sources))) < len(self._mask):
+        live = sorted(set(sources))
+        if len(live) < len(self._mask):
             kept = torch.tensor(live, device=device())
             self._cache.cross_attention_cache.reorder_cache(kept)
             self._states, self._mask = self._states[kept], self._mask[kept]
         self._sources = [live.index(source) for source in sources]
-        width, taken, places = max(Counter(sources).values()), Counter[int](), []
+        return self._decode([[token] for token in tokens], self._seat_rows())
+
+    def _seat_rows(self) -> _Seats:
+        width = max(Counter(self._sources).values())
+        taken = Counter[int]()
+        places = []
         for source in self._sources:
             places.append(source * width + taken[source])
             taken[source] += 1
-        seats = _Seats(torch.tensor(places, device=device()), width)
-        return self._decode([[token] for token in tokens], seats)
+        return _Seats(torch.tensor(places, device=device()), width)
 
     def _encode(self, batch: Batch) -> torch.Tensor:
         mask = batch["attention_mask"].bool()[:, None, None]

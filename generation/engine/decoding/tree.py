@@ -15,10 +15,12 @@ import torch
 from transformers import AttentionInterface
 
 LANE_ROWS = 16  # a row pays for the masked tokens of its lane, so many rows take several lanes
-SPARE_SLOTS = 128
+SPARE_SLOTS = 128  # added when a lane grows, so that it seldom has to
 
 
 class _Lane:
+    """The stored keys and values of some rows. Each token has a slot, and `size` are in use."""
+
     def __init__(self, prompt: list[int], states: torch.Tensor, size: int) -> None:
         self.prompt = prompt
         self.states = states  # layer, key or value, head, slot, channel
@@ -28,7 +30,9 @@ class _Lane:
         return _Lane(self.prompt, self.states[..., : self.size, :].clone(), self.size)
 
     def reserve(self, count: int) -> None:
-        old, self.size = self.states[..., : self.size, :], self.size + count
+        """Take `count` more slots into use."""
+        old = self.states[..., : self.size, :]
+        self.size += count
         if self.size > self.states.shape[-2]:
             self.states = old.new_empty(*old.shape[:3], self.size + SPARE_SLOTS, old.shape[-1])
             self.states[..., : old.shape[-2], :] = old
@@ -48,9 +52,18 @@ class _Block(NamedTuple):
 
 
 def _attend(
-    module: Any, query: Any, key: Any, value: Any, mask: Any, *, blocks: list[_Block], **given: Any
+    module: Any,
+    query: Any,
+    key: Any,
+    value: Any,
+    mask: Any,
+    *,
+    blocks: list[_Block],
+    **options: Any,
 ) -> tuple[torch.Tensor, None]:
-    new, parts = torch.cat([key, value]), []
+    """Store the new tokens' states in their lanes, and let them attend within those."""
+    new = torch.cat([key, value])
+    parts = []
     for block in blocks:
         states = block.states[module.layer_idx]
         states[:, :, -len(block.mask) :] = new[:, :, block.tokens]
@@ -59,7 +72,7 @@ def _attend(
             states[:1],
             states[1:],
             block.mask,
-            scale=given.get("scaling"),
+            scale=options.get("scaling"),
             enable_gqa=True,
         )
         parts.append(attended.transpose(1, 2))
@@ -70,7 +83,7 @@ AttentionInterface.register("tree", _attend)
 
 
 class Tree:
-    """The model's attention must be "tree". Its methods give each row's next logits."""
+    """Runs a model whose attention is "tree". Its methods give each row's next logits."""
 
     def __init__(self, model: Any) -> None:
         self.model, self.head = model.base_model, model.get_output_embeddings()
@@ -84,16 +97,19 @@ class Tree:
 
     @torch.inference_mode()
     def start(self, prompts: Sequence[list[int]]) -> torch.Tensor:
-        """A row for each prompt, reusing what it shares with a prompt of the last start."""
+        """Start a row for each prompt, reusing what it shares with a prompt of the last start."""
         return self.head(self._start(prompts))
 
     def _start(self, prompts: Sequence[list[int]]) -> torch.Tensor:
-        earlier, self._lanes, known = self._lanes or [self._empty], [], []
+        earlier = self._lanes or [self._empty]
+        self._lanes = []
+        known = []  # for each prompt, how many of its tokens an earlier lane holds
         for prompt in prompts:
             # The last token is always run, as its prediction was not kept.
             shared = [_common_length(lane.prompt, prompt[:-1]) for lane in earlier]
             lane = earlier[shared.index(max(shared))]
-            self._lanes.append(lane.copy() if lane in (*self._lanes, self._empty) else lane)
+            is_taken = lane is self._empty or lane in self._lanes
+            self._lanes.append(lane.copy() if is_taken else lane)
             known.append(max(shared))
         for lane, prompt, size in zip(self._lanes, prompts, known, strict=True):
             lane.prompt, lane.size = prompt, size
@@ -102,11 +118,11 @@ class Tree:
 
     @torch.inference_mode()
     def fan_out(self, prompts: Sequence[list[int]]) -> torch.Tensor:
-        """Like `start`, for many prompts that differ only at the end. Their order must stay."""
+        """Start many prompts that differ only at the end. Their order must stay."""
         shared = _common_length(*(prompt[:-1] for prompt in prompts))
         self._lanes = []  # so that not even rounding depends on an earlier input
         self._start([prompts[0][:shared]])
-        ((lane, slots),) = self._rows
+        [(lane, slots)] = self._rows
         lanes = [lane.copy() for _ in range(0, len(prompts), LANE_ROWS)]
         rows = [_Row(lanes[place // LANE_ROWS], slots) for place in range(len(prompts))]
         return self.head(self._run(rows, [prompt[shared:] for prompt in prompts]))
@@ -119,35 +135,48 @@ class Tree:
 
     def _run(self, parents: list[_Row], tokens: Sequence[list[int]]) -> torch.Tensor:
         """Give each parent its new tokens, and return the hidden state of the last of them."""
-        self._rows, blocks, end = [], [], 0
-        for lane, run in groupby(zip(parents, tokens, strict=True), lambda pair: pair[0].lane):
-            members, first = list(run), lane.size
-            lane.reserve(sum(len(new) for _, new in members))
-            hidden, slot = np.full((lane.size - first, lane.size), -np.inf, np.float32), first
-            for parent, new in members:
-                own = range(slot, slot := slot + len(new))
-                hidden[own[0] - first : slot - first, parent.slots] = 0
-                for last in own:
-                    hidden[last - first, own[0] : last + 1] = 0
-                self._rows.append(_Row(lane, [*parent.slots, *own]))
+        self._rows = []
+        blocks = []
+        end = 0
+        for lane, members in groupby(zip(parents, tokens, strict=True), lambda pair: pair[0].lane):
+            mask = self._add_to_lane(lane, list(members))
             states = lane.states[..., : lane.size, :]
-            mask = torch.from_numpy(hidden).to(states)
-            blocks.append(_Block(slice(end, end := end + len(mask)), states, mask))
+            start, end = end, end + len(mask)
+            blocks.append(_Block(slice(start, end), states, torch.from_numpy(mask).to(states)))
         positions = [
             len(parent.slots) + place
             for parent, new in zip(parents, tokens, strict=True)
             for place in range(len(new))
         ]
+        sequence = [token for new in tokens for token in new]
         output = self.model(
-            input_ids=torch.tensor([[t for new in tokens for t in new]], device=self.model.device),
+            input_ids=torch.tensor([sequence], device=self.model.device),
             position_ids=torch.tensor([positions], device=self.model.device),
             blocks=blocks,
             use_cache=False,
         )
-        return output.last_hidden_state[0, (np.cumsum(list(map(len, tokens))) - 1).tolist()]
+        last_of_each_row = np.cumsum([len(new) for new in tokens]) - 1
+        return output.last_hidden_state[0, last_of_each_row.tolist()]
+
+    def _add_to_lane(self, lane: _Lane, members: list[tuple[_Row, list[int]]]) -> np.ndarray:
+        """Add a row for each parent and its new tokens, and give the new tokens' attention mask."""
+        first = lane.size
+        lane.reserve(sum(len(new) for _, new in members))
+        mask = np.full((lane.size - first, lane.size), -np.inf, np.float32)
+        end = first
+        for parent, new in members:
+            start, end = end, end + len(new)
+            # A new token sees its parent's tokens, and its own row's new ones up to itself.
+            mask[start - first : end - first, parent.slots] = 0
+            for slot in range(start, end):
+                mask[slot - first, start : slot + 1] = 0
+            self._rows.append(_Row(lane, [*parent.slots, *range(start, end)]))
+        return mask
 
 
 def _common_length(*rows: list[int]) -> int:
-    """How many first tokens all the rows share."""
-    columns = enumerate(zip(*rows, strict=False))
-    return next((n for n, column in columns if len(set(column)) > 1), min(map(len, rows)))
+    """Count the first tokens that all the rows share."""
+    for place, column in enumerate(zip(*rows, strict=False)):
+        if len(set(column)) > 1:
+            return place
+    return min(map(len, rows))

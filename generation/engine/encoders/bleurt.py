@@ -13,13 +13,14 @@ MAX_TOKENS = 128
 
 class Bleurt:
     def __init__(self, checkpoint: str) -> None:
-        kind = AutoModelForSequenceClassification
-        self.model, self.tokenizer = load_for_inference(kind, checkpoint, exact=True)
+        self.model, self.tokenizer = load_for_inference(
+            AutoModelForSequenceClassification, checkpoint, exact=True
+        )
         if self.model.config.num_labels != 1:
             raise UserError(f"{checkpoint} is not a BLEURT checkpoint: it must give one score.")
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """A score for each reference and candidate."""
+        """Score each pair of a reference and a candidate."""
         return run_by_length(
             self.model,
             encode(self.tokenizer, pairs, MAX_TOKENS),

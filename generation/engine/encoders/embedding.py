@@ -18,7 +18,7 @@ class Embedder:
         self.model, self.tokenizer = load_for_inference(AutoModel, model_name, exact=True)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """A unit-length row for each text: the mean of its tokens' last states."""
+        """Give a unit-length row for each text: the mean of its tokens' last states."""
         examples = encode(self.tokenizer, texts, MAX_TOKENS)
         return np.stack(run_by_length(self.model, examples, self._vectors))
 

@@ -19,12 +19,11 @@ class Glove:
 
     @classmethod
     def read(cls, path: Path) -> "Glove":
-        """From the text format: a word and its numbers on each line. It is too big to upload."""
+        """Read the text format, which has a word and its numbers on each line."""
         words, vectors, width = [], [], 0
+        open_file = gzip.open if path.suffix == ".gz" else open
         try:
-            with (gzip.open if path.suffix == ".gz" else open)(
-                path, "rt", encoding="utf-8"
-            ) as file:
+            with open_file(path, "rt", encoding="utf-8") as file:
                 for number, line in enumerate(file, 1):
                     if not line.strip():
                         continue
@@ -49,10 +48,11 @@ class Glove:
         save_file({"vectors": self.vectors}, folder / "glove.safetensors")
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """Unit-length rows, or zeros for a text with no known word."""
+        """Give a unit-length row for each text, or zeros if it has no known word."""
         sums = np.zeros((len(texts), self.vectors.shape[1]), dtype=np.float32)
         for index, text in enumerate(texts):
-            rows = [self.rows[w] for w in re.findall(r"\w+", text.lower()) if w in self.rows]
+            words = re.findall(r"\w+", text.lower())
+            rows = [self.rows[word] for word in words if word in self.rows]
             sums[index] = self.vectors[rows].sum(0)
         return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9)
 

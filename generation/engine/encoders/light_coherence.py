@@ -1,7 +1,8 @@
-"""A coherence controller that trains in a minute: frozen sentence vectors and a small head.
+"""Tells whether a titled list of steps is coherent, by frozen sentence vectors and a small head.
 
 The head gives each step its odds of being the one that does not belong, from its cosines to the
-title and to the other steps. The odds that a process is incoherent are the sum of these.
+title and to the other steps. The odds that a process is incoherent are the sum of these. It trains
+in a minute.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,12 +15,14 @@ from safetensors.torch import load_file, save_file
 from generation.engine.encoders.embedding import Embedder
 from generation.engine.workspace import Progress
 
-Titled = tuple[str, Sequence[str]]  # a title and its steps
-FEATURES, HIDDEN = 24, 16
-UPDATES, LEARNING_RATE = 250, 0.03
+TitledSteps = tuple[str, Sequence[str]]  # a title and its steps
+FEATURES = 24  # the columns that `_features` gives
+HIDDEN = 16
+UPDATES = 250
+LEARNING_RATE = 0.03
 PRIOR = 0.5  # a penalty on the weights that counts for more the fewer processes there are
-EMBEDDING_BLOCK = 512
-REMEMBERED = 4096  # texts
+EMBEDDING_BLOCK = 512  # texts between two reports of progress
+REMEMBERED_TEXTS = 4096
 FILE = "head.safetensors"
 
 
@@ -38,12 +41,15 @@ class LightCoherence:
         return model
 
     def save(self, folder: Path) -> None:
-        statistics = {name: torch.tensor(v).contiguous() for name, v in self.statistics.items()}
+        statistics = {
+            name: torch.tensor(array).contiguous() for name, array in self.statistics.items()
+        }
         save_file({**self.head.state_dict(), **statistics}, folder / FILE)
 
     def learn(
         self,
-        *halves: Sequence[tuple[Titled, float]],
+        halves: Sequence[Sequence[tuple[TitledSteps, float]]],
+        *,
         seed: int,
         progress: Callable[[Progress], None],
     ) -> None:
@@ -59,7 +65,18 @@ class LightCoherence:
         rows, owners = np.concatenate(blocks), _owners(processes)
         self.statistics |= {"centre": rows.mean(0), "spread": rows.std(0) + 1e-3}
         signed = torch.tensor([float(weight) for half in halves for _, weight in half])
-        inputs, labels = self._standard(rows), (signed > 0).float()
+        self._fit_head(self._standardised(rows), owners, signed, seed=seed, progress=progress)
+
+    def _fit_head(
+        self,
+        inputs: torch.Tensor,
+        owners: torch.Tensor,
+        signed: torch.Tensor,
+        *,
+        seed: int,
+        progress: Callable[[Progress], None],
+    ) -> None:
+        labels = (signed > 0).float()
         weight = signed.abs() / signed.abs().mean()
         torch.manual_seed(seed)
         self.head = _head()
@@ -68,29 +85,33 @@ class LightCoherence:
             optimizer.zero_grad()
             logits = self._logits(inputs, owners)
             loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, labels, weight)
-            size = sum(p.square().sum() for p in self.head.parameters() if p.dim() == 2)
+            matrices = [tensor for tensor in self.head.parameters() if tensor.dim() == 2]
+            size = sum(matrix.square().sum() for matrix in matrices)
             (loss + PRIOR * size / labels.sum()).backward()
             optimizer.step()
             if update % 10 == 0:
                 progress(Progress(0.9 + 0.1 * update / UPDATES, "Fitting the head", loss.item()))
 
     @torch.inference_mode()
-    def score(self, processes: Sequence[Titled]) -> list[float]:
+    def score(self, processes: Sequence[TitledSteps]) -> list[float]:
+        """Give the probability that each process is coherent."""
         rows = self._features(processes, self._embed(processes))
-        return self._logits(self._standard(rows), _owners(processes)).sigmoid().tolist()
+        return self._logits(self._standardised(rows), _owners(processes)).sigmoid().tolist()
 
     def _logits(self, inputs: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
         odds = self.head(inputs)[:, 0].clamp(-30, 30).exp()
         return -torch.zeros(int(owners[-1]) + 1).index_add(0, owners, odds).log()
 
-    def _standard(self, rows: np.ndarray) -> torch.Tensor:
+    def _standardised(self, rows: np.ndarray) -> torch.Tensor:
         return torch.tensor((rows - self.statistics["centre"]) / self.statistics["spread"])
 
     def _embed(
-        self, processes: Sequence[Titled], progress: Callable[[float], None] = lambda done: None
+        self,
+        processes: Sequence[TitledSteps],
+        progress: Callable[[float], None] = lambda done: None,
     ) -> dict[str, np.ndarray]:
         texts = {text for title, steps in processes for text in (title, *steps)}
-        if len(self._known) > REMEMBERED:
+        if len(self._known) > REMEMBERED_TEXTS:
             self._known.clear()
         new = sorted(texts - self._known.keys(), key=lambda text: (len(text), text))
         for start in range(0, len(new), EMBEDDING_BLOCK):
@@ -99,21 +120,25 @@ class LightCoherence:
             self._known.update(zip(block, self.embedder.embed(block), strict=True))
         return {text: self._known[text] for text in sorted(texts)}
 
-    def _survey(self, real: Sequence[Titled], vectors: dict[str, np.ndarray]) -> None:
-        """Where titles and steps lie in general, to tell what a cosine is worth."""
+    def _survey(self, real: Sequence[TitledSteps], vectors: dict[str, np.ndarray]) -> None:
+        """Record where titles and steps lie in general, to tell what a cosine is worth."""
         titles = np.stack([vectors[title] for title in sorted({title for title, _ in real})])
-        steps = np.stack([vectors[step] for step in sorted({s for _, own in real for s in own})])
+        distinct_steps = {step for _, steps in real for step in steps}
+        steps = np.stack([vectors[step] for step in sorted(distinct_steps)])
         variances, axes = np.linalg.eigh(np.cov(steps.T, bias=True))
-        found = {
+        statistics = {
             "means": np.stack([titles.mean(0), steps.mean(0)]),
             "covariances": np.stack([np.cov(titles.T, bias=True), np.cov(steps.T, bias=True)]),
             "whitening": axes / np.sqrt(variances + variances.mean() + 1e-6),
         }
-        self.statistics = {name: value.astype(np.float32) for name, value in found.items()}
+        self.statistics = {name: value.astype(np.float32) for name, value in statistics.items()}
 
-    def _features(self, processes: Sequence[Titled], vectors: dict[str, np.ndarray]) -> np.ndarray:
-        """A row for each step of each process."""
-        plain, index = np.stack(list(vectors.values())), {t: n for n, t in enumerate(vectors)}
+    def _features(
+        self, processes: Sequence[TitledSteps], vectors: dict[str, np.ndarray]
+    ) -> np.ndarray:
+        """Give a row for each step of each process."""
+        plain = np.stack(list(vectors.values()))
+        index = {text: row for row, text in enumerate(vectors)}
         means = self.statistics["means"]
         white = (plain - means[1]) @ self.statistics["whitening"]
         white /= np.linalg.norm(white, axis=1, keepdims=True) + 1e-9
@@ -121,14 +146,14 @@ class LightCoherence:
         # The mean and the spread of its cosines to all titles and steps show how general it is.
         variances = ((plain @ self.statistics["covariances"]) * plain).sum(-1).clip(min=0)
         words = np.log1p([len(text.split()) for text in vectors])
-        own = np.column_stack([plain @ means.T, np.sqrt(variances.T), words])
+        generality = np.column_stack([plain @ means.T, np.sqrt(variances.T), words])
         blocks = []
         for title, steps in processes:
             rows, places = [index[step] for step in steps], np.arange(len(steps))
             columns = [
                 *_cosines(plain[index[title]], plain[rows]),
                 *_cosines(white[index[title]], white[rows]),
-                own[rows],
+                generality[rows],
                 places == 0,
                 places == len(steps) - 1,
                 np.full(len(steps), 1 / len(steps)),
@@ -142,24 +167,24 @@ def _head() -> torch.nn.Module:
     return torch.nn.Sequential(*layers)
 
 
-def _owners(processes: Sequence[Titled]) -> torch.Tensor:
-    """For each step, the number of its process."""
+def _owners(processes: Sequence[TitledSteps]) -> torch.Tensor:
+    """Give, for each step, the number of its process."""
     return torch.repeat_interleave(torch.tensor([len(steps) for _, steps in processes]))
 
 
 def _cosines(title: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
-    """For each step: to the title, to the others, to its neighbours, and theirs without it."""
+    """Give eight columns of cosines, with a row for each step."""
     others = max(len(steps) - 1, 1)
     to_title, among = steps @ title, steps @ steps.T
     np.fill_diagonal(among, 0)
     ranked, totals, adjacent = np.sort(among), among.sum(1), np.diagonal(among, 1)
     return [
         to_title,
-        ranked[:, -1],
-        ranked[:, -min(2, len(steps))],
-        totals / others,
-        np.concatenate([to_title[:1], adjacent]),
-        np.concatenate([adjacent, adjacent[-1:] if len(adjacent) else [0]]),
-        (to_title.sum() - to_title) / others,
-        (totals.sum() - 2 * totals) / max(others * (others - 1), 1),
+        ranked[:, -1],  # to the nearest step
+        ranked[:, -min(2, len(steps))],  # to the second nearest
+        totals / others,  # the mean to the other steps
+        np.concatenate([to_title[:1], adjacent]),  # to what comes before
+        np.concatenate([adjacent, adjacent[-1:] if len(adjacent) else [0]]),  # to the next step
+        (to_title.sum() - to_title) / others,  # the other steps' mean to the title
+        (totals.sum() - 2 * totals) / max(others * (others - 1), 1),  # their mean to each other
     ]

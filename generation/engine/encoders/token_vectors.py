@@ -15,14 +15,15 @@ MAX_TOKENS = 512
 
 class TokenEncoder:
     def __init__(self, name: str, layer: int) -> None:
-        if layer > (layers := load_config(name).num_hidden_layers):
+        layers = load_config(name).num_hidden_layers
+        if layer > layers:
             raise UserError(f"{name} has only {layers} layers.")
         self.model, self.tokenizer = load_for_inference(
             AutoModel, name, exact=True, num_hidden_layers=layer
         )
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """For each text, unit-length rows, between those of its two special tokens."""
+        """Give each text a unit-length row for each token, with a special token at each end."""
         spaced = [f" {text}" for text in texts]  # a byte-level tokenizer marks words by the space
         return run_by_length(self.model, encode(self.tokenizer, spaced, MAX_TOKENS), self._vectors)
 

@@ -11,9 +11,13 @@ from generation.systems.dip.markup import tidy_input
 from generation.systems.interface import Corpus, Family, Part, System
 
 
-def _late(module: str, function: str) -> Callable[..., Any]:
-    """The function, imported when it is called: the web process must not import torch."""
-    return lambda *given: getattr(import_module(f"{__name__}.{module}"), function)(*given)
+def _imported_on_call(module: str, function: str) -> Callable[..., Any]:
+    """Import the function only when it is called, since the web process must not import torch."""
+
+    def call(*arguments: Any) -> Any:
+        return getattr(import_module(f"{__name__}.{module}"), function)(*arguments)
+
+    return call
 
 
 def _check_clauses(corpus: Corpus, _: options.WriterOptions) -> None:
@@ -22,28 +26,32 @@ def _check_clauses(corpus: Corpus, _: options.WriterOptions) -> None:
 
 
 SAMPLER = Part(
-    "event-sampler",
-    "Event sampler",
-    options.SamplerOptions,
-    _check_clauses,
-    _late("training", "event_sampler"),
+    name="event-sampler",
+    title="Event sampler",
+    options=options.SamplerOptions,
+    check=_check_clauses,
+    train=_imported_on_call("training", "train_event_sampler"),
 )
 GENERATOR = Part(
-    "candidate-generator",
-    "Candidate generator",
-    options.WriterOptions,
-    _check_clauses,
-    _late("training", "candidate_generator"),
+    name="candidate-generator",
+    title="Candidate generator",
+    options=options.WriterOptions,
+    check=_check_clauses,
+    train=_imported_on_call("training", "train_candidate_generator"),
 )
 RANKER = Part(
-    "re-ranker",
-    "Re-ranker",
-    options.RankerOptions,
-    lambda corpus, _: pair_data(corpus),
-    _late("training", "re_ranker"),
+    name="re-ranker",
+    title="Re-ranker",
+    options=options.RankerOptions,
+    check=lambda corpus, _: pair_data(corpus),
+    train=_imported_on_call("training", "train_re_ranker"),
 )
 INFILLER = Part(
-    "infiller", "Infiller", options.WriterOptions, _check_clauses, _late("training", "infiller")
+    name="infiller",
+    title="Infiller",
+    options=options.WriterOptions,
+    check=_check_clauses,
+    train=_imported_on_call("training", "train_infiller"),
 )
 
 FAMILY = Family(
@@ -57,40 +65,42 @@ FAMILY = Family(
     "in PeKo's JSON lines.",
     systems=(
         System(
-            "dip",
-            "DiP",
-            "Samples triggers, writes a clause for each, re-ranks them and drops near-copies.",
-            (SAMPLER, GENERATOR, RANKER),
-            options.DipSettings,
-            _late("loading", "dip"),
+            name="dip",
+            title="DiP",
+            summary="Samples triggers, writes a clause for each, re-ranks them and drops "
+            "near-copies.",
+            parts=(SAMPLER, GENERATOR, RANKER),
+            settings=options.DipSettings,
+            load=_imported_on_call("loading", "load_dip"),
         ),
         System(
-            "rps",
-            "RPS",
-            "Samples clauses from an infilling model, with a penalty on triggers already used.",
-            (INFILLER,),
-            options.RpsSettings,
-            _late("loading", "rps"),
+            name="rps",
+            title="RPS",
+            summary="Samples clauses from an infilling model, with a penalty on triggers "
+            "already used.",
+            parts=(INFILLER,),
+            settings=options.RpsSettings,
+            load=_imported_on_call("loading", "load_rps"),
         ),
         System(
-            "rps-post",
-            "RPS + post-processor",
-            "RPS, followed by DiP's re-ranker and filter.",
-            (INFILLER, RANKER),
-            options.RpsPostSettings,
-            _late("loading", "rps_post"),
+            name="rps-post",
+            title="RPS + post-processor",
+            summary="RPS, followed by DiP's re-ranker and filter.",
+            parts=(INFILLER, RANKER),
+            settings=options.RpsPostSettings,
+            load=_imported_on_call("loading", "load_rps_post"),
         ),
         System(
-            "beam",
-            "Beam search",
-            "The likeliest clauses of an infilling model.",
-            (INFILLER,),
-            options.BeamSettings,
-            _late("loading", "beam"),
+            name="beam",
+            title="Beam search",
+            summary="The likeliest clauses of an infilling model.",
+            parts=(INFILLER,),
+            settings=options.BeamSettings,
+            load=_imported_on_call("loading", "load_beam"),
         ),
     ),
     read_inputs=read_inputs,
-    measure=_late("measures", "measure"),
+    measure=_imported_on_call("measures", "measure"),
     folder=Path(__file__).parent,
     cpu_recipe="quick",
     wording=tidy_input,

@@ -17,15 +17,18 @@ from generation.systems.inputs import collect_inputs, list_records, unquoted
 from generation.systems.interface import Corpus
 
 MAX_PAIR_WORDS = 1_000
-HELD_OUT = 0.05, 10  # the share of the sentences, and the fewest worth having
+HELD_OUT_SHARE = 0.05  # of the sentences
+LEAST_HELD_OUT = 10  # fewer are not worth having
 
 
-class Example(NamedTuple):
+class ClauseExample(NamedTuple):
     sentence: str
     clause: str
 
 
 def read_inputs(file: File) -> list[Input]:
+    """Read a list or table of sentences, or a file of clauses, which become the references."""
+
     def as_written(text: str) -> str:
         tidy_input(text)  # which refuses a sentence that DiP cannot take
         return text
@@ -42,10 +45,10 @@ def read_inputs(file: File) -> list[Input]:
 
 def clause_data(
     corpus: Corpus, seed: int = 0, *, temporal: bool = False
-) -> tuple[list[Example], list[Example]]:
-    """Training and dev examples: of preconditions, or else of temporal pairs."""
+) -> tuple[list[ClauseExample], list[ClauseExample]]:
+    """Read the training and dev examples of preconditions, or else of temporal pairs."""
 
-    def read(files: Sequence[File]) -> list[Example]:
+    def read(files: Sequence[File]) -> list[ClauseExample]:
         # The two kinds have one format, so only a file's name can tell them apart.
         return [
             example
@@ -60,10 +63,20 @@ def clause_data(
             "No file has preconditions to learn from. Add one with lines of input<TAB>clause "
             "and without “temporal” in its name."
         )
-    return (train, dev) if dev else hold_out(train, lambda each: each.sentence, *HELD_OUT, seed)
+    if dev:
+        return train, dev
+    return hold_out(
+        train,
+        key=lambda example: example.sentence,
+        share=HELD_OUT_SHARE,
+        least=LEAST_HELD_OUT,
+        seed=seed,
+    )
 
 
 def pair_data(corpus: Corpus, seed: int = 0) -> tuple[list[SpanPair], list[SpanPair]]:
+    """Read the re-ranker's training and dev pairs."""
+
     def read(files: Sequence[File]) -> list[SpanPair]:
         return [pair for file in files if is_json(file) for pair in read_pairs(file)]
 
@@ -74,7 +87,13 @@ def pair_data(corpus: Corpus, seed: int = 0) -> tuple[list[SpanPair], list[SpanP
             "JSON lines with sent, source, target and label."
         )
     if not dev:
-        train, dev = hold_out(train, lambda pair: " ".join(pair.words), *HELD_OUT, seed)
+        train, dev = hold_out(
+            train,
+            key=lambda pair: " ".join(pair.words),
+            share=HELD_OUT_SHARE,
+            least=LEAST_HELD_OUT,
+            seed=seed,
+        )
     if len({pair.label for pair in train}) < 2:
         raise UserError("The re-ranker needs event pairs with label 1 and with label 0.")
     return train, dev
@@ -87,9 +106,11 @@ def read_pairs(file: File) -> Iterator[SpanPair]:
                 raise ValueError("“sent” must be text.")
             if values["label"] not in (0, 1):
                 raise ValueError("“label” must be 0 or 1.")
-            if len(words := values["sent"].split()) > MAX_PAIR_WORDS:
+            words = values["sent"].split()
+            if len(words) > MAX_PAIR_WORDS:
                 raise ValueError(f"“sent” has at most {MAX_PAIR_WORDS:,} words.")
-            source, target = (_span(values, name, len(words)) for name in ("source", "target"))
+            source = _span(values, "source", len(words))
+            target = _span(values, "target", len(words))
         except ValueError as error:
             raise file.error(line, str(error)) from None
         yield SpanPair(words, source, target, int(values["label"]))
@@ -102,13 +123,13 @@ def _span(values: dict[str, Any], name: str, length: int) -> WordRange:
     raise ValueError(f'“{name}” must be {{"idx": [start, end]}}, within the {length} tokens.')
 
 
-def _examples(file: File) -> Iterator[tuple[int, str, Example]]:
+def _examples(file: File) -> Iterator[tuple[int, str, ClauseExample]]:
     """Give each line's number, its input as written, and its example in the standard form."""
     for line, text in file.lines():
         if text.count("\t") != 1:
             raise file.error(line, "expected an input, one tab, and a clause.")
         sentence, clause = map(unquoted, text.split("\t"))
         try:
-            yield line, sentence, Example(tidy_input(sentence), tidy_clause(clause))
+            yield line, sentence, ClauseExample(tidy_input(sentence), tidy_clause(clause))
         except ValueError as error:
             raise file.error(line, str(error)) from None

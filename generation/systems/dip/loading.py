@@ -15,9 +15,10 @@ Folders = Mapping[str, Path]
 # Inputs are never batched together, so an output cannot depend on the rest of its chunk.
 
 
-def dip(folders: Folders, settings: DipSettings) -> Generate:
+def load_dip(folders: Folders, settings: DipSettings) -> Generate:
     sampler = Completer(folders["event-sampler"])
-    if (learned := sampler.notes["context"]) not in ("all", settings.context):
+    learned = sampler.notes["context"]
+    if learned not in ("all", settings.context):
         raise UserError(
             f"The event sampler was trained with the context “{learned}”. Choose that, or train "
             f"it again with event-sampler.context={settings.context}."
@@ -29,17 +30,17 @@ def dip(folders: Folders, settings: DipSettings) -> Generate:
     ]
 
 
-def beam(folders: Folders, settings: BeamSettings) -> Generate:
+def load_beam(folders: Folders, settings: BeamSettings) -> Generate:
     infiller = Completer(folders["infiller"])
     return lambda texts, seed: [baselines.beam(text, infiller, settings) for text in texts]
 
 
-def rps(folders: Folders, settings: RpsSettings) -> Generate:
+def load_rps(folders: Folders, settings: RpsSettings) -> Generate:
     infiller = Completer(folders["infiller"])
     return lambda texts, seed: [baselines.rps(text, seed, infiller, settings) for text in texts]
 
 
-def rps_post(folders: Folders, settings: RpsPostSettings) -> Generate:
+def load_rps_post(folders: Folders, settings: RpsPostSettings) -> Generate:
     infiller, ranker = Completer(folders["infiller"]), PairClassifier(folders["re-ranker"])
     return lambda texts, seed: [
         baselines.rps_post(text, seed, infiller, ranker, settings) for text in texts

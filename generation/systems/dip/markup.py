@@ -23,10 +23,10 @@ OPENERS = re.compile(
 
 
 def tokenize(text: str) -> list[str]:
-    """Words, punctuation and markers, however they were spaced."""
+    """Split a text into words, punctuation and markers, however they were spaced."""
     tokens = []
     for index, piece in enumerate(MARKER.split(normalize("NFC", text).replace("’", "'"))):
-        if index % 2:
+        if index % 2:  # the split puts the markers at odd places
             tokens.append(with_standard_markers(piece))
         else:
             tokens += TOKEN.findall(piece)
@@ -34,9 +34,10 @@ def tokenize(text: str) -> list[str]:
 
 
 def tidy_input(text: str) -> str:
-    """The standard form of a sentence with a gap and a marked event, or ValueError."""
+    """Give the standard form of a sentence with a gap and a marked event, or raise ValueError."""
     tokens = tokenize(text)
-    if (gaps := tokens.count(BLANK)) != 1:
+    gaps = tokens.count(BLANK)
+    if gaps != 1:
         raise ValueError(f"an input needs one {BLANK} for the precondition; this has {gaps}.")
     if "<pre>" in tokens or "</pre>" in tokens:
         raise ValueError("<pre> belongs in a clause, not in an input.")
@@ -45,7 +46,7 @@ def tidy_input(text: str) -> str:
 
 
 def tidy_clause(text: str) -> str:
-    """The standard form of a clause with one marked trigger, or ValueError."""
+    """Give the standard form of a clause with one marked trigger, or raise ValueError."""
     tokens = tokenize(text)
     if {BLANK, "<event>", "</event>"} & set(tokens):
         raise ValueError(f"{BLANK} and <event> belong in an input, not in a clause.")
@@ -67,26 +68,33 @@ def _check_span(tokens: list[str], tag: str, what: str) -> None:
 
 
 def fit_clause(text: str, sentence: str) -> str:
-    """A generated clause as raters see it, or ValueError.
+    """Give a generated clause as raters see it, or raise ValueError.
 
     Every system's clauses pass through here, so that form tells a rater nothing.
     """
     if re.search("[\ufffd{}<>|=]|__", MARKER.sub("", text)):
         raise ValueError("a clause cannot hold the marks of the model's prompt.")
     tokens = tidy_clause(text).strip(" ,.;:!?-").split()
-    first = 1 if tokens[0] == "<pre>" else 0
+    opens_with_trigger = tokens[0] == "<pre>"
+    first = 1 if opens_with_trigger else 0
     word = tokens[first]
-    if not re.search(r"\w", re.split(r" [.!?] ", sentence.partition(BLANK)[0])[-1]):
+    if _gap_opens_sentence(sentence):
         tokens[first] = word[0].upper() + word[1:]
-    elif OPENERS.fullmatch(word) or (first and word.istitle()):
+    elif OPENERS.fullmatch(word) or (opens_with_trigger and word.istitle()):
         tokens[first] = word.lower()
     return " ".join(tokens)
 
 
+def _gap_opens_sentence(text: str) -> bool:
+    before_gap = text.partition(BLANK)[0]
+    since_full_stop = re.split(r" [.!?] ", before_gap)[-1]
+    return not re.search(r"\w", since_full_stop)
+
+
 def trigger_of(clause: str) -> str:
-    """The marked words of a clause, or "" if it has none."""
-    found = re.search(r"<pre>(.*?)</pre>", clause)
-    return found[1].strip() if found else ""
+    """Give the marked words of a clause, or "" if it has none."""
+    match = re.search(r"<pre>(.*?)</pre>", clause)
+    return match[1].strip() if match else ""
 
 
 def without_markers(text: str) -> str:
@@ -94,7 +102,7 @@ def without_markers(text: str) -> str:
 
 
 def window(sentence: str, width: int) -> str:
-    """The marked event with up to `width` tokens on each side, stopping at the gap."""
+    """Give the marked event with up to `width` tokens on each side, stopping at the gap."""
     before, event, after = re.split("(<event>.*</event>)", sentence)
     left = before.rpartition(BLANK)[2].split()
     right = after.partition(BLANK)[0].split()

@@ -10,22 +10,25 @@ from generation.systems.dip.markup import window
 from generation.systems.dip.options import WIDTHS, DipSettings
 from generation.systems.dip.prompts import control_code, sampler_prompt, spell
 from generation.systems.dip.protocols import Ranker, Writer
-from generation.systems.dip.selection import post_process, screen
+from generation.systems.dip.selection import check_clauses, post_process
 from generation.systems.interface import Result
 
 WORD = re.compile(r" [^\W\d_]+(-[^\W\d_]+)*")
-MAX_PIECES = 4
-# Some first tokens lead to no word, or to an unlikely one.
-SPARE = 1.5
+MAX_PIECES = 4  # of a trigger, after its first
+# More first tokens are tried than triggers wanted, as some lead to no word or to an unlikely one.
+TRIES_FOR_A_TRIGGER = 1.5
 
 
 def dip(
     sentence: str, sampler: Writer, generator: Writer, ranker: Ranker, settings: DipSettings
 ) -> Result:
+    """Run the four stages on one sentence."""
     width = WIDTHS[settings.context]
     triggers = top_triggers(sampler, sampler_prompt(sentence, width), settings.candidates)
     codes = [control_code(trigger) for trigger in triggers]
-    candidates = screen(sentence, generator.complete(spell(sentence), codes, settings.max_tokens))
+    candidates = check_clauses(
+        sentence, generator.complete(spell(sentence), codes, settings.max_tokens)
+    )
     for candidate, (trigger, probability) in zip(candidates, triggers.items(), strict=True):
         candidate.trigger, candidate.trigger_probability = trigger, probability
     return post_process(
@@ -39,19 +42,19 @@ def dip(
 
 
 def top_triggers(sampler: Writer, prompt: str, count: int) -> dict[str, float]:
-    """The likeliest whole words and their probabilities: first tokens, each completed greedily."""
+    """Give the likeliest words and their probabilities, by completing first tokens greedily."""
     logits = sampler.next_logits(prompt, [""])[0]
-    first = np.exp(logits - logits.max())
-    first /= first.sum()
-    openers = (token for token in np.argsort(-first) if WORD.fullmatch(sampler.piece(token)))
-    tokens = list(islice(openers, math.ceil(count * SPARE)))
+    probabilities = np.exp(logits - logits.max())
+    probabilities /= probabilities.sum()
+    likeliest_first = np.argsort(-probabilities)
+    openers = (token for token in likeliest_first if WORD.fullmatch(sampler.piece(token)))
+    tokens = list(islice(openers, math.ceil(count * TRIES_FOR_A_TRIGGER)))
     starts = [sampler.piece(token) for token in tokens]
+    endings = sampler.complete(prompt, starts, MAX_PIECES, scored=True)
     words = [
-        (float(first[token]) * math.exp(rest.log_probability), start + rest.text)
-        for token, start, rest in zip(
-            tokens, starts, sampler.complete(prompt, starts, MAX_PIECES, scored=True), strict=True
-        )
-        if rest.ended and WORD.fullmatch(start + rest.text)
+        (float(probabilities[token]) * math.exp(ending.log_probability), start + ending.text)
+        for token, start, ending in zip(tokens, starts, endings, strict=True)
+        if ending.ended and WORD.fullmatch(start + ending.text)
     ]
     distinct: dict[str, tuple[str, float]] = {}
     for probability, word in sorted(words, reverse=True):

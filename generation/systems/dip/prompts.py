@@ -7,7 +7,7 @@ more training before a small model used them well.
 from evalplatform.core.cloze import BLANK
 from generation.systems.dip.markup import window
 
-OPEN = " {"
+OPEN = " {"  # how a model opens a trigger
 SPELLING = {
     "{": "(",
     "}": ")",
@@ -20,10 +20,12 @@ SPELLING = {
 
 
 def spell(text: str) -> str:
+    """Write a text in the standard form as a model reads it, with a space before each token."""
     return "".join(f" {SPELLING.get(token, token)}" for token in text.split())
 
 
 def unspell(text: str) -> str:
+    """Put the markers back into a clause that a model wrote."""
     return text.replace("{", " <pre> ").replace("}", " </pre> ")
 
 
@@ -32,7 +34,7 @@ def sampler_prompt(sentence: str, width: int) -> str:
 
 
 def control_code(trigger: str) -> str:
-    """The paper's `<E> trigger <sep>`, which follows the sentence."""
+    """Spell the paper's `<E> trigger <sep>`, which follows the sentence."""
     return f" |{spell(trigger)} ="
 
 

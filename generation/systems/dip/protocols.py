@@ -17,11 +17,12 @@ class Writer(Protocol):
         prompt: str,
         starts: Sequence[str],
         max_tokens: int,
+        *,
         choose: Callable[[NDArray], int] | None = None,
         until: str | None = None,
         scored: bool = False,
     ) -> list[Completion]:
-        """`choose` picks a token from its logits, or else the likeliest is taken."""
+        """Continue each start. `choose` picks a token from its logits, or else the likeliest."""
 
     def next_logits(self, prompt: str, starts: Sequence[str]) -> NDArray: ...
 
@@ -34,7 +35,7 @@ class Infiller(Writer, Protocol):
 
 class Ranker(Protocol):
     def probabilities(self, pairs: Sequence[SpanPair]) -> list[float]:
-        """P(precondition) for each pair."""
+        """Give P(precondition) for each pair."""
 
     def embed(self, texts: Sequence[str]) -> NDArray:
-        """Vectors of unit length."""
+        """Give a vector of unit length for each text."""

@@ -15,11 +15,12 @@ from generation.systems.dip.prompts import unspell
 from generation.systems.dip.protocols import Ranker
 from generation.systems.interface import Result
 
+# How a short list's note words each way of losing a clause.
 LOSSES = {"malformed": "malformed", "repeat": "repeated", "similar": "too like a better one"}
 
 
 @dataclass
-class Candidate:
+class ClauseCandidate:
     """One row of a trace's `candidates`, which are in the order in which they were written.
 
     A trace also has `wanted` (the length asked for), `reranked`, `threshold` (the filter's
@@ -37,7 +38,7 @@ class Candidate:
     cosine: float | None = None
 
 
-def screen(sentence: str, completions: Sequence[Completion]) -> list[Candidate]:
+def check_clauses(sentence: str, completions: Sequence[Completion]) -> list[ClauseCandidate]:
     """Tidy each clause, and mark those that are malformed, cut short or exact repeats."""
     candidates, seen = [], set()
     for completion in completions:
@@ -47,41 +48,45 @@ def screen(sentence: str, completions: Sequence[Completion]) -> list[Candidate]:
         except ValueError:
             clause = None
         if clause is None:
-            candidates.append(Candidate(text, "malformed"))
+            candidates.append(ClauseCandidate(text, "malformed"))
         else:
-            candidates.append(Candidate(clause, "repeat" if clause in seen else "spare"))
+            candidates.append(ClauseCandidate(clause, "repeat" if clause in seen else "spare"))
             seen.add(clause)
     return candidates
 
 
-def usable(candidates: Sequence[Candidate]) -> list[Candidate]:
+def usable(candidates: Sequence[ClauseCandidate]) -> list[ClauseCandidate]:
     return [candidate for candidate in candidates if candidate.fate == "spare"]
 
 
 def post_process(
     sentence: str,
-    candidates: list[Candidate],
+    candidates: list[ClauseCandidate],
     ranker: Ranker,
     settings: PostSettings,
     *,
     sampler_weight: float = 0,
     context: str | None = None,
 ) -> Result:
+    """Re-rank the usable candidates, filter them, and choose the best."""
     ranking = usable(candidates)
     if settings.rerank and ranking:
-        scores = ranker.probabilities([fill(sentence, one.clause) for one in ranking])
+        scores = ranker.probabilities([fill(sentence, candidate.clause) for candidate in ranking])
         for candidate, score in zip(ranking, scores, strict=True):
             candidate.score = score
-        ranking.sort(
-            key=lambda one: -(one.score or 0) * (one.trigger_probability or 0) ** sampler_weight
-        )
+        ranking.sort(key=lambda candidate: -_merit(candidate, sampler_weight))
     # Two clauses have one cosine, which is its own μ + σ and so says nothing.
     threshold = drop_similar(ranking, ranker) if settings.filter and len(ranking) > 2 else None
-    return conclude(candidates, ranking, settings.top, threshold, context)
+    return choose_top(candidates, ranking, settings.top, threshold=threshold, context=context)
 
 
-def drop_similar(ranking: Sequence[Candidate], ranker: Ranker) -> float:
-    """Walk down the ranking, dropping what is within μ + σ of a kept clause. Returns μ + σ."""
+def _merit(candidate: ClauseCandidate, sampler_weight: float) -> float:
+    """Give P(precondition) × P(trigger) to the power of the weight."""
+    return (candidate.score or 0) * (candidate.trigger_probability or 0) ** sampler_weight
+
+
+def drop_similar(ranking: Sequence[ClauseCandidate], ranker: Ranker) -> float:
+    """Walk down the ranking, drop what is within μ + σ of a kept clause, and return μ + σ."""
     vectors = ranker.embed([without_markers(candidate.clause) for candidate in ranking])
     cosines = vectors @ vectors.T
     pairwise = cosines[np.triu_indices(len(ranking), 1)]
@@ -98,13 +103,15 @@ def drop_similar(ranking: Sequence[Candidate], ranker: Ranker) -> float:
     return threshold
 
 
-def conclude(
-    candidates: Sequence[Candidate],
-    ranking: Sequence[Candidate],
+def choose_top(
+    candidates: Sequence[ClauseCandidate],
+    ranking: Sequence[ClauseCandidate],
     top: int,
+    *,
     threshold: float | None = None,
     context: str | None = None,
 ) -> Result:
+    """Make a result of the `top` usable candidates, with the trace of all of them."""
     for rank, candidate in enumerate(ranking, 1):
         candidate.rank = rank
     chosen = usable(ranking)[:top]

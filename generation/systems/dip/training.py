@@ -8,43 +8,45 @@ from generation.engine.span_pairs import SpanPair
 from generation.engine.training.causal import CausalLearner
 from generation.engine.training.pair_classifier import train_pair_classifier
 from generation.engine.workspace import Workspace
-from generation.systems.dip.data import Example, clause_data, pair_data
+from generation.systems.dip.data import ClauseExample, clause_data, pair_data
 from generation.systems.dip.markup import trigger_of
 from generation.systems.dip.options import WIDTHS, RankerOptions, SamplerOptions, WriterOptions
 from generation.systems.dip.prompts import control_code, infiller_prompt, sampler_prompt, spell
 from generation.systems.dip.protocols import Ranker
 from generation.systems.interface import Corpus, Trained
 
-# The prompts and targets that one example gives.
+# Takes an example's sentence and clause, and gives the prompts and targets to learn from it.
 Lessons = Callable[[str, str], list[tuple[str, str]]]
 
 
-def event_sampler(corpus: Corpus, options: SamplerOptions, workspace: Workspace) -> Trained:
+def train_event_sampler(corpus: Corpus, options: SamplerOptions, workspace: Workspace) -> Trained:
     widths = [width for name, width in WIDTHS.items() if options.context in (name, "all")]
 
     def lessons(sentence: str, clause: str) -> list[tuple[str, str]]:
         return [(sampler_prompt(sentence, width), spell(trigger_of(clause))) for width in widths]
 
     notes = {"context": options.context}
-    figures = _train_writer(corpus, options, workspace, lessons, notes)
+    figures = _train_writer(corpus, options, workspace, lessons=lessons, notes=notes)
     return Trained(figures, {} if options.context == "all" else dict(notes))
 
 
-def candidate_generator(corpus: Corpus, options: WriterOptions, workspace: Workspace) -> Trained:
+def train_candidate_generator(
+    corpus: Corpus, options: WriterOptions, workspace: Workspace
+) -> Trained:
     def lessons(sentence: str, clause: str) -> list[tuple[str, str]]:
         return [(spell(sentence) + control_code(trigger_of(clause)), spell(clause))]
 
-    return Trained(_train_writer(corpus, options, workspace, lessons, {}))
+    return Trained(_train_writer(corpus, options, workspace, lessons=lessons, notes={}))
 
 
-def infiller(corpus: Corpus, options: WriterOptions, workspace: Workspace) -> Trained:
+def train_infiller(corpus: Corpus, options: WriterOptions, workspace: Workspace) -> Trained:
     def lessons(sentence: str, clause: str) -> list[tuple[str, str]]:
         return [(infiller_prompt(sentence), spell(clause))]
 
-    return Trained(_train_writer(corpus, options, workspace, lessons, {}))
+    return Trained(_train_writer(corpus, options, workspace, lessons=lessons, notes={}))
 
 
-def re_ranker(corpus: Corpus, options: RankerOptions, workspace: Workspace) -> Trained:
+def train_re_ranker(corpus: Corpus, options: RankerOptions, workspace: Workspace) -> Trained:
     train, dev = pair_data(corpus, workspace.seed)
     train_pair_classifier(
         options.model,
@@ -62,7 +64,7 @@ def re_ranker(corpus: Corpus, options: RankerOptions, workspace: Workspace) -> T
 
 
 def ranker_figures(ranker: Ranker, pairs: Sequence[SpanPair]) -> dict[str, float]:
-    """Precision, recall and F1 in percent, where P(precondition) over a half means yes."""
+    """Give precision, recall and F1 in percent, where P(precondition) over a half means yes."""
     said = [probability > 0.5 for probability in ranker.probabilities(pairs)]
     right = sum(yes and pair.label for yes, pair in zip(said, pairs, strict=True))
     claimed, actual = sum(said), sum(pair.label for pair in pairs)
@@ -77,18 +79,21 @@ def _train_writer(
     corpus: Corpus,
     options: WriterOptions,
     workspace: Workspace,
+    *,
     lessons: Lessons,
     notes: Mapping[str, str],
 ) -> dict[str, float]:
     """Pre-train on temporal pairs, if there are any, and then fine-tune on preconditions."""
 
-    def spelled(examples: list[Example]) -> list[tuple[str, str]]:
+    def spelled(examples: list[ClauseExample]) -> list[tuple[str, str]]:
         return [lesson for example in examples for lesson in lessons(*example)]
 
     temporal = clause_data(corpus, workspace.seed, temporal=True)
     preconditions = clause_data(corpus, workspace.seed)
-    work = len(temporal[0]) * options.pretrain_epochs
-    turn = work and work / (work + len(preconditions[0]) * options.epochs)
+    # The progress bar is shared out by the number of examples that each stage goes through.
+    pre_training = len(temporal[0]) * options.pretrain_epochs
+    fine_tuning = len(preconditions[0]) * options.epochs
+    turn = pre_training / (pre_training + fine_tuning) if pre_training else 0
     stages = [
         ("Pre-training", temporal, options.pretrain_epochs, 0, turn),
         ("Fine-tuning", preconditions, options.epochs, turn, 1),

@@ -35,25 +35,24 @@ def load_all_at_once(folders: Mapping[str, Path], settings: AllAtOnceSettings) -
 
 
 def load_nearest(folders: Mapping[str, Path], settings: NearestSettings) -> Generate:
-    """Its trace is `neighbours`: the nearest titles, each with its `similarity`."""
+    """Load the system. Its trace is `neighbours`: the nearest titles and their `similarity`."""
     neighbours = Neighbours(folders[NEIGHBOURS.name])
 
     def generate(titles: Sequence[str], seed: int) -> list[Result]:
-        return [
-            Result(
-                [random.Random(f"{seed} {title}").choice(found[0].sequences)],
-                {"neighbours": [{"title": n.title, "similarity": n.similarity} for n in found]},
-            )
-            for title, found in zip(
-                titles, neighbours.nearest(titles, SHOWN_NEIGHBOURS), strict=True
-            )
-        ]
+        results = []
+        for title, nearest in zip(
+            titles, neighbours.nearest(titles, SHOWN_NEIGHBOURS), strict=True
+        ):
+            steps = random.Random(f"{seed} {title}").choice(nearest[0].sequences)
+            shown = [{"title": other.title, "similarity": other.similarity} for other in nearest]
+            results.append(Result([steps], {"neighbours": shown}))
+        return results
 
     return generate
 
 
 def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> Generate:
-    """Its trace is `answer`: the model's text before it was cut into steps."""
+    """Load the system. Its trace is `answer`: the model's text before it was cut into steps."""
     from generation.engine.decoding.causal import Causal, CausalDecoder
     from generation.engine.decoding.search import Decoder, search
     from generation.engine.decoding.seq2seq import Seq2SeqDecoder, is_seq2seq
@@ -61,7 +60,7 @@ def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> G
     model = (
         Seq2SeqDecoder(settings.model, REQUEST_TOKENS, masked=False, int8=settings.int8)
         if is_seq2seq(settings.model)
-        else Causal(settings.model, settings.int8)
+        else Causal(settings.model, int8=settings.int8)
     )
 
     def generate(titles: Sequence[str], seed: int) -> list[Result]:
@@ -71,14 +70,17 @@ def load_zero_shot(folders: Mapping[str, Path], settings: ZeroShotSettings) -> G
         else:
             decoder = model
         first = decoder.start(prompts)
-        found = search(decoder, first, width=settings.beams, max_tokens=settings.max_tokens)
-        answers = [decoder.text(own[0].tokens).strip() for own in found]
-        return [Result([split_answer(a)[: settings.max_steps]], {"answer": a}) for a in answers]
+        searches = search(decoder, first, width=settings.beams, max_tokens=settings.max_tokens)
+        answers = [decoder.text(hypotheses[0].tokens).strip() for hypotheses in searches]
+        return [
+            Result([split_answer(answer)[: settings.max_steps]], {"answer": answer})
+            for answer in answers
+        ]
 
     return generate
 
 
 def split_answer(answer: str) -> list[str]:
-    """The items of a list if the answer has one, and otherwise its sentences."""
+    """Split an answer into the items of its list if it has one, and otherwise into sentences."""
     steps = LIST_ITEM.findall(answer) or re.split(r"(?<=[.!?])\s+|\n", answer)
     return [" ".join(step.replace("**", "").split()) for step in steps if re.search(r"\w", step)]

@@ -11,18 +11,18 @@ from evalplatform.core.errors import UserError, validate
 from generation.engine.workspace import Progress, Workspace
 from generation.systems.interface import Corpus, Generate, Part, Trained
 from generation.systems.subevent_writer import negatives
-from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
+from generation.systems.subevent_writer.checkpoints import lasting_name, read_facts, write_facts
 from generation.systems.subevent_writer.generators import STEP_GENERATOR, load_generator
 from generation.systems.subevent_writer.options import ControllerOptions, WriterSettings
 from generation.systems.subevent_writer.processes import Process, read_corpus, train_and_dev
 from generation.systems.subevent_writer.writer import Judge, Proposal, Propose, write
 
-TUNING_CHUNK = 8
+TUNING_CHUNK = 8  # titles that are written together while λ is picked
 LEAST_TITLES = 4
 LIGHT_TITLES = 5000  # its few weights gain nothing from more
 # Each kind's share of the negatives' loss, which in all equals the positives', as in the paper.
-LIGHT_KINDS: dict[negatives.Kind, float] = {"local": 0.5, "global": 0.38, "reworded": 0.12}
-UNFINISHED_WEIGHT = 0.3
+LIGHT_KINDS: dict[negatives.ProcessKind, float] = {"local": 0.5, "global": 0.38, "reworded": 0.12}
+UNFINISHED_WEIGHT = 0.3  # of a process that was cut short, against a whole one
 # How much of the progress bar the learning takes when λ is picked after it.
 LEARNING_SHARE = {"light": 0.2, "fine-tuned": 0.8}
 
@@ -34,7 +34,7 @@ def load_writer(folders: Mapping[str, Path], settings: WriterSettings) -> Genera
 
 
 def load_judge(folder: Path) -> Judge:
-    facts = description(folder, "coherence controller")
+    facts = read_facts(folder, "coherence controller")
     if facts["kind"] == "light":
         from generation.engine.encoders.light_coherence import LightCoherence
 
@@ -57,11 +57,14 @@ def _train(corpus: Corpus, options: ControllerOptions, workspace: Workspace) -> 
     held = dev[: options.dev_limit]
     if len({process.title for process in held}) < 2:
         held = []  # a global negative needs a second process
-    tests = negatives.examples(held, options.negatives, workspace.seed)
-    learn = _learn_light if options.kind == "light" else _learn_fine_tuned
-    learn(train, tests, options, workspace.within(0, share))
+    tests = negatives.with_negatives(held, options.negatives, workspace.seed)
+    if options.kind == "light":
+        _learn_light(train, options, workspace.within(0, share))
+    else:
+        _learn_fine_tuned(train, tests, options, workspace.within(0, share))
 
-    judge, figures = load_judge(workspace.folder), {}
+    judge = load_judge(workspace.folder)
+    figures = {}
     if tests:
         scores = judge([example.process for example in tests])
         figures["Local accuracy"] = negatives.balanced_accuracy(tests, scores, "local")
@@ -70,70 +73,72 @@ def _train(corpus: Corpus, options: ControllerOptions, workspace: Workspace) -> 
         return Trained(figures)
     by_weight = _try_weights(dev, judge, options, workspace.within(share, 1))
     figures |= {f"BLEU-1 at λ = {weight:g}": bleu for weight, bleu in by_weight.items()}
-    return Trained(figures, {"weight": max(by_weight, key=by_weight.__getitem__)})
+    return Trained(figures, {"weight": max(by_weight, key=lambda weight: by_weight[weight])})
 
 
 def _learn_fine_tuned(
     train: list[Process],
-    tests: list[negatives.Example],
+    tests: list[negatives.LabelledProcess],
     options: ControllerOptions,
     workspace: Workspace,
 ) -> None:
     from generation.engine.training.text_classifier import train_text_classifier
 
-    def labelled(made: list[negatives.Example]) -> list[tuple[str, bool]]:
-        return [(example.process.worded(), example.kind == "coherent") for example in made]
+    def labelled(examples: list[negatives.LabelledProcess]) -> list[tuple[str, bool]]:
+        return [(example.process.worded(), example.kind == "coherent") for example in examples]
 
-    made = negatives.examples(train, options.negatives, workspace.seed)
+    examples = negatives.with_negatives(train, options.negatives, workspace.seed)
     train_text_classifier(
         options.model,
-        labelled(made),
+        labelled(examples),
         labelled(tests),
         max_tokens=options.max_tokens,
         negative_weight=1 / (2 * options.negatives),  # the paper's equation 2
         schedule=options,
         workspace=workspace,
     )
-    describe(workspace.folder, kind=options.kind, max_tokens=options.max_tokens)
+    write_facts(workspace.folder, kind=options.kind, max_tokens=options.max_tokens)
 
 
-def _learn_light(
-    train: list[Process],
-    tests: list[negatives.Example],
-    options: ControllerOptions,
-    workspace: Workspace,
-) -> None:
+def _learn_light(train: list[Process], options: ControllerOptions, workspace: Workspace) -> None:
     from generation.engine.encoders.light_coherence import LightCoherence
 
-    def labelled(half: list[Process]) -> list[tuple[Process, float]]:
-        draw = partial(negatives.examples, half, options.negatives, kinds=list(LIGHT_KINDS))
-        made = [(example, 1.0) for example in draw(workspace.seed)]
-        made += [(e, UNFINISHED_WEIGHT) for e in draw(workspace.seed + 1, unfinished=True)]
+    def weighted(half: list[Process]) -> list[tuple[Process, float]]:
+        """Make the examples of one half. A negative's weight is below zero."""
+        draw = partial(negatives.with_negatives, half, options.negatives, kinds=list(LIGHT_KINDS))
+        whole, unfinished = draw(workspace.seed), draw(workspace.seed + 1, unfinished=True)
         weights = {kind: -share / options.negatives for kind, share in LIGHT_KINDS.items()}
-        return [(process, scale * weights.get(kind, 1)) for (process, kind), scale in made]
+        weights["coherent"] = 1.0
+        examples = [(process, weights[kind]) for process, kind in whole]
+        examples += [(process, UNFINISHED_WEIGHT * weights[kind]) for process, kind in unfinished]
+        return examples
 
     titles = sorted({process.title for process in train})
     drawn = random.Random(workspace.seed).sample(titles, min(len(titles), LIGHT_TITLES))
-    halves = [[p for p in train if p.title in own] for own in (set(drawn[::2]), set(drawn[1::2]))]
+    halves = [
+        weighted([process for process in train if process.title in half_of_titles])
+        for half_of_titles in (set(drawn[::2]), set(drawn[1::2]))
+    ]
     model = LightCoherence(options.model)
-    model.learn(*map(labelled, halves), seed=workspace.seed, progress=workspace.progress)
+    model.learn(halves, seed=workspace.seed, progress=workspace.progress)
     model.save(workspace.folder)
-    describe(workspace.folder, kind=options.kind, encoder=lasting_name(options.model))
+    write_facts(workspace.folder, kind=options.kind, encoder=lasting_name(options.model))
 
 
 def _try_weights(
     dev: list[Process], judge: Judge, options: ControllerOptions, workspace: Workspace
 ) -> dict[float, float]:
-    """BLEU-1 on the first dev titles, for each λ, under the recipe's other settings."""
+    """Measure BLEU-1 on the first dev titles, for each λ, under the recipe's other settings."""
     from generation.metrics.overlap import bleu
 
-    given = workspace.recipe.get("settings", {}).get("subevent-writer", {})
-    settings = validate(WriterSettings, given, "The recipe's settings")
+    recipe_settings = workspace.recipe.get("settings", {}).get("subevent-writer", {})
+    settings = validate(WriterSettings, recipe_settings, "The recipe's settings")
     generator = load_generator(workspace.earlier[STEP_GENERATOR.name])
     references = defaultdict(list)
     for process in dev:
         references[process.title].append(" ".join(process.steps))
-    titles, scores = list(references)[: options.tune_titles], defaultdict(list)
+    titles = list(references)[: options.tune_titles]
+    scores = defaultdict(list)
     for start in range(0, len(titles), TUNING_CHUNK):
         chunk = titles[start : start + TUNING_CHUNK]
         propose = _remembering(generator.proposer(settings))
@@ -146,7 +151,7 @@ def _try_weights(
 
 
 def _remembering(propose: Propose) -> Propose:
-    """Different values of λ often choose the same first steps."""
+    """Cache the proposals, since different values of λ often choose the same first steps."""
     known: dict[Process, Proposal] = {}
 
     def remembered(processes: Sequence[Process]) -> list[Proposal]:
@@ -157,4 +162,10 @@ def _remembering(propose: Propose) -> Propose:
     return remembered
 
 
-CONTROLLER = Part("controller", "Coherence controller", ControllerOptions, _check, _train)
+CONTROLLER = Part(
+    name="controller",
+    title="Coherence controller",
+    options=ControllerOptions,
+    check=_check,
+    train=_train,
+)

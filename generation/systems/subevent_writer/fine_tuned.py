@@ -12,30 +12,34 @@ from generation.systems.subevent_writer.writer import Proposal, Propose, distinc
 
 
 class FineTuned:
-    def __init__(self, folder: Path, source_tokens: int, int8: bool = False) -> None:
+    def __init__(self, folder: Path, source_tokens: int, *, int8: bool = False) -> None:
         self.decoder = Seq2SeqDecoder(folder, source_tokens, int8=int8)
-        self.end = self.decoder.wording.target(END)[0]
+        self.end_token = self.decoder.wording.target(END)[0]
 
     def proposer(self, settings: WriterSettings) -> Propose:
         def propose(processes: Sequence[Process]) -> list[Proposal]:
-            first = self.decoder.start(
-                [f"{p.worded()} {p.next_label()}" for p in processes]
-            ).clone()
-            first[[row for row, p in enumerate(processes) if not p.steps], self.end] = -math.inf
-            found = search(
+            prompts = [f"{process.worded()} {process.next_label()}" for process in processes]
+            first = self.decoder.start(prompts).clone()
+            # A process cannot end before its first step.
+            unstarted = [row for row, process in enumerate(processes) if not process.steps]
+            first[unstarted, self.end_token] = -math.inf
+            searches = search(
                 self.decoder,
                 first,
                 width=settings.beams,
                 max_tokens=settings.max_tokens,
                 varied=settings.search == "varied",
             )
-            ends = first[:, self.end].exp().tolist()
-            texts = [[(self.decoder.text(h.tokens), h.mean) for h in own] for own in found]
-            return [Proposal(distinct(own), end) for own, end in zip(texts, ends, strict=True)]
+            end_probabilities = first[:, self.end_token].exp().tolist()
+            proposals = []
+            for beams, end_probability in zip(searches, end_probabilities, strict=True):
+                texts = [(self.decoder.text(beam.tokens), beam.mean) for beam in beams]
+                proposals.append(Proposal(distinct(texts), end_probability))
+            return proposals
 
         return propose
 
     def write_whole(self, titles: Sequence[str], settings: AllAtOnceSettings) -> list[str]:
         first = self.decoder.start(titles)
-        found = search(self.decoder, first, width=settings.beams, max_tokens=settings.max_tokens)
-        return [self.decoder.text(own[0].tokens) for own in found]
+        searches = search(self.decoder, first, width=settings.beams, max_tokens=settings.max_tokens)
+        return [self.decoder.text(beams[0].tokens) for beams in searches]

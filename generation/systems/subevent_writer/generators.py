@@ -7,7 +7,7 @@ from typing import Protocol
 
 from generation.engine.workspace import Workspace
 from generation.systems.interface import Corpus, Part, Trained
-from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
+from generation.systems.subevent_writer.checkpoints import lasting_name, read_facts, write_facts
 from generation.systems.subevent_writer.neighbours import save_index
 from generation.systems.subevent_writer.options import (
     AllAtOnceSettings,
@@ -29,25 +29,25 @@ SEPARATOR = "<step>"
 
 class Generator(Protocol):
     def proposer(self, settings: WriterSettings) -> Propose:
-        """Serves one run of the writer, and may remember things between its rounds."""
+        """Make a function for one run of the writer. It may remember things between rounds."""
 
     def write_whole(self, titles: Sequence[str], settings: AllAtOnceSettings) -> list[str]: ...
 
 
 def load_generator(folder: Path) -> Generator:
-    facts = description(folder, "generator")
+    facts = read_facts(folder, "generator")
     int8 = facts.get("int8", False)  # checkpoints of 0.1.0 do not say
     if facts["kind"] == "prompted":
         from generation.systems.subevent_writer.prompted import Prompted
 
-        return Prompted(folder, facts["model"], facts["examples"], int8)
+        return Prompted(folder, facts["model"], facts["examples"], int8=int8)
     from generation.systems.subevent_writer.fine_tuned import FineTuned
 
-    return FineTuned(folder, facts["source_tokens"], int8)
+    return FineTuned(folder, facts["source_tokens"], int8=int8)
 
 
 def step_pairs(process: Process) -> list[tuple[str, str]]:
-    """m steps give m + 1 examples, the last of which teaches the model to stop."""
+    """Give a prompt and a target for each step, and one more that teaches the model to stop."""
     starts = [Process(process.title, process.steps[:n]) for n in range(len(process.steps) + 1)]
     return [
         (f"{start.worded()} {start.next_label()}", step)
@@ -56,6 +56,7 @@ def step_pairs(process: Process) -> list[tuple[str, str]]:
 
 
 def split_whole(text: str) -> list[str]:
+    """Split what an all-at-once generator wrote into its steps."""
     steps = re.split(rf"Step \d+:|{SEPARATOR}", text)
     return [" ".join(step.split()) for step in steps if step.strip()]
 
@@ -86,7 +87,7 @@ def _train(corpus: Corpus, options: GeneratorOptions, workspace: Workspace) -> T
         schedule=options,
         workspace=workspace,
     )
-    describe(
+    write_facts(
         workspace.folder, kind=options.kind, source_tokens=options.source_tokens, int8=options.int8
     )
     return Trained({} if dev_loss is None else {"Dev loss": dev_loss})
@@ -99,7 +100,7 @@ def _index_examples(corpus: Corpus, options: GeneratorOptions, workspace: Worksp
     # Held-out titles stay out: λ is picked on them, and a prompt must not hold the answer.
     encoder = lasting_name(options.encoder)
     save_index(train_and_dev(corpus, workspace.seed)[0], encoder, workspace)
-    describe(
+    write_facts(
         workspace.folder,
         kind=options.kind,
         model=lasting_name(options.model),
@@ -114,7 +115,17 @@ def _check(corpus: Corpus, options: GeneratorOptions) -> None:
     read_corpus(corpus)
 
 
-STEP_GENERATOR = Part("step-generator", "Step generator", GeneratorOptions, _check, _train)
+STEP_GENERATOR = Part(
+    name="step-generator",
+    title="Step generator",
+    options=GeneratorOptions,
+    check=_check,
+    train=_train,
+)
 SEQUENCE_GENERATOR = Part(
-    "sequence-generator", "All-at-once generator", SequenceOptions, _check, _train
+    name="sequence-generator",
+    title="All-at-once generator",
+    options=SequenceOptions,
+    check=_check,
+    train=_train,
 )

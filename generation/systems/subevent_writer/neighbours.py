@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evalplatform.core.errors import UserError
 from generation.engine.workspace import Progress, Workspace
 from generation.systems.interface import Corpus, Part, Trained
-from generation.systems.subevent_writer.checkpoints import describe, description, lasting_name
+from generation.systems.subevent_writer.checkpoints import lasting_name, read_facts, write_facts
 from generation.systems.subevent_writer.options import NeighbourOptions
 from generation.systems.subevent_writer.processes import Process, read_corpus
 
@@ -26,30 +26,41 @@ class Neighbours:
     def __init__(self, folder: Path) -> None:
         from safetensors.numpy import load_file
 
-        self.encoder = _encoder(folder, description(folder, "index of titles")["encoder"])
-        self.titles = list(json.loads((folder / "processes.json").read_text()).items())
+        self.encoder = _encoder(folder, read_facts(folder, "index of titles")["encoder"])
+        self.sequences = json.loads((folder / "processes.json").read_text())  # by title
+        self.titles = list(self.sequences)
         self.vectors = load_file(folder / "titles.safetensors")["vectors"]
 
     def nearest(self, titles: Sequence[str], count: int) -> list[list[Neighbour]]:
-        """For each title, the `count` most similar, best first."""
+        """Find, for each title, the `count` most similar training titles, best first."""
+        similarities = self.encoder.embed(titles) @ self.vectors.T
         return [
             [
-                Neighbour(self.titles[index][0], float(row[index]), self.titles[index][1])
+                self._neighbour(index, float(row[index]))
                 for index in (-row).argsort(kind="stable")[:count]
             ]
-            for row in self.encoder.embed(titles) @ self.vectors.T
+            for row in similarities
         ]
+
+    def _neighbour(self, index: int, similarity: float) -> Neighbour:
+        title = self.titles[index]
+        return Neighbour(title, similarity, self.sequences[title])
 
 
 def save_index(processes: Sequence[Process], encoder: str | None, workspace: Workspace) -> None:
-    """`encoder` names a sentence encoder. None means the GloVe vectors in the folder."""
+    """Save the processes, and their titles' vectors.
+
+    `encoder` names a sentence encoder. None means the GloVe vectors in the workspace's folder.
+    """
     import numpy as np
     from safetensors.numpy import save_file
 
     by_title = defaultdict(list)
     for process in processes:
         by_title[process.title].append(process.steps)
-    titles, blocks, model = list(by_title), [], _encoder(workspace.folder, encoder)
+    titles = list(by_title)
+    model = _encoder(workspace.folder, encoder)
+    blocks = []
     for start in range(0, len(titles), BLOCK):
         workspace.progress(Progress(start / len(titles), "Indexing titles"))
         blocks.append(model.embed(titles[start : start + BLOCK]))
@@ -80,8 +91,10 @@ def _train(corpus: Corpus, options: NeighbourOptions, workspace: Workspace) -> T
 
         Glove.read(Path(options.glove)).save(workspace.folder)
     save_index(read_corpus(corpus)[0], encoder, workspace)
-    describe(workspace.folder, encoder=encoder)
+    write_facts(workspace.folder, encoder=encoder)
     return Trained()
 
 
-NEIGHBOURS = Part("neighbours", "Index of titles", NeighbourOptions, _check, _train)
+NEIGHBOURS = Part(
+    name="neighbours", title="Index of titles", options=NeighbourOptions, check=_check, train=_train
+)

@@ -18,8 +18,10 @@ END = "none"  # the paper's word for "no more steps"
 STEP_NAMES = {"subevents": ("subevents", "steps", "sub_events", "reference")}
 PROCESS_ROLES: Roles[str] = Roles({"title": ("title", "process", "input"), **STEP_NAMES})
 STEP_COLUMN = re.compile(r"step_?(\d{1,6})")
-MAX_STEPS, MAX_STEP_LENGTH = 200, 5_000
-HELD_OUT = 0.1, 5  # the share of the titles, and the fewest worth having
+MAX_STEPS = 200
+MAX_STEP_LENGTH = 5_000
+HELD_OUT_SHARE = 0.1  # of the titles
+LEAST_HELD_OUT = 5  # fewer are not worth having
 LIST_MARK = re.compile(
     r"^(?:(?:\(?\d{1,6}[.):]|\(?[a-z]\)|[-*+–—]|#+) |\d{1,6}[.)](?=[^\W\d])|[•◦▪·] ?)+"
 )
@@ -102,13 +104,21 @@ def read_corpus(corpus: Corpus) -> tuple[list[Process], list[Process]]:
 
 
 def train_and_dev(corpus: Corpus, seed: int) -> tuple[list[Process], list[Process]]:
-    """Without dev files, a share of the titles is held out, unless that would be too few."""
+    """Read the corpus. Without dev files, hold out some titles, unless there are too few."""
     train, dev = read_corpus(corpus)
-    return (train, dev) if dev else hold_out(train, lambda each: each.title, *HELD_OUT, seed)
+    if dev:
+        return train, dev
+    return hold_out(
+        train,
+        key=lambda process: process.title,
+        share=HELD_OUT_SHARE,
+        least=LEAST_HELD_OUT,
+        seed=seed,
+    )
 
 
 def _with_steps(file: File, records: Iterable[Record]) -> list[Record]:
-    """Each process once, with its steps under `reference`, however the table laid them out."""
+    """Give each process once, with its steps under `reference`, however the table laid them out."""
     merged: list[Record] = []
     for line, values in records:
         try:
@@ -137,7 +147,8 @@ def _holds_steps(name: str) -> bool:
 
 
 def _steps(values: dict[str, Any]) -> Iterator[str]:
-    columns = {int(found[1]): name for name in values if (found := STEP_COLUMN.fullmatch(name))}
+    """Read a row's steps, from one cell or from numbered columns."""
+    columns = {int(match[1]): name for name in values if (match := STEP_COLUMN.fullmatch(name))}
     cell = values.get("subevents", values.get("step"))
     if cell is None:
         cell = [values[columns[number]] or "" for number in sorted(columns)]

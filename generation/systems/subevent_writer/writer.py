@@ -9,7 +9,7 @@ from generation.systems.subevent_writer.options import WriterSettings
 from generation.systems.subevent_writer.processes import END, Process
 
 
-class Candidate(NamedTuple):
+class StepCandidate(NamedTuple):
     text: str
     log_probability: float  # the mean over its tokens
 
@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    candidates: list[Candidate]  # likeliest first
+    candidates: list[StepCandidate]  # likeliest first
     end_probability: float  # that no step follows
 
 
@@ -27,16 +27,18 @@ Propose = Callable[[Sequence[Process]], list[Proposal]]
 Judge = Callable[[Sequence[Process]], list[float]]  # the probability that each is coherent
 
 
-def distinct(texts: Iterable[tuple[str, float]]) -> list[Candidate]:
-    """Each text that has a word in it once, the likeliest first."""
+def distinct(texts: Iterable[tuple[str, float]]) -> list[StepCandidate]:
+    """Make a candidate of each different text that has a word in it, the likeliest first."""
     best: dict[str, float] = {}
     for text, log_probability in sorted(texts, key=lambda pair: -pair[1]):
         if any(character.isalnum() for character in text):
             best.setdefault(" ".join(text.split()), log_probability)
-    return [Candidate(*pair) for pair in best.items()]
+    return [StepCandidate(text, log_probability) for text, log_probability in best.items()]
 
 
-class Row(TypedDict):
+class CandidateTrace(TypedDict):
+    """A row of a round's table: one candidate, and how it fared."""
+
     text: str
     log_probability: float
     coherence: float | None  # None without a controller, or where no coherence could make it win
@@ -44,26 +46,28 @@ class Row(TypedDict):
     chosen: bool
 
 
-class Round(TypedDict):
+class RoundTrace(TypedDict):
     """One turn of the loop. A trace holds `rounds`, `weight` (λ or None) and `stopped`."""
 
-    candidates: list[Row]
+    candidates: list[CandidateTrace]
     ended: float  # the generator's chance that the process has ended by now
     overruled: bool  # the controller changed the winner
 
 
 @dataclass
 class _Draft:
+    """A process that is being written."""
+
     process: Process
-    rounds: list[Round] = field(default_factory=list)
+    rounds: list[RoundTrace] = field(default_factory=list)
     ended: float = 0.0
-    stopped: str = ""
+    stopped: str = ""  # why, once it has
 
 
 def write(
     titles: Sequence[str], propose: Propose, judge: Judge | None, settings: WriterSettings
 ) -> list[Result]:
-    """Write every process in step, so that each model sees one batch a round."""
+    """Write all the processes side by side, so that each model sees one batch a round."""
     rule = settings.stopping
     if rule == "paper":
         rule = "any" if judge else "top"
@@ -71,12 +75,17 @@ def write(
     # The round after the last step only asks whether the process would have stopped by itself.
     while live := [draft for draft in drafts if not draft.stopped]:
         contests = []
-        for draft, proposal in zip(live, propose([d.process for d in live]), strict=True):
+        proposals = propose([draft.process for draft in live])
+        for draft, proposal in zip(live, proposals, strict=True):
             if rows := _open_round(draft, proposal, rule, settings):
                 contests.append((draft, rows))
         if judge:
-            _ask(judge, [(draft, rows[0]) for draft, rows in contests])
-            _ask(judge, [(d, row) for d, rows in contests for row in _rivals(d, rows, settings)])
+            # The likeliest candidate's score says which of the others are worth asking about.
+            _ask_controller(judge, [(draft, rows[0]) for draft, rows in contests])
+            rivals = [
+                (draft, row) for draft, rows in contests for row in _rivals(draft, rows, settings)
+            ]
+            _ask_controller(judge, rivals)
         for draft, rows in contests:
             _choose(draft, rows, settings)
     return [_result(draft, settings.weight if judge else None) for draft in drafts]
@@ -84,16 +93,16 @@ def write(
 
 def _open_round(
     draft: _Draft, proposal: Proposal, rule: str, settings: WriterSettings
-) -> list[Row]:
+) -> list[CandidateTrace]:
     """Record the candidates. Return those that compete, which is none if the process stops."""
     started = bool(draft.process.steps)
     if started:
         draft.ended += (1 - draft.ended) * proposal.end_probability
     rows = [
-        Row(text=text, log_probability=value, coherence=None, score=None, chosen=False)
+        CandidateTrace(text=text, log_probability=value, coherence=None, score=None, chosen=False)
         for text, value in proposal.candidates
     ]
-    draft.rounds.append(Round(candidates=rows, ended=draft.ended, overruled=False))
+    draft.rounds.append(RoundTrace(candidates=rows, ended=draft.ended, overruled=False))
     ends = [candidate.ends for candidate in proposal.candidates]
     steps = [row for row, end in zip(rows, ends, strict=True) if not end]
     stops = {"any": any(ends), "top": any(ends[:1]), "chance": draft.ended >= settings.stop_chance}
@@ -106,36 +115,43 @@ def _open_round(
     return [] if draft.stopped else steps
 
 
-def _ask(judge: Judge, entries: list[tuple[_Draft, Row]]) -> None:
+def _ask_controller(judge: Judge, entries: list[tuple[_Draft, CandidateTrace]]) -> None:
     if entries:
         scores = judge([draft.process.plus(row["text"]) for draft, row in entries])
         for (_, row), coherence in zip(entries, scores, strict=True):
             row["coherence"] = coherence
 
 
-def _rivals(draft: _Draft, rows: list[Row], settings: WriterSettings) -> list[Row]:
-    """The candidates that could still beat the likeliest, given that C is at most 1."""
+def _rivals(
+    draft: _Draft, rows: list[CandidateTrace], settings: WriterSettings
+) -> list[CandidateTrace]:
+    """Give the candidates that could still beat the likeliest, given that C is at most 1."""
     likeliest, *others = rows
-    if not _coherent(draft, likeliest, settings):
+    if not _is_coherent_enough(draft, likeliest, settings):
         return others
     bar = _score(likeliest, settings)
     return [row for row in others if row["log_probability"] + settings.weight > bar]
 
 
-def _coherent(draft: _Draft, row: Row, settings: WriterSettings) -> bool:
-    """A process always gets a first step."""
+def _is_coherent_enough(draft: _Draft, row: CandidateTrace, settings: WriterSettings) -> bool:
+    """Tell whether a candidate may compete. A process always gets a first step."""
     coherence = row["coherence"]
     return coherence is None or coherence >= settings.min_coherence or not draft.process.steps
 
 
-def _score(row: Row, settings: WriterSettings) -> float:
+def _score(row: CandidateTrace, settings: WriterSettings) -> float:
     return row["log_probability"] + settings.weight * (row["coherence"] or 0)
 
 
-def _choose(draft: _Draft, rows: list[Row], settings: WriterSettings) -> None:
+def _choose(draft: _Draft, rows: list[CandidateTrace], settings: WriterSettings) -> None:
+    """Add the best candidate to the process, or stop it if none is coherent enough."""
     likeliest = rows[0]
     if likeliest["coherence"] is not None:
-        rows = [r for r in rows if r["coherence"] is not None and _coherent(draft, r, settings)]
+        rows = [
+            row
+            for row in rows
+            if row["coherence"] is not None and _is_coherent_enough(draft, row, settings)
+        ]
     if not rows:
         draft.stopped = "incoherent"
         return

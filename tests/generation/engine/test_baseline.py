@@ -6,11 +6,11 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
 
-from benchmarks import generation_plain as plain
+from benchmarks import generation_plain
 from generation.engine.decoding.completer import Completer
 from generation.engine.encoders.pair_classifier import PairClassifier
 from generation.systems.dip.pairs import fill
-from generation.systems.subevent_writer.checkpoints import describe
+from generation.systems.subevent_writer.checkpoints import write_facts
 from generation.systems.subevent_writer.controller import load_judge
 from generation.systems.subevent_writer.fine_tuned import FineTuned
 from generation.systems.subevent_writer.options import WriterSettings
@@ -23,14 +23,16 @@ STARTS = ["", " were", " went to the harbour and"]
 
 @pytest.mark.parametrize(("model", "search"), [("t5", "beam"), ("bart", "varied")])
 def test_subevent_writer_writes_the_baselines_steps(tiny, model, search):
-    describe(tiny("bert"), kind="fine-tuned", max_tokens=64)
+    write_facts(tiny("bert"), kind="fine-tuned", max_tokens=64)
     settings = WriterSettings(search=search, weight=3, max_steps=3, max_tokens=4)
     propose = FineTuned(tiny(model), 64).proposer(settings)
     results = write(TITLES, propose, load_judge(tiny("bert")), settings)
-    expected = plain.write_steps(
+    expected = generation_plain.write_steps(
         TITLES,
-        partial(plain.PlainSteps(tiny(model), 64, torch.float32).propose, settings=settings),
-        plain.plain_controller(tiny("bert"), 64, torch.float32),
+        partial(
+            generation_plain.PlainSteps(tiny(model), 64, torch.float32).propose, settings=settings
+        ),
+        generation_plain.plain_controller(tiny("bert"), 64, torch.float32),
         settings,
     )
     assert [result.outputs[0] for result in results] == expected
@@ -39,7 +41,7 @@ def test_subevent_writer_writes_the_baselines_steps(tiny, model, search):
 
 def test_clauses_and_their_scores_are_the_baselines_when_rows_end_apart():
     ours = Completer("distilbert/distilgpt2")
-    theirs = plain.PlainWriter("distilbert/distilgpt2", torch.float32, rows=3)
+    theirs = generation_plain.PlainWriter("distilbert/distilgpt2", torch.float32, rows=3)
     assert abs(ours.next_logits(PROMPT, STARTS) - theirs.next_logits(PROMPT, STARTS)).max() < 0.01
     theirs.end = ours.tokenizer.encode(" the")[0]
     found = ours.complete(PROMPT, STARTS, 8, until=" the", scored=True)
@@ -50,7 +52,10 @@ def test_clauses_and_their_scores_are_the_baselines_when_rows_end_apart():
 
 
 def test_beams_of_clauses_are_those_of_transformers(tiny):
-    ours, theirs = Completer(tiny("gpt2")), plain.PlainWriter(tiny("gpt2"), torch.float32, 1)
+    ours, theirs = (
+        Completer(tiny("gpt2")),
+        generation_plain.PlainWriter(tiny("gpt2"), torch.float32, 1),
+    )
     given = torch.tensor([[ours.end, *ours.tokenizer.encode(PROMPT)]])
     whole = theirs.model.generate(given, max_new_tokens=5, num_beams=20, num_return_sequences=20)
     expected = ours.tokenizer.batch_decode(whole[:, given.shape[1] :])
@@ -64,6 +69,6 @@ def test_the_re_ranker_scores_a_batch_as_transformers_scores_each_pair(tiny, tmp
     AutoTokenizer.from_pretrained(tiny("bert")).save_pretrained(tmp_path)
     sentence = "After [BLANK] , we <event> left </event> ."
     pairs = [fill(sentence, "we <pre> paid </pre>" + " it" * (n * 7 % 40)) for n in range(40)]
-    theirs = plain.PlainRanker(tmp_path, torch.float32)
+    theirs = generation_plain.PlainRanker(tmp_path, torch.float32)
     expected = [theirs.probabilities([pair])[0] for pair in pairs]
     assert PairClassifier(tmp_path).probabilities(pairs) == pytest.approx(expected, abs=1e-4)

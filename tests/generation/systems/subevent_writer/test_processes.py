@@ -95,7 +95,7 @@ def test_m_steps_give_m_plus_one_examples():
 
 def test_a_negative_has_one_step_too_many_of_its_kind():
     processes = {process.title: process for process in read_processes(SAMPLE)}
-    made = negatives.examples(list(processes.values()), 2, seed=0)
+    made = negatives.with_negatives(list(processes.values()), 2, seed=0)
     assert Counter(e.kind for e in made) == {"coherent": 86, "local": 172, "global": 172}
     for (title, steps), kind in made:
         added = Counter(steps) - Counter(processes[title].steps)
@@ -106,7 +106,7 @@ def test_a_negative_has_one_step_too_many_of_its_kind():
 
 
 def test_balanced_accuracy_is_a_half_for_a_controller_that_rejects_everything():
-    made = negatives.examples([TEA, NAP], 3, seed=0)
+    made = negatives.with_negatives([TEA, NAP], 3, seed=0)
     scores = [float(example.kind != "local" and example.kind != "global") for example in made]
     assert negatives.balanced_accuracy(made, scores, "local") == 1
     assert negatives.balanced_accuracy(made, [0] * len(made), "local") == 0.5
