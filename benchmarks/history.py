@@ -1,7 +1,6 @@
 """Simulated ratings, stored directly, so that a benchmark need not submit a million."""
 
 import json
-from itertools import starmap
 
 from django.db import connection
 from django.db.models import F
@@ -14,20 +13,30 @@ from evalplatform.operations.bulk import insert
 
 
 def simulate(name: str, screens: int) -> None:
-    """The study's raters take its first slots in turn."""
+    """Store responses to the study's first slots, which its raters take in turn."""
     study = Study.objects.get(name=name)
-    raters = list(study.raters.values_list("pk", flat=True))
+    rater_ids = list(study.raters.values_list("pk", flat=True))
     done = study.slots.filter(pk__lte=study.slots.all()[screens - 1].pk)
-    done.update(rater=raters[0] + Mod(F("pk"), len(raters)), taken=Now(), is_done=True)
+    done.update(rater=rater_ids[0] + Mod(F("pk"), len(rater_ids)), taken=Now(), is_done=True)
     keys = [question.key for question in study.rubric.questions]
-    created = connection.ops.adapt_datetimefield_value(timezone.now())
+    alike_in_all = {
+        "revision": 1,
+        "order": "[0]",
+        "comment": "",
+        "seconds": 20,
+        "is_late": False,
+        "created": connection.ops.adapt_datetimefield_value(timezone.now()),
+    }
+    rows = (
+        (task_id, rater_id, json.dumps(_answers(keys, slot_id)), *alike_in_all.values())
+        for slot_id, task_id, rater_id in done.values_list("pk", "task", "rater")
+    )
+    insert(Response, ["task_id", "rater_id", "answers", *alike_in_all], rows)
 
-    def row(slot: int, task: int, rater: int | None) -> tuple:
-        answers = {
-            f"0.{step}": dict.fromkeys(keys, 1) | {"conciseness": int(slot * step % 7 > 0)}
-            for step in range(1, STEPS + 1)
-        }
-        return task, rater, 1, json.dumps(answers), "[0]", "", 20, False, created
 
-    columns = "task_id rater_id revision answers order comment seconds is_late created"
-    insert(Response, columns.split(), starmap(row, done.values_list("pk", "task", "rater")))
+def _answers(keys: list[str], slot_id: int) -> dict[str, dict[str, int]]:
+    """Answer yes throughout, except that about one step in seven is not concise."""
+    return {
+        f"0.{step}": dict.fromkeys(keys, 1) | {"conciseness": int(slot_id * step % 7 > 0)}
+        for step in range(1, STEPS + 1)
+    }

@@ -15,7 +15,7 @@ import psutil
 from benchmarks.installation import STEPS, free_port, listening, records
 
 
-class Rater:
+class PearmutRater:
     def __init__(self, port: int, user: str) -> None:
         self.connection, self.user = HTTPConnection("127.0.0.1", port), user
         self.item = self.post("/get-next-item")
@@ -36,20 +36,23 @@ class Rater:
 
 
 class Campaign:
-    """Pearmut cannot give each task to exactly three raters. Either they are dealt out
-    beforehand, or all raters draw on one pool."""
+    """The benchmark's tasks, set up in Pearmut.
+
+    Pearmut cannot hand each task to exactly three raters as they come. So either the tasks are
+    assigned beforehand, or all raters draw on one pool.
+    """
 
     def __init__(
-        self, programs: Path, folder: Path, tasks: int, raters: int, is_dealt: bool
+        self, programs: Path, folder: Path, *, tasks: int, raters: int, is_preassigned: bool
     ) -> None:
         pool = [
-            [{"src": each["input"], "tgt": {"a": step}} for step in each["output"]]
-            for each in records(tasks)
+            [{"src": record["input"], "tgt": {"a": step}} for step in record["output"]]
+            for record in records(tasks)
         ]
-        seats = [task for task in pool for _ in range(3)]
-        data = [seats[rater::raters] for rater in range(raters)] if is_dealt else pool
+        slots = [task for task in pool for _ in range(3)]
+        data = [slots[rater::raters] for rater in range(raters)] if is_preassigned else pool
         self.users = [f"rater{number}" for number in range(raters)]
-        assignment = "task-based" if is_dealt else "single-stream"
+        assignment = "task-based" if is_preassigned else "single-stream"
         info = {"assignment": assignment, "protocol": "DA", "users": self.users}
         folder.mkdir()
         file = folder / "campaign.json"
@@ -57,7 +60,7 @@ class Campaign:
         self.environment, self.port = {**os.environ, "PEARMUT_ROOT": str(folder)}, free_port()
         started = time.perf_counter()
         subprocess.check_output([programs / "pearmut", "add", file], env=self.environment)
-        self.seconds = time.perf_counter() - started
+        self.import_seconds = time.perf_counter() - started
         self.command = [str(programs / "uvicorn"), "pearmut.app:app", "--port", str(self.port)]
         self.command += ["--no-access-log", "--log-level", "error", "--timeout-keep-alive", "600"]
 
@@ -66,5 +69,5 @@ class Campaign:
         with listening(self.command, self.port, "/", self.environment) as process:
             yield process
 
-    def raters(self) -> list[Rater]:
-        return [Rater(self.port, user) for user in self.users]
+    def raters(self) -> list[PearmutRater]:
+        return [PearmutRater(self.port, user) for user in self.users]

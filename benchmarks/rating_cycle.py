@@ -9,7 +9,9 @@ import argparse
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import psutil
 
 from benchmarks import pearmut
 from benchmarks.installation import Installation, Rater
@@ -17,16 +19,26 @@ from benchmarks.installation import Installation, Rater
 RATERS = 20
 ROUNDS = 100  # in each, every rater of every server does one cycle
 TASKS = 2_000
-CASES = {
+CASES = {  # the tasks of the study, and the ratings stored beforehand
     "2,000 tasks": (TASKS, 0),
     "20,000 tasks": (10 * TASKS, 0),
     "20,000 tasks, a million ratings stored": (10 * TASKS, 1_000_000),
 }
-PEER_CASES = {"Pearmut, 2,000 tasks dealt out": True, "Pearmut, 2,000 tasks in one pool": False}
+PEER_CASES = {  # whether the tasks are assigned beforehand
+    "Pearmut, 2,000 tasks dealt out": True,
+    "Pearmut, 2,000 tasks in one pool": False,
+}
 
 
-def cpu_seconds(servers: dict[str, tuple[Any, list[Any]]]) -> dict[str, float]:
-    return {name: sum(process.cpu_times()[:2]) for name, (process, _) in servers.items()}
+class Contender(NamedTuple):
+    """A running server, with its simulated raters."""
+
+    process: psutil.Process
+    raters: list[Any]
+
+    def cpu_seconds(self) -> float:
+        times = self.process.cpu_times()
+        return times.user + times.system
 
 
 def main() -> None:
@@ -34,24 +46,35 @@ def main() -> None:
     parser.add_argument("--pearmut", type=Path, help="the folder with its pearmut and uvicorn")
     programs = parser.parse_args().pearmut
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        servers: dict[str, tuple[Any, list[Any]]] = {}
+        servers: dict[str, Contender] = {}
         for name, (tasks, ratings) in CASES.items():
             site = Installation(Path(folder, str(len(servers))))
             site.create_study(tasks)
             links = site.invite(RATERS)
             if ratings:
                 site.store_ratings(ratings)
-            servers[name] = stack.enter_context(site.serving("--no-worker")), [*map(Rater, links)]
-        for name, is_dealt in PEER_CASES.items() if programs else []:
-            peer = pearmut.Campaign(programs, Path(folder, name), TASKS, RATERS, is_dealt)
-            servers[name] = stack.enter_context(peer.serving()), peer.raters()
-        before = cpu_seconds(servers)
+            process = stack.enter_context(site.serving("--no-worker"))
+            servers[name] = Contender(process, [Rater(link) for link in links])
+        if programs:
+            for name, is_preassigned in PEER_CASES.items():
+                peer = pearmut.Campaign(
+                    programs,
+                    Path(folder, name),
+                    tasks=TASKS,
+                    raters=RATERS,
+                    is_preassigned=is_preassigned,
+                )
+                process = stack.enter_context(peer.serving())
+                servers[name] = Contender(process, peer.raters())
+
+        before = {name: server.cpu_seconds() for name, server in servers.items()}
         for _ in range(ROUNDS):
-            for _process, raters in servers.values():
-                for rater in raters:
+            for server in servers.values():
+                for rater in server.raters:
                     rater.cycle()
-        for name, after in cpu_seconds(servers).items():
-            print(f"{name}: {1000 * (after - before[name]) / (ROUNDS * RATERS):.1f} ms")
+        for name, server in servers.items():
+            seconds = server.cpu_seconds() - before[name]
+            print(f"{name}: {1000 * seconds / (ROUNDS * RATERS):.1f} ms")
 
 
 if __name__ == "__main__":

@@ -10,32 +10,36 @@ import random
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from statistics import quantiles
 
 from benchmarks.installation import Installation, Rater
 
-RATERS, PAUSE, SECONDS = 200, 5, 60
-QUEUE = """
+RATERS = 200
+PAUSE = 5  # seconds between one rater's cycles
+SECONDS = 60
+QUEUE_A_BATCH = """
 from evalplatform.files.file import File
 from generation.batches import queue_batch
 inputs = "".join(f"How to do job {number}?\\n" for number in range(10_000))
 queue_batch(["zero-shot"], File("inputs.txt", inputs.encode()))
 """
-COUNT = """
+COUNT_OUTPUTS = """
 from generation.models import Output
 print(Output.objects.filter(run__system="zero-shot").count())
 """
 
 
-def waits(rater: Rater, first: float) -> list[float]:
-    """From when each cycle was due, so that a slow one cannot hide the delay of the next."""
-    found = []
-    for due in (first + second for second in range(0, SECONDS, PAUSE)):
+def time_cycles(rater: Rater, start: float) -> list[float]:
+    """Time each cycle from when it was due, so that a slow one cannot hide the next one's delay."""
+    milliseconds = []
+    for offset in range(0, SECONDS, PAUSE):
+        due = start + offset
         time.sleep(max(0, due - time.monotonic()))
         rater.cycle()
-        found.append(1000 * (time.monotonic() - due))
-    return found
+        milliseconds.append(1000 * (time.monotonic() - due))
+    return milliseconds
 
 
 def main() -> None:
@@ -48,18 +52,20 @@ def main() -> None:
         links = site.invite(RATERS)
         with site.serving(), ThreadPoolExecutor(RATERS) as pool:
             if generating:
-                site.python(QUEUE)
-            while (before := int(site.python(COUNT))) == 0 and generating:
-                time.sleep(5)
+                site.python(QUEUE_A_BATCH)
+                while int(site.python(COUNT_OUTPUTS)) == 0:
+                    time.sleep(5)
+            before = int(site.python(COUNT_OUTPUTS))
             time.sleep(10)  # for the worker to finish starting
-            raters, lot = [*map(Rater, links)], random.Random(0)
-            firsts = [time.monotonic() + lot.uniform(0, PAUSE) for _ in raters]
-            times = [each for found in pool.map(waits, raters, firsts) for each in found]
-            made = int(site.python(COUNT)) - before
-    cuts = quantiles(times, n=100)
+            raters = [Rater(link) for link in links]
+            chance = random.Random(0)
+            starts = [time.monotonic() + chance.uniform(0, PAUSE) for _ in raters]
+            times = list(chain.from_iterable(pool.map(time_cycles, raters, starts)))
+            generated = int(site.python(COUNT_OUTPUTS)) - before
+    percentiles = quantiles(times, n=100)
     print(
-        f"{len(times):,} cycles: median {cuts[49]:.0f} ms, p95 {cuts[94]:.0f} ms, "
-        f"longest {max(times):.0f} ms; outputs generated meanwhile: {made}"
+        f"{len(times):,} cycles: median {percentiles[49]:.0f} ms, p95 {percentiles[94]:.0f} ms, "
+        f"longest {max(times):.0f} ms; outputs generated meanwhile: {generated}"
     )
 
 

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.installation import STEPS, Installation
 
 SCREENS = 40
-SIZE = """() => [...performance.getEntriesByType("navigation"),
+BYTES_LOADED = """() => [...performance.getEntriesByType("navigation"),
     ...performance.getEntriesByType("resource")].reduce((n, e) => n + e.decodedBodySize, 0)"""
 # A timer that is set in an animation frame runs once that frame has been painted.
 STOPWATCH = """() => { window.shown = new Promise((resolve) => {
@@ -31,11 +31,13 @@ def main() -> None:
         site.create_study(2_000)
         [link] = site.invite(1)
         with site.serving("--no-worker"):
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page()
             page.goto(f"{link}next/", wait_until="networkidle")
-            size, times = page.evaluate(SIZE), []
+            size = page.evaluate(BYTES_LOADED)
+            times = []
             for _ in range(SCREENS):
-                page.keyboard.type("y" * 3 * STEPS, delay=20)
+                page.keyboard.type("y" * 3 * STEPS, delay=20)  # “yes” to every question
                 page.evaluate(STOPWATCH)
                 page.keyboard.press("Enter")
                 times.append(page.evaluate("() => window.shown"))

@@ -15,38 +15,44 @@ from benchmarks import pearmut
 from benchmarks.installation import MANAGE, Installation, Rater
 
 TASKS = 10_000
+MIB = 1024 * 1024
 
 
-def start_up(site: Installation) -> None:
+def measure_start_up(site: Installation) -> None:
     seconds = []
     for link in site.invite(3):
         started = time.perf_counter()
         with site.serving() as server:
             seconds.append(time.perf_counter() - started)
             Rater(link).cycle()
-            memory = server.memory_info().rss >> 20
+            memory = server.memory_info().rss // MIB
     print(f"Start: {median(seconds):.1f} s. Idle, after a rating: {memory} MiB")
 
 
-def peer(programs: Path, folder: Path) -> None:
-    campaign = pearmut.Campaign(programs, folder, TASKS, raters=3, is_dealt=False)
+def measure_pearmut(programs: Path, folder: Path) -> None:
+    campaign = pearmut.Campaign(programs, folder, tasks=TASKS, raters=3, is_preassigned=False)
     started = time.perf_counter()
     with campaign.serving() as server:
-        seconds, memory = time.perf_counter() - started, server.memory_info().rss >> 20
-    print(f"Pearmut. Import: {campaign.seconds:.1f} s. Start: {seconds:.1f} s. Idle: {memory} MiB")
+        seconds, memory = time.perf_counter() - started, server.memory_info().rss // MIB
+    print(
+        f"Pearmut. Import: {campaign.import_seconds:.1f} s. Start: {seconds:.1f} s. "
+        f"Idle: {memory} MiB"
+    )
 
 
-def export(site: Installation, ratings: int) -> None:
+def measure_export(site: Installation, ratings: int) -> None:
     site.create_study(2 * TASKS)
     site.invite(20)
     site.store_ratings(ratings)
-    started, command = time.perf_counter(), [*MANAGE, "study", "export", site.study]
+    command = [*MANAGE, "study", "export", site.study]
+    started = time.perf_counter()
     with (site.folder / "ratings.csv").open("w+") as file:
-        usage = os.wait4(subprocess.Popen(command, env=site.environment, stdout=file).pid, 0)[2]
+        process = subprocess.Popen(command, env=site.environment, stdout=file)
+        _, _, usage = os.wait4(process.pid, 0)  # unlike wait(), it gives the peak memory, in KiB
         seconds = time.perf_counter() - started
         file.seek(0)
         rows = sum(1 for _ in file) - 1
-    print(f"Export of {rows:,} ratings: {seconds:.1f} s, in {usage.ru_maxrss >> 10} MiB")
+    print(f"Export of {rows:,} ratings: {seconds:.1f} s, in {usage.ru_maxrss // 1024} MiB")
 
 
 def main() -> None:
@@ -57,11 +63,11 @@ def main() -> None:
         site = Installation(Path(folder, "site"))
         site.run("migrate")
         print(f"{TASKS:,} tasks, from file to open study: {site.create_study(TASKS):.1f} s")
-        start_up(site)
+        measure_start_up(site)
         for ratings in (100_000, 1_000_000):
-            export(Installation(Path(folder, str(ratings))), ratings)
+            measure_export(Installation(Path(folder, str(ratings))), ratings)
         if programs:
-            peer(programs, Path(folder, "peer"))
+            measure_pearmut(programs, Path(folder, "peer"))
 
 
 if __name__ == "__main__":
