@@ -11,7 +11,7 @@ router.register("studies", Studies, "api-study")
 router.register(r"studies/(?P<study>\d+)/raters", Raters, "api-rater")
 router.register("uploads", Uploads, "api-upload")
 
-of_study = [
+study_pages = [
     path("", studies.detail, name="study"),
     path("rubric/", rubrics.edit, name="rubric"),
     path("rubric.toml", rubrics.toml, name="rubric-file"),
@@ -30,7 +30,7 @@ urlpatterns = [
     path("", studies.home, name="home"),
     path("examples/remove/", studies.remove_examples, name="remove-examples"),
     path("studies/new/", drafts.new, name="new-study"),
-    path("studies/<int:pk>/", include(of_study)),
+    path("studies/<int:pk>/", include(study_pages)),
     path("analyze/", uploads.index, name="uploads"),
     path("analyze/<int:pk>/", reports.of_upload, name="upload"),
     path("analyze/<int:pk>/reading/", uploads.reading, name="reading"),

@@ -57,17 +57,19 @@ class Raters(Endpoints):
         return self.study().raters.all()
 
     def list(self, request: Request, study: str) -> Response:
-        """Each rater's work so far."""
+        """List each rater's work so far."""
         work = monitoring.work_of(self.paginate_queryset(self.get_queryset()))
         return self.get_paginated_response(RaterWork(work, many=True).data)
 
     @extend_schema(request=Invitation, responses={201: Link(many=True)})
     @action(detail=False, methods=["post"], pagination_class=None)
     def invite(self, request: Request, study: str) -> Response:
-        """New raters, with their personal links. A link is shown only once."""
+        """Add raters, and get their personal links. A link is shown only once."""
         invited = raters.invite(self.study(), self.checked(Invitation)["count"], request.user)
-        links = [{"number": r.number, "link": absolute_url(request, path)} for r, path in invited]
-        return Response(links, 201)
+        links = [
+            {"number": rater.number, "link": absolute_url(request, path)} for rater, path in invited
+        ]
+        return Response(links, status=201)
 
     @extend_schema(request=None, responses=Link)
     @action(detail=True, methods=["post"])

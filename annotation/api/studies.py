@@ -34,10 +34,14 @@ DISPUTES_AT_A_TIME = 100
 
 
 class RubricField(serializers.CharField):
+    """The name of a built-in rubric, or a rubric's TOML."""
+
     def to_internal_value(self, data: Any) -> Rubric:
         text = super().to_internal_value(data)
-        # Never a path: that would read the server's files.
-        return load_rubric(text) if text in BUILT_IN else read_rubric(File("rubric", text.encode()))
+        # load_rubric also takes a path, which must not let a request read the server's files.
+        if text in BUILT_IN:
+            return load_rubric(text)
+        return read_rubric(File("rubric", text.encode()))
 
 
 class DraftChanges(serializers.Serializer):
@@ -46,26 +50,26 @@ class DraftChanges(serializers.Serializer):
     reading = model_field(Reading)
 
 
-class Source(serializers.Serializer):
+class SourceFields(serializers.Serializer):
     files = FileListField(help_text="Outputs files")
     batches = BatchIdsField(required=False)
 
 
-class NewStudy(Source, DraftChanges):
+class NewStudy(SourceFields, DraftChanges):
     name = serializers.CharField()
     rubric = RubricField(help_text=f"{', '.join(BUILT_IN)}, or a rubric's TOML")
     draft = serializers.BooleanField(default=False, help_text="Leave it unopened, to preview it")
 
 
-class MoreInputs(Source):
+class MoreInputs(SourceFields):
     count = serializers.IntegerField(min_value=1, default=None)
 
-    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
         # An empty list is a mistake, and must not be taken for “all that the sample left out”.
         names_a_source = "files" in self.initial_data or "batches" in self.initial_data
-        if names_a_source and not (given["files"] or given.get("batches")):
+        if names_a_source and not (fields["files"] or fields.get("batches")):
             raise serializers.ValidationError("The list of files or batches is empty.")
-        return given
+        return fields
 
 
 class Name(serializers.Serializer):
@@ -101,7 +105,7 @@ class StudySummary(serializers.ModelSerializer):
         ]
 
 
-class Entry(serializers.ModelSerializer):
+class EntrySerializer(serializers.ModelSerializer):
     user = serializers.StringRelatedField()
 
     class Meta:
@@ -116,27 +120,31 @@ class Studies(Endpoints):
     def get_queryset(self) -> QuerySet:
         return visible_studies(self.request.user)
 
-    def summary(self, study: Study, status: int = 200) -> Response:
-        return Response(
-            StudySummary(monitoring.with_progress(self.get_queryset()).get(pk=study.pk)).data,
-            status,
-        )
+    def summary(self, study: Study, *, status: int = 200) -> Response:
+        """Answer with the study as it is now, and its progress."""
+        study = monitoring.with_progress(self.get_queryset()).get(pk=study.pk)
+        return Response(StudySummary(study).data, status=status)
 
     def list(self, request: Request) -> Response:
-        """Your studies, newest first."""
+        """List your studies, newest first."""
         return self.paged(monitoring.with_progress(self.get_queryset()), StudySummary)
 
     @extend_schema(request=NewStudy, responses={201: StudySummary})
     def create(self, request: Request) -> Response:
         """Make a study of outputs files or of batches, and open it."""
-        given = self.checked(NewStudy)
-        make = drafts.draft_study if given.pop("draft") else drafts.create_study
-        design = given.get("design", Design()).model_dump(exclude_unset=True)
-        given["design"] = Design(**{"raters": given["rubric"].raters} | design)
-        return self.summary(make(owner=request.user, **given), 201)
+        fields = self.checked(NewStudy)
+        # The number of raters is the rubric's, unless the request gives one.
+        design_values = {"raters": fields["rubric"].raters}
+        design_values |= fields.get("design", Design()).model_dump(exclude_unset=True)
+        fields["design"] = Design(**design_values)
+        if fields.pop("draft"):
+            study = drafts.draft_study(owner=request.user, **fields)
+        else:
+            study = drafts.create_study(owner=request.user, **fields)
+        return self.summary(study, status=201)
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        """One study."""
+        """Get one study."""
         return self.summary(self.get_object())
 
     @extend_schema(request=DraftChanges)
@@ -145,9 +153,8 @@ class Studies(Endpoints):
         study, changes = self.get_object(), self.checked(DraftChanges)
         if "rubric" in changes:
             with suppress(UserError):  # files that cannot be read yet are reported at opening
-                changes["rubric"] = drafts.adapt_rubric(
-                    changes["rubric"], drafts.draft_outputs(study)
-                )
+                outputs = drafts.draft_outputs(study)
+                changes["rubric"] = drafts.adapt_rubric(changes["rubric"], outputs)
         return self.summary(drafts.change_draft(study, **changes))
 
     def destroy(self, request: Request, pk: str) -> Response:
@@ -158,24 +165,24 @@ class Studies(Endpoints):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def preview(self, request: Request, pk: str) -> Response:
-        """The systems, the gaps, and the screens, hours and detectable difference of its design."""
+        """Preview its systems, gaps, screens, hours and smallest detectable difference."""
         study = self.get_object()
-        chosen, plans = drafts.plan_sample(drafts.draft_outputs(study), study.rubric, study.design)
-        found = {"systems": [*chosen.recipes], "gaps": gaps(chosen)}
-        return Response(found | asdict(forecast(plans, study.rubric, study.design)))
+        sample, plans = drafts.plan_sample(drafts.draft_outputs(study), study.rubric, study.design)
+        expected = forecast(plans, study.rubric, study.design)
+        return Response({"systems": list(sample.recipes), "gaps": gaps(sample), **asdict(expected)})
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="(?P<verb>open|pause|close)")
     def state(self, request: Request, pk: str, verb: str) -> Response:
-        """The verb is open, pause or close."""
+        """Change its state. The verb is open, pause or close."""
         return self.summary(lifecycle.set_state(self.object_without_fields(), verb, request.user))
 
     @extend_schema(request=Name, responses={201: StudySummary})
     @action(detail=True, methods=["post"])
     def clone(self, request: Request, pk: str) -> Response:
-        """A new draft with the same outputs, rubric and design."""
-        study = self.get_object()
-        return self.summary(lifecycle.clone(study, self.checked(Name)["name"], request.user), 201)
+        """Make a new draft with the same outputs, rubric and design."""
+        draft = lifecycle.clone(self.get_object(), self.checked(Name)["name"], request.user)
+        return self.summary(draft, status=201)
 
     @extend_schema(request=MoreInputs)
     @action(detail=True, methods=["post"])
@@ -214,62 +221,59 @@ class Studies(Endpoints):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def progress(self, request: Request, pk: str) -> Response:
-        """Screens rated in the last 15 minutes, agreement so far, and the number of disputes."""
+        """Get the screens rated in the last 15 minutes, agreement and the number of disputes."""
         study = self.get_object()
-        return Response(
-            {
-                "screens_lately": monitoring.screens_lately(study),
-                **asdict(monitoring.interim_figures(study)),
-            }
-        )
+        figures = asdict(monitoring.interim_figures(study))
+        return Response({"screens_lately": monitoring.screens_lately(study), **figures})
 
-    @extend_schema(responses=Entry(many=True))
+    @extend_schema(responses=EntrySerializer(many=True))
     @action(detail=True)
     def log(self, request: Request, pk: str) -> Response:
-        """What was done to the study, newest first."""
-        return self.paged(self.get_object().log.select_related("user"), Entry)
+        """List what was done to the study, newest first."""
+        return self.paged(self.get_object().log.select_related("user"), EntrySerializer)
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def disputes(self, request: Request, pk: str) -> Response:
-        """The first 100 tasks that wait for adjudication, without systems or raters."""
-        found = [
+        """List the first 100 tasks that wait for adjudication, without systems or raters."""
+        disputes = islice(adjudication.disputes(self.get_object()), DISPUTES_AT_A_TIME)
+        results = [
             {
-                "task": each.key,
-                "input": each.task.input,
-                "texts": each.task.texts,
+                "task": dispute.key,
+                "input": dispute.task.input,
+                "texts": dispute.task.texts,
                 "questions": [
                     {"unit": unit, "question": question, "votes": votes}
-                    for (unit, question), votes in each.votes.items()
+                    for (unit, question), votes in dispute.votes.items()
                 ],
             }
-            for each in islice(adjudication.disputes(self.get_object()), DISPUTES_AT_A_TIME)
+            for dispute in disputes
         ]
-        return Response({"results": found})
+        return Response({"results": results})
 
     @extend_schema(request=Rulings, responses={204: None})
     @action(detail=True, methods=["post"])
     def rulings(self, request: Request, pk: str) -> Response:
         """Settle disputed questions. A preference of 1 is for the task's first text."""
-        study, given = self.get_object(), self.checked(Rulings)
-        dispute = adjudication.dispute_on(study, given["task"])
-        adjudication.rule(study, dispute, given["answers"], request.user)
+        study, fields = self.get_object(), self.checked(Rulings)
+        dispute = adjudication.dispute_on(study, fields["task"])
+        adjudication.rule(study, dispute, fields["answers"], request.user)
         return Response(status=204)
 
     @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True, url_path="(?P<table>ratings|late|comments)")
     def table(self, request: Request, pk: str, table: str) -> HttpResponseBase:
-        """The table is ratings, late or comments. It comes as CSV."""
+        """Download a table as CSV. The table is ratings, late or comments."""
         return downloads.table(self.get_object(), table)
 
     @extend_schema(responses=OpenApiTypes.BINARY)
     @action(detail=True)
     def rubric(self, request: Request, pk: str) -> HttpResponseBase:
-        """The rubric, as TOML."""
+        """Download the rubric, as TOML."""
         return downloads.rubric(self.get_object())
 
     @extend_schema(parameters=[ReportQuery], responses=OpenApiTypes.BINARY)
     @action(detail=True)
     def report(self, request: Request, pk: str) -> HttpResponseBase:
-        """The report, in any format."""
+        """Download the report, in any format."""
         return report_download(request, self.get_object(), exports.study_report)

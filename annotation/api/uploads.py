@@ -1,7 +1,6 @@
 """Ratings made elsewhere, and the download of any report."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
@@ -12,7 +11,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Upload
+from annotation.models import Study, Upload
 from annotation.ratings.options import Options
 from annotation.reports.formats import FORMATS
 from annotation.results import downloads
@@ -26,7 +25,8 @@ class ReportQuery(serializers.Serializer):
     resample = serializers.ChoiceField(["input", "rating"], default="input")
 
 
-def report_download(request: Request, subject: Any, build: Callable) -> HttpResponseBase:
+def report_download(request: Request, subject: Study | Upload, build: Callable) -> HttpResponseBase:
+    """Build the subject's report, and answer with it in the format that the query asks for."""
     query = ReportQuery(data=request.query_params)
     refuse_unread_fields(query)
     query.is_valid(raise_exception=True)
@@ -60,20 +60,21 @@ class Uploads(mixins.ListModelMixin, mixins.DestroyModelMixin, Endpoints):
     @extend_schema(request=NewUpload, responses={201: UploadSummary})
     def create(self, request: Request) -> Response:
         """Upload ratings that were made elsewhere."""
-        given = self.checked(NewUpload)
-        upload = store_upload(given["files"], request.user)
-        set_options(upload, given.get("options", Options()))
-        return Response(UploadSummary(upload).data, 201)
+        fields = self.checked(NewUpload)
+        upload = store_upload(fields["files"], request.user)
+        set_options(upload, fields.get("options", Options()))
+        return Response(UploadSummary(upload).data, status=201)
 
     @extend_schema(request=UploadChanges)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change how they are read."""
         upload = self.get_object()
-        set_options(upload, self.checked(UploadChanges).get("options", Options(**upload.options)))
+        changes = self.checked(UploadChanges)
+        set_options(upload, changes.get("options", Options(**upload.options)))
         return Response(UploadSummary(upload).data)
 
     @extend_schema(parameters=[ReportQuery], responses=OpenApiTypes.BINARY)
     @action(detail=True)
     def report(self, request: Request, pk: str) -> HttpResponseBase:
-        """The report, in any format."""
+        """Download the report, in any format."""
         return report_download(request, self.get_object(), upload_report)

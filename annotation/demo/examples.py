@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from django.db import transaction
 
@@ -21,32 +21,39 @@ from generation.systems.interface import Corpus, Family
 from generation.trainings import queue_training
 
 RATERS = 3
-SIMULATED = "Example: a finished study, with simulated ratings"
+RECORDINGS = Path(__file__).with_name("recorded")
+SIMULATED_STUDY_NAME = "Example: a finished study, with simulated ratings"
 
 
 @dataclass(frozen=True)
 class Demo:
+    """Two systems of one family, shown both on recorded outputs and on newly generated ones."""
+
     family: Family
     systems: tuple[str, str]
 
     @property
     def name(self) -> str:
-        return f"Demo: {' and '.join(catalog.SYSTEMS[name].title for name in self.systems)}"
+        """The name of its batch, and of the study of that batch."""
+        titles = " and ".join(catalog.SYSTEMS[system].title for system in self.systems)
+        return f"Demo: {titles}"
 
     @property
     def training_name(self) -> str:
         return f"{self.name}, training on a model-written sample"
 
     @property
-    def recorded_name(self) -> str:
+    def recorded_study_name(self) -> str:
         return f"Example: {catalog.SYSTEMS[self.systems[0]].title}, on recorded outputs"
 
     @property
     def recording(self) -> File:
-        return File.open(Path(__file__).with_name("recorded") / f"{self.family.name}.jsonl")
+        """Its recorded outputs. Their batch gets this name, by which removal finds it again."""
+        path = RECORDINGS / f"{self.family.name}.jsonl"
+        return File(f"recorded-{path.name}", path.read_bytes())
 
     def queue(self) -> Batch:
-        """The example's batch. One from an earlier demo is taken up again, not copied."""
+        """Queue its training and its batch. Those of an earlier demo are taken up again."""
         if batch := Batch.objects.filter(name=self.name, owner=None).first():
             chunks.retry(batch)
             return batch
@@ -62,25 +69,27 @@ class Demo:
         return queue_batch(self.systems, inputs, name=self.name)
 
     def open_recorded(self) -> list[str]:
-        """The paths of the raters' links, if the study is new."""
-        return _invited(self.open(self.recorded_name, files=[self.recording]))
+        """Open the study of its recording. Return the paths of raters' links if it is new."""
+        return _invite_raters(self.open_study(self.recorded_study_name, files=[self.recording]))
 
     def open_generated(self, batch: Batch) -> list[str]:
-        return _invited(self.open(self.name, batches=[batch]))
+        """Open the study of its batch. Return the paths of raters' links if it is new."""
+        return _invite_raters(self.open_study(self.name, batches=[batch]))
 
-    def open(self, name: str, **source: Any) -> Study | None:
-        """The study, unless it already has its raters, or is somebody else's."""
+    def open_study(self, name: str, **source: Unpack[drafts.OutputsSource]) -> Study | None:
+        """Open an example study. Return None if it already has raters, or is somebody else's."""
         outputs = None
         if not Study.objects.filter(name=name).exists():
             rubric, design = load_rubric(self.family.name), Design(raters=RATERS)
             outputs = drafts.source_outputs(**source)
             with transaction.atomic():
-                study = drafts.draft_study(name, rubric, design, outputs=outputs, **source)
-                Study.objects.filter(pk=study.pk).update(is_example=True)
-        found = Study.objects.filter(name=name, is_example=True, raters=None).first()
-        if found and found.state == Study.State.DRAFT:
-            return drafts.open_draft(found, None, outputs=outputs)
-        return found
+                draft = drafts.draft_study(name, rubric, design, outputs=outputs, **source)
+                Study.objects.filter(pk=draft.pk).update(is_example=True)
+        # It may also be one that an earlier demo began, and was stopped before it had finished.
+        study = Study.objects.filter(name=name, is_example=True, raters=None).first()
+        if study and study.state == Study.State.DRAFT:
+            return drafts.open_draft(study, None, outputs=outputs)
+        return study
 
 
 DEMOS = [
@@ -89,33 +98,49 @@ DEMOS = [
 ]
 
 
-def _invited(study: Study | None) -> list[str]:
-    return [path for _, path in raters.invite(study, RATERS)] if study else []
+def _invite_raters(study: Study | None) -> list[str]:
+    if study is None:
+        return []
+    return [path for _, path in raters.invite(study, RATERS)]
 
 
 def add_simulated() -> None:
-    if study := DEMOS[0].open(SIMULATED, files=[DEMOS[0].recording]):
+    """Add the finished study whose report the demo shows, unless it is there."""
+    demo = DEMOS[0]
+    if study := demo.open_study(SIMULATED_STUDY_NAME, files=[demo.recording]):
         simulate_ratings(study)
 
 
 def remove_examples() -> str:
-    """With their ratings. Says what stays, since something else was made from it."""
+    """Remove the examples with their ratings, batches and models. Return a message for the user.
+
+    A batch or a training stays if something else was made from it.
+    """
+    batch_names = [name for demo in DEMOS for name in (demo.name, demo.recording.name)]
+    training_names = [demo.training_name for demo in DEMOS]
     with transaction.atomic():
-        studies = Study.objects.filter(is_example=True)
-        for of_a_task in (Ruling, Skip, Response, Slot):
-            of_a_task.objects.filter(task__study__in=studies).delete()
-        for of_a_study in (Task, Rater):
-            of_a_study.objects.filter(study__in=studies).delete()
-        studies.delete()
-        names = [name for each in DEMOS for name in (each.name, each.recording.name)]
-        Batch.objects.filter(name__in=names, owner=None, studies=None, scorings=None).delete()
-        training_names = [each.training_name for each in DEMOS]
+        _delete_example_studies()
+        Batch.objects.filter(name__in=batch_names, owner=None, studies=None, scorings=None).delete()
         trainings = Training.objects.filter(name__in=training_names, owner=None)
-        trainings = trainings.exclude(checkpoints__runs__isnull=False)
-        folders = [each.folder.parent for each in Checkpoint.objects.filter(training__in=trainings)]
-        trainings.delete()
+        unused = trainings.exclude(checkpoints__runs__isnull=False)
+        checkpoints = Checkpoint.objects.filter(training__in=unused)
+        folders = [checkpoint.folder.parent for checkpoint in checkpoints]
+        unused.delete()
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
-    kept = Job.objects.filter(name__in=names + training_names, owner=None)
-    rest = "; ".join(f"“{job}”" for job in kept)
-    return "The examples are removed." + f" Kept, as your own work uses them: {rest}." * bool(rest)
+
+    message = "The examples are removed."
+    if kept := Job.objects.filter(name__in=batch_names + training_names, owner=None):
+        names = "; ".join(f"“{job}”" for job in kept)
+        message += f" Kept, as your own work uses them: {names}."
+    return message
+
+
+def _delete_example_studies() -> None:
+    """Delete them from the ratings upwards, since ratings protect what they refer to."""
+    studies = Study.objects.filter(is_example=True)
+    for part_of_a_task in (Ruling, Skip, Response, Slot):
+        part_of_a_task.objects.filter(task__study__in=studies).delete()
+    for part_of_a_study in (Task, Rater):
+        part_of_a_study.objects.filter(study__in=studies).delete()
+    studies.delete()

@@ -24,13 +24,14 @@ def add_report_arguments(parser: ArgumentParser) -> None:
 
 
 def write_report(build: Callable[[], "Report"], options: dict[str, Any]) -> None:
+    """Check the options, which is quick, then build the report and write it as they ask."""
     output = options["output"]
-    by_suffix = (name for name, each in FORMATS.items() if output and each.suffix == output.suffix)
-    name = options["format"] or next(by_suffix, "text")
-    if FORMATS[name].binary and not output and sys.stdout.isatty():
-        raise UserError(f"{name} is not text. Give --output FILE{FORMATS[name].suffix}.")
+    format_name = options["format"] or _format_for(output)
+    format = FORMATS[format_name]
+    if format.binary and not output and sys.stdout.isatty():
+        raise UserError(f"{format_name} is not text. Give --output FILE{format.suffix}.")
     report = build()
-    rendered = FORMATS[name].render(report)
+    rendered = format.render(report)
     if output:
         try:
             output.write_bytes(rendered)
@@ -39,6 +40,15 @@ def write_report(build: Callable[[], "Report"], options: dict[str, Any]) -> None
     else:
         sys.stdout.buffer.write(rendered)
         sys.stdout.buffer.flush()
-    if output or name != "text":
+    # A text report on the terminal shows its warnings itself.
+    if output or format_name != "text":
         for warning in report.warnings:
             print(f"Warning: {warning.message}", file=sys.stderr)
+
+
+def _format_for(output: Path | None) -> str:
+    """Name the format that a file's ending stands for, or else text."""
+    for name, format in FORMATS.items():
+        if output and format.suffix == output.suffix:
+            return name
+    return "text"

@@ -52,7 +52,7 @@ class Design(Strict):
     )
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
+    def _refuse_contradictions(self) -> Self:
         if self.rated_twice and self.raters > 1:
             raise ConflictError(
                 "a share can be rated twice only with one rater for each task",
@@ -63,6 +63,7 @@ class Design(Strict):
         return self
 
     def check_against(self, rubric: Rubric) -> None:
+        """Refuse a design that asks for practice tasks or checks which the rubric lacks."""
         if self.practice and not rubric.practice:
             raise UserError("This rubric has no practice tasks. Add [[practice]] to its TOML.")
         if self.checks and not rubric.checks:

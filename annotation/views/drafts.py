@@ -17,6 +17,7 @@ from annotation.studies import drafts
 from annotation.studies.forecast import forecast
 from annotation.studies.planning import Plan, gaps
 from evalplatform.core.errors import UserError, validate
+from evalplatform.core.texts import Input, SystemOutput
 from evalplatform.core.tokens import digest
 from evalplatform.files.file import File
 from evalplatform.files.roles import ColumnsError
@@ -34,14 +35,20 @@ from generation.batches import visible_batches
 from generation.outputs.columns import match_columns, open_sheets
 from generation.outputs.formats.catalog import format_name
 from generation.outputs.options import OutputsRole, Reading
+from generation.outputs.reading import Outputs
 from generation.views.forms import BatchesField
 
-NONE = "(none)"
-PREVIEWED = 3
+NO_COLUMN = "(none)"  # what a form sends for a role that no column has
+INPUTS_PREVIEWED = 3
+SYSTEMS_PREVIEWED = 6
+MAX_ID_DIGITS = 18
+FIELD_CLASS_BY_TYPE: dict[Any, Any] = {bool: forms.BooleanField, str: forms.CharField}
 DRAFT_ACTIONS = ("preview", "save", "rubric", "open")
 
 
 class SourceForm(UploadingForm):
+    """Asks for outputs, as files or as batches."""
+
     outputs = FilesField(
         label="Outputs files",
         required=False,
@@ -65,32 +72,34 @@ class StudyForm(SourceForm):
     )
     rubric_file = forms.FileField(label="Or upload a rubric", required=False, help_text="TOML.")
 
-    def draft(self, owner: User) -> Study:
-        given, upload = self.cleaned_data, self.cleaned_data["rubric_file"]
-        rubric = read_rubric(as_file(upload)) if upload else load_rubric(given["rubric"])
+    def make_draft(self, owner: User) -> Study:
+        if upload := self.cleaned_data["rubric_file"]:
+            rubric = read_rubric(as_file(upload))
+        else:
+            rubric = load_rubric(self.cleaned_data["rubric"])
         return drafts.draft_study(
-            given["name"],
+            self.cleaned_data["name"],
             rubric,
             Design(raters=rubric.raters),
-            batches=given["batches"],
-            files=given["outputs"],
+            batches=self.cleaned_data["batches"],
+            files=self.cleaned_data["outputs"],
             owner=owner,
         )
 
 
 class DraftForm(forms.Form):
-    """The design, and how to read the files."""
+    """Asks for a draft's design, and how to read its files."""
 
     fields_by_setting = {f"columns.{role}": f"column_{role}" for role in get_args(OutputsRole)}
 
     def __init__(self, study: Study, files: list[File], data: Any) -> None:
         reading = Reading(**study.reading)
-        columns = {f"column_{role}": name or NONE for role, name in reading.columns.items()}
+        columns = {f"column_{role}": name or NO_COLUMN for role, name in reading.columns.items()}
         super().__init__(data, initial=dict(study.design) | dict(reading) | columns)
-        for name, info in Design.model_fields.items():
-            kinds: dict[Any, Any] = {bool: forms.BooleanField, str: forms.CharField}
-            self.fields[name] = kinds.get(info.annotation, forms.IntegerField)(
-                label=info.title, help_text=info.description, required=False
+        for name, setting in Design.model_fields.items():
+            field_class = FIELD_CLASS_BY_TYPE.get(setting.annotation, forms.IntegerField)
+            self.fields[name] = field_class(
+                label=setting.title, help_text=setting.description, required=False
             )
         self.fields["consent"].widget = forms.Textarea({"rows": 3})
         file_format = format_name(files[0]) if files else None
@@ -110,7 +119,7 @@ class DraftForm(forms.Form):
         for role in get_args(OutputsRole):
             self.fields[f"column_{role}"] = forms.ChoiceField(
                 label=role.title(),
-                choices=[("", "By name"), (NONE, "None"), *columns],
+                choices=[("", "By name"), (NO_COLUMN, "None"), *columns],
                 required=False,
             )
         self.fields["system_columns"] = forms.MultipleChoiceField(
@@ -123,65 +132,91 @@ class DraftForm(forms.Form):
     def reading_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in Design.model_fields]
 
-    def parts(self) -> tuple[Design, Reading]:
+    def design_and_reading(self) -> tuple[Design, Reading]:
+        """Give what was filled in. A field that was left empty gets its default."""
         if not self.is_valid():
             raise UserError("Correct the marked fields.")
-        given = {
+        filled = {
             name: value for name, value in self.cleaned_data.items() if value not in (None, "")
         }
-        columns = {
-            name.removeprefix("column_"): "" if value == NONE else value
-            for name, value in given.items()
-            if name.startswith("column_")
-        }
-
-        def part(kind: Any, where: str) -> Any:
-            values = (given | {"columns": columns}).items()
-            return validate(kind, {k: v for k, v in values if k in kind.model_fields}, where)
-
-        return part(Design, "The design"), part(Reading, "The columns")
+        design = {name: filled[name] for name in Design.model_fields if name in filled}
+        reading = {name: filled[name] for name in Reading.model_fields if name in filled}
+        reading["columns"] = {}
+        for role in get_args(OutputsRole):
+            if column := filled.get(f"column_{role}"):
+                reading["columns"][role] = "" if column == NO_COLUMN else column
+        return (
+            validate(Design, design, "The design"),
+            validate(Reading, reading, "The columns"),
+        )
 
 
 def new(request: Request) -> HttpResponse:
-    initial = {}
-    wanted = request.GET.get("batch", "")[:18]
-    if wanted.isdecimal() and (batch := visible_batches(request.user).filter(pk=wanted).first()):
-        initial = {"batches": [batch], "rubric": "likert" if batch.imported else batch.family}
+    initial = _initial_for_batch(request)
     form = StudyForm(request.user, request.POST or None, request.FILES or None, initial=initial)
     if form.is_valid():
         with showing_errors(form):
-            return redirect(once(request, lambda: form.draft(request.user)))
+            return redirect(once(request, lambda: form.make_draft(request.user)))
     return render(request, "annotation/study_form.html", {"form": form})
 
 
+def _initial_for_batch(request: Request) -> dict[str, Any]:
+    """Choose the batch that the address names, if any, and a rubric that suits it."""
+    batch_id = request.GET.get("batch", "")[:MAX_ID_DIGITS]
+    if not batch_id.isdecimal():
+        return {}
+    batch = visible_batches(request.user).filter(pk=batch_id).first()
+    if batch is None:
+        return {}
+    return {"batches": [batch], "rubric": "likert" if batch.imported else batch.family}
+
+
 def draft_page(request: Request, study: Study) -> HttpResponse:
-    action, files = request.POST.get("action"), drafts.draft_files(study)
+    """Save or open a draft if a button asks for that, and otherwise preview it."""
+    action = request.POST.get("action")
+    files = drafts.draft_files(study)
     form = DraftForm(study, files, request.POST or None)
-    context: dict[str, Any] = {"study": study, "form": form, "rubric": study.rubric}
-    context["rubric_seen"] = version = digest(json.dumps(study.stored_rubric))
+    rubric_version = digest(json.dumps(study.stored_rubric))
+    # It is filled step by step, so that the page shows all that came before a problem.
+    context: dict[str, Any] = {
+        "study": study,
+        "form": form,
+        "rubric": study.rubric,
+        "rubric_seen": rubric_version,
+    }
     try:
-        design, reading = form.parts() if action else (study.design, Reading(**study.reading))
-        if action == "open" and request.POST.get("rubric_seen", version) != version:
+        if action:
+            design, reading = form.design_and_reading()
+        else:
+            design, reading = study.design, Reading(**study.reading)
+        if action == "open":
+            if request.POST.get("rubric_seen", rubric_version) == rubric_version:
+                return redirect(once(request, lambda: _open(study, design, reading, request.user)))
             context["problem"] = "The rubric has changed since you loaded the page. Check it first."
-        elif action == "open":
-            return redirect(once(request, lambda: _open(study, design, reading, request.user)))
         elif action in ("save", "rubric"):
             drafts.change_draft(study, design=design, reading=reading)
             return redirect("rubric", study.pk) if action == "rubric" else redirect(study)
-        outputs = drafts.source_outputs(
-            batches=list(study.batches.all()), files=files, reading=reading
-        )
+
+        batches = list(study.batches.all())
+        outputs = drafts.source_outputs(batches=batches, files=files, reading=reading)
         context["outputs"] = outputs
-        context["first"] = [
-            (input, [each for each in outputs.system_outputs if each.item == input.item][:6])
-            for input in list(outputs.inputs.values())[:PREVIEWED]
-        ]
-        chosen, plans = drafts.plan_sample(outputs, study.rubric, design)
-        context["gaps"], context["forecast"] = gaps(chosen), forecast(plans, study.rubric, design)
+        context["first_inputs"] = _first_inputs(outputs)
+        sample, plans = drafts.plan_sample(outputs, study.rubric, design)
+        context["gaps"] = gaps(sample)
+        context["forecast"] = forecast(plans, study.rubric, design)
         context["screen"] = first_screen(plans, study.rubric)
     except UserError as error:
         context["problem"] = worded_for_form(error, form)
     return render(request, "annotation/draft.html", context)
+
+
+def _first_inputs(outputs: Outputs) -> list[tuple[Input, list[SystemOutput]]]:
+    """List the first few inputs, each with its first few systems' outputs."""
+    previewed = []
+    for input in list(outputs.inputs.values())[:INPUTS_PREVIEWED]:
+        of_input = [row for row in outputs.system_outputs if row.item == input.item]
+        previewed.append((input, of_input[:SYSTEMS_PREVIEWED]))
+    return previewed
 
 
 def _open(study: Study, design: Design, reading: Reading, user: User) -> Study:
@@ -199,6 +234,6 @@ def opened_already(request: Request, study: Study) -> HttpResponse:
 
 
 def first_screen(plans: list[Plan], rubric: Rubric) -> Screen:
-    """The same one each time, so that a preview does not jump about."""
+    """Build a screen to preview: the same one each time, so that the preview does not jump."""
     plan = min(plans, key=lambda plan: (plan.input.item, sorted(plan.credits)))
     return build_screen(rubric, plan.input.text, sorted(plan.texts, key=str), "preview")

@@ -23,30 +23,33 @@ if TYPE_CHECKING:
 def of_study(request: Request, pk: int) -> HttpResponseBase:
     study = find_study(request, pk)
     try:
-        report = study_report(study, _resample(request))
+        report = study_report(study, _resampling_unit(request))
     except UserError as error:
         return render(request, "annotation/report.html", {"subject": study, "problem": str(error)})
-    return _answer(request, study, report)
+    return _page_or_download(request, study, report)
 
 
 def of_upload(request: Request, pk: int) -> HttpResponseBase:
     upload = uploads.find_upload(request, pk)
     try:
-        report = upload_report(upload, _resample(request))
+        report = upload_report(upload, _resampling_unit(request))
     except UserError as error:
         return uploads.reading(request, pk, error)
-    return _answer(request, upload, report)
+    return _page_or_download(request, upload, report)
 
 
-def _resample(request: Request) -> str:
+def _resampling_unit(request: Request) -> str:
     return "rating" if request.GET.get("resample") == "rating" else "input"
 
 
-def _answer(request: Request, subject: Study | Upload, report: "Report") -> HttpResponseBase:
-    if name := request.GET.get("format"):
-        if name not in FORMATS:
+def _page_or_download(
+    request: Request, subject: Study | Upload, report: "Report"
+) -> HttpResponseBase:
+    if format_name := request.GET.get("format"):
+        if format_name not in FORMATS:
             raise Http404
-        return downloads.report(report, subject.name, name)
+        return downloads.report(report, subject.name, format_name)
+    # Imported here, so that a server that only takes ratings does not load matplotlib.
     from annotation.reports.rendering.html import render_body
 
     context = {
@@ -54,12 +57,13 @@ def _answer(request: Request, subject: Study | Upload, report: "Report") -> Http
         "is_upload": isinstance(subject, Upload),
         "body": mark_safe(render_body(report)),
         "formats": FORMATS,
-        "resample": _resample(request),
+        "resample": _resampling_unit(request),
     }
     return render(request, "annotation/report.html", context)
 
 
 def table(request: Request, pk: int, table: str) -> HttpResponseBase:
+    """Download a study's ratings, late ratings or comments, as CSV."""
     study = find_study(request, pk)
     if table not in ("ratings", "late", "comments"):
         raise Http404

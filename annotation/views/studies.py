@@ -1,10 +1,11 @@
 """What researchers see of studies: the list, a study's live page, its comments and its log."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -25,11 +26,17 @@ from generation.jobs import chunks
 from generation.jobs.status import with_status
 from generation.models import Chunk, Job
 
-# The verb behind each. None is called "open", which a draft's page sends however old it is.
-STATE_BUTTONS = {"reopen": "open", "resume": "resume", "pause": "pause", "close": "close"}
+ROWS_A_PAGE = 50
+JOBS_ON_HOME = 8
+EXAMPLES_ON_HOME = 3
+MAX_COUNT_DIGITS = 9
+# No button here is called "open", since an out-of-date page of a draft can still send that.
+VERB_BY_BUTTON = {"reopen": "open", "resume": "resume", "pause": "pause", "close": "close"}
 
 
 class InputsForm(SourceForm):
+    """Asks for more outputs, whose inputs are to be added."""
+
     count = forms.IntegerField(
         label="How many", min_value=1, required=False, help_text="Drawn at random. By default, all."
     )
@@ -42,6 +49,8 @@ class InputsForm(SourceForm):
 
 
 class LeftOutForm(forms.Form):
+    """Asks how many of the inputs that the sample left out are to be added."""
+
     prefix = "left_out"
     count = forms.IntegerField(label="How many of them", min_value=1, help_text="Drawn at random.")
 
@@ -51,15 +60,23 @@ def find_study(request: Request, pk: int) -> Study:
 
 
 def home(request: Request) -> HttpResponse:
-    page = page_of(request, monitoring.with_progress(visible_studies(request.user)))
+    studies = visible_studies(request.user)
+    examples = studies.filter(is_example=True).only("name", "state", "is_simulated")
+    jobs = with_status(_jobs_to_watch()) if request.user.is_admin else []
+    context = {
+        "page": page_of(request, monitoring.with_progress(studies)),
+        "examples": examples.order_by("pk")[:EXAMPLES_ON_HOME],
+        "jobs": jobs,
+        "live": any(status.active for _, status in jobs),
+    }
+    return render(request, "annotation/home.html", context)
+
+
+def _jobs_to_watch() -> QuerySet[Job]:
+    """Select the latest jobs that are under way, or were added in the last day and have failed."""
     failed_lately = Q(state=chunks.State.FAILED, job__created__gt=Now() - timedelta(days=1))
     unfinished = Chunk.objects.filter(Q(state__in=chunks.ACTIVE) | failed_lately)
-    under_way = Job.objects.filter(pk__in=unfinished.values("job"))[:8]
-    listed = with_status(under_way) if request.user.is_admin else []
-    context = {"page": page, "jobs": listed, "live": any(now.active for _, now in listed)}
-    examples = visible_studies(request.user).filter(is_example=True)
-    context["examples"] = examples.only("name", "state", "is_simulated").order_by("pk")[:3]
-    return render(request, "annotation/home.html", context)
+    return Job.objects.filter(pk__in=unfinished.values("job"))[:JOBS_ON_HOME]
 
 
 @admin_only
@@ -71,6 +88,7 @@ def remove_examples(request: Request) -> HttpResponse:
 
 @never_cache
 def detail(request: Request, pk: int) -> HttpResponse:
+    """Show a study or a draft, or do what one of the buttons on its page asks."""
     if request.POST.get("action") == "discard":
         return _discard(request, pk)
     study = find_study(request, pk)
@@ -78,7 +96,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         return draft_page(request, study)
     if request.method == "POST":
         try:
-            return _act(request, study)
+            return _carry_out_action(request, study)
         except UserError as error:
             messages.error(request, str(error))
             return redirect(study)
@@ -94,63 +112,78 @@ def _discard(request: Request, pk: int) -> HttpResponse:
     return redirect("home")
 
 
-def _act(request: Request, study: Study) -> HttpResponse:
-    action, user, given = request.POST.get("action", ""), request.user, request.POST
-    name, username = tidy_typing(given.get("name", "")), tidy_typing(given.get("username", ""))
+def _carry_out_action(request: Request, study: Study) -> HttpResponse:
+    """Do what a button on an opened study's page asks."""
+    action, user = request.POST.get("action", ""), request.user
     if action in DRAFT_ACTIONS:
         return opened_already(request, study)
     if action == "invite":
-        count = int(given["count"][:9]) if given.get("count", "").isdecimal() else 0
-        return study_page(request, study, once(request, lambda: raters.invite(study, count, user)))
+        typed = request.POST.get("count", "")
+        count = int(typed[:MAX_COUNT_DIGITS]) if typed.isdecimal() else 0
+        links = once(request, lambda: raters.invite(study, count, user))
+        return study_page(request, study, new_links=links)
     if action in ("shared", "replace-shared"):
-        replace = action == "replace-shared"
-        path = once(request, lambda: raters.renew_shared_link(study, user, may_replace=replace))
-        return study_page(request, study, shared=path)
+        may_replace = action == "replace-shared"
+        path = once(request, lambda: raters.renew_shared_link(study, user, may_replace=may_replace))
+        return study_page(request, study, new_shared_path=path)
     if action == "rate":
         return redirect(raters.own_link(study, user))
     if action == "clone":
+        name = tidy_typing(request.POST.get("name", ""))
         return redirect(once(request, lambda: lifecycle.clone(study, name, user)))
+
+    username = tidy_typing(request.POST.get("username", ""))
     if action == "revoke-shared":
         raters.revoke_shared_link(study, user)
     elif action == "unshare":
         lifecycle.unshare(study, username, user)
     elif action == "share":
         lifecycle.share(study, username, user)
-    elif action in STATE_BUTTONS:
-        lifecycle.set_state(study, STATE_BUTTONS[action], user)
+    elif action in VERB_BY_BUTTON:
+        lifecycle.set_state(study, VERB_BY_BUTTON[action], user)
     return redirect(study)
 
 
 def study_page(
-    request: Request, study: Study, links: list[tuple[Rater, str]] | None = None, shared: str = ""
+    request: Request,
+    study: Study,
+    *,
+    new_links: Sequence[tuple[Rater, str]] = (),
+    new_shared_path: str = "",
 ) -> HttpResponse:
+    """Draw an opened study's page, with any links that were just made and can be shown only now."""
+    shared_link = ""
+    if new_shared_path:
+        shared_link = absolute_url(request, new_shared_path) + raters.PROLIFIC_QUERY
     study = monitoring.with_progress(Study.objects.filter(pk=study.pk)).get()
-    page = page_of(request, study.raters.all(), 50)
+    page = page_of(request, study.raters.all(), ROWS_A_PAGE)
     context = {
         "study": study,
         "live": study.state == Study.State.OPEN,
         "live_url": f"{study.get_absolute_url()}?page={page.number}",
         "tasks": study.tasks.filter(kind=Task.Kind.REAL).count(),
         "late": study.current_responses(late=True).count(),
-        "pace": monitoring.screens_lately(study),
-        "so_far": monitoring.interim_figures(study),
-        "short": monitoring.raters_to_invite(study),
+        "screens_lately": monitoring.screens_lately(study),
+        "interim": monitoring.interim_figures(study),
+        "raters_to_invite": monitoring.raters_to_invite(study),
         "page": page,
-        "work": monitoring.work_of(page),
-        "links": [(rater, absolute_url(request, path)) for rater, path in links or []],
-        "shared": shared and absolute_url(request, shared) + raters.PROLIFIC_QUERY,
+        "work_of_raters": monitoring.work_of(page),
+        "links": [(rater, absolute_url(request, path)) for rater, path in new_links],
+        "shared_link": shared_link,
     }
     return render(request, "annotation/study.html", context)
 
 
 @never_cache
 def rater(request: Request, pk: int, number: int) -> HttpResponse:
-    study, action, user = find_study(request, pk), request.POST.get("action"), request.user
+    """Show a rater's page, or do what one of its buttons asks."""
+    study = find_study(request, pk)
+    action, user = request.POST.get("action"), request.user
     rater = get_object_or_404(study.raters, number=number)
     try:
         if action == "renew":
             path = once(request, lambda: raters.renew_link(rater, user))
-            return study_page(request, study, [(rater, path)])
+            return study_page(request, study, new_links=[(rater, path)])
         if action == "revoke":
             raters.revoke(rater, user)
         elif action == "erase" and request.POST.get("sure"):
@@ -173,6 +206,7 @@ def rater(request: Request, pk: int, number: int) -> HttpResponse:
 
 
 def inputs(request: Request, pk: int) -> HttpResponse:
+    """Show the two forms that add inputs to a study, and carry out the one that was sent."""
     study, user = find_study(request, pk), request.user
     outputs_form, left_out_form = InputsForm(user), LeftOutForm()
     sent: forms.Form = outputs_form
@@ -182,15 +216,18 @@ def inputs(request: Request, pk: int) -> HttpResponse:
         sent = outputs_form = InputsForm(user, request.POST, request.FILES)
 
     def add() -> int:
-        given = sent.cleaned_data
-        batches, files = given.get("batches", []), given.get("outputs", [])
         return more_inputs.add_inputs(
-            study, batches=batches, files=files, count=given["count"], user=user
+            study,
+            batches=sent.cleaned_data.get("batches", []),
+            files=sent.cleaned_data.get("outputs", []),
+            count=sent.cleaned_data["count"],
+            user=user,
         )
 
     if sent.is_valid():
         with showing_errors(sent):
-            messages.success(request, f"Inputs added: {once(request, add):,}.")
+            added = once(request, add)
+            messages.success(request, f"Inputs added: {added:,}.")
             return redirect(study)
     context = {"study": study, "form": outputs_form, "left_out_form": left_out_form}
     return render(request, "annotation/inputs.html", context)
@@ -198,11 +235,11 @@ def inputs(request: Request, pk: int) -> HttpResponse:
 
 def comments(request: Request, pk: int) -> HttpResponse:
     study = find_study(request, pk)
-    page = page_of(request, list(exports.comments(study)), 50)
+    page = page_of(request, list(exports.comments(study)), ROWS_A_PAGE)
     return render(request, "annotation/comments.html", {"study": study, "page": page})
 
 
 def log(request: Request, pk: int) -> HttpResponse:
     study = find_study(request, pk)
-    page = page_of(request, study.log.select_related("user"), 50)
+    page = page_of(request, study.log.select_related("user"), ROWS_A_PAGE)
     return render(request, "annotation/log.html", {"study": study, "page": page})

@@ -19,7 +19,7 @@ from evalplatform.web.forms import FilesField, showing_errors, worded_for_form
 from evalplatform.web.pages import Request, page_of
 from evalplatform.web.repeats import once
 
-ROLES = {
+ROLE_LABELS = {
     "item": "Input's id",
     "system": "System",
     "rater": "Rater",
@@ -29,12 +29,12 @@ ROLES = {
     "system_a": "System A, in a comparison",
     "system_b": "System B, in a comparison",
 }
-WIDE = {
+WIDE_LABELS = {
     "rater_columns": "One column for each rater",
     "criterion_columns": "One column for each criterion",
     "metric_columns": "Automatic scores to correlate",
 }
-NONE = "(none)"
+NO_COLUMN = "(none)"  # what the form sends for a role that no column has
 
 
 class UploadForm(forms.Form):
@@ -46,7 +46,9 @@ class UploadForm(forms.Form):
 
 
 class ReadingForm(forms.Form):
-    fields_by_setting = {"order": "orders"} | {f"columns.{role}": role for role in ROLES}
+    """Asks which column holds what, and what the values mean."""
+
+    fields_by_setting = {"order": "orders"} | {f"columns.{role}": role for role in ROLE_LABELS}
 
     level = forms.ChoiceField(
         label="Level of measurement",
@@ -68,44 +70,53 @@ class ReadingForm(forms.Form):
     lower_is_better = forms.CharField(required=False, help_text="Criteria, with commas between.")
 
     def __init__(self, table: Preview, options: Options, data: Any) -> None:
-        orders = ({"": options.order} if options.order else {}) | options.orders
         initial = options.model_dump() | {
-            "orders": "\n".join(f"{k} = " * bool(k) + ", ".join(v) for k, v in orders.items()),
+            "orders": _orders_as_typed(options),
             "lower_is_better": ", ".join(options.lower_is_better),
         }
-        initial |= {role: name or NONE for role, name in options.columns.items()}
+        initial |= {role: name or NO_COLUMN for role, name in options.columns.items()}
         super().__init__(data, initial=initial)
-        self.unasked = options.model_dump(include={"keep_names", "levels"})  # set by the API
+        # Only the API sets these, and the form must not lose them.
+        self.options_without_fields = options.model_dump(include={"keep_names", "levels"})
         columns = [(name, name) for name in table.columns]
         matched: dict[Any, str] = table.roles
-        for role, label in ROLES.items():
-            usual = ("", f"By name ({matched.get(role, 'not found')})")
+        for role, label in ROLE_LABELS.items():
+            by_name = ("", f"By name ({matched.get(role, 'not found')})")
             self.fields[role] = forms.ChoiceField(
-                label=label, choices=[usual, (NONE, "None"), *columns], required=False
+                label=label, choices=[by_name, (NO_COLUMN, "None"), *columns], required=False
             )
-        for name, label in WIDE.items():
+        for name, label in WIDE_LABELS.items():
             self.fields[name] = forms.MultipleChoiceField(
                 label=label, choices=columns, widget=forms.CheckboxSelectMultiple, required=False
             )
 
-    def roles(self) -> list[forms.BoundField]:
-        return [self[role] for role in ROLES]
+    def role_fields(self) -> list[forms.BoundField]:
+        return [self[role] for role in ROLE_LABELS]
 
-    def wide(self) -> list[forms.BoundField]:
-        return [self[name] for name in WIDE]
+    def wide_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in WIDE_LABELS]
 
     def options(self) -> Options:
-        given = self.cleaned_data
-        typed = {
-            "level": [given["level"]] if given["level"] else [],
-            "order": [line for line in given["orders"].splitlines() if line.strip()],
-            "lower_is_better": [given["lower_is_better"]],
-        }
-        values = {name: given[name] for name in WIDE} | {
-            "columns": {r: "" if given[r] == NONE else given[r] for r in ROLES if given[r]},
-            "decimal": given["decimal"] or None,
-        }
-        return validate(Options, typed_scales(**typed) | values | self.unasked, "Options")
+        cleaned = self.cleaned_data
+        scales = typed_scales(
+            level=[cleaned["level"]] if cleaned["level"] else [],
+            order=[line for line in cleaned["orders"].splitlines() if line.strip()],
+            lower_is_better=[cleaned["lower_is_better"]],
+        )
+        columns = {}
+        for role in ROLE_LABELS:
+            if column := cleaned[role]:
+                columns[role] = "" if column == NO_COLUMN else column
+        values = {name: cleaned[name] for name in WIDE_LABELS}
+        values |= {"columns": columns, "decimal": cleaned["decimal"] or None}
+        return validate(Options, scales | values | self.options_without_fields, "Options")
+
+
+def _orders_as_typed(options: Options) -> str:
+    """Write the orders of labels as a person types them into the form, one on each line."""
+    lines = [", ".join(options.order)] if options.order else []
+    lines += [f"{name} = {', '.join(labels)}" for name, labels in options.orders.items()]
+    return "\n".join(lines)
 
 
 def find_upload(request: Request, pk: int) -> Upload:
@@ -123,6 +134,7 @@ def index(request: Request) -> HttpResponse:
 
 
 def reading(request: Request, pk: int, error: UserError | None = None) -> HttpResponse:
+    """Ask how to read an upload. `error` is why its report could not be made."""
     upload = find_upload(request, pk)
     table = preview(upload_files(upload)[0])
     form = ReadingForm(table, Options(**upload.options), request.POST or None)

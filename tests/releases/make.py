@@ -38,7 +38,7 @@ from tests.releases import facts
 from tests.servers import Postgres, Site, running
 
 ROOT = Path(__file__).parents[2]
-EXAMPLES = ROOT / "annotation" / "examples"
+EXAMPLES = ROOT / "annotation" / "demo" / "recorded"
 PASSWORD = "only for this fixture"
 chance = random.Random(0)
 
@@ -53,7 +53,7 @@ def answer(rater, task, comment=""):
 
 def rated_study(rubric, owner):
     family = "subevents" if rubric in ("subevents", "pairwise") else "preconditions"
-    examples = File.open(EXAMPLES / f"recorded-{family}.jsonl")
+    examples = File.open(EXAMPLES / f"{family}.jsonl")
     design = Design(raters=2, sample=2, practice=rubric == "subevents")
     study = drafts.create_study(
         f"Simulated {rubric}", load_rubric(rubric), design, files=[examples], owner=owner
@@ -90,7 +90,7 @@ def populate():
     Study.objects.update(is_simulated=True)
     ratings = "".join(export_lines(Study.objects.last())).encode()
     uploads.store_upload([File("simulated.csv", ratings)], owner)
-    examples = File.open(EXAMPLES / "recorded-subevents.jsonl")
+    examples = File.open(EXAMPLES / "subevents.jsonl")
     drafts.draft_study("A draft", load_rubric("pairwise"), Design(), files=[examples], owner=owner)
     return {
         "links": links,

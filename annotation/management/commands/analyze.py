@@ -36,23 +36,40 @@ class Command(BaseCommand):
         ):
             add(option, action="append", default=[], metavar=metavar, help=text)
 
-    def handle(self, *args: Any, **given: Any) -> None:
-        files, options = [File.open(path) for path in given["files"]], _options(given)
-        settings = {name: given[name] for name in ("title", "resample", "seed")}
-        settings["differences"] = given["difference"]
-        settings["rubric"] = given["rubric"] and load_rubric(given["rubric"])
+    def handle(self, *args: Any, **arguments: Any) -> None:
+        files = [File.open(path) for path in arguments["files"]]
+        options = _reading_options(arguments)
+        settings = _report_settings(arguments)
 
         from annotation.reports.build import report_files  # slow, and --help does not need it
 
-        settings = {name: value for name, value in settings.items() if value is not None}
-        write_report(lambda: report_files(files, options, **settings), given)
+        write_report(lambda: report_files(files, options, **settings), arguments)
 
 
-def _options(given: dict[str, Any]) -> Options:
-    columns = by_name(given["column"])
+def _reading_options(arguments: dict[str, Any]) -> Options:
+    """Gather the arguments that say how the files are read."""
+    columns = by_name(arguments["column"])
     if "" in columns:
         raise UserError("--column takes ROLE=NAME, such as --column rater=worker.")
-    values = typed_scales(given["level"], given["order"], given["lower_is_better"])
-    values |= {"columns": columns, "decimal": given["decimal"], "keep_names": given["keep_names"]}
-    lists = ("rater_columns", "criterion_columns", "metric_columns")
-    return validate(Options, values | {name: split(*given[name]) for name in lists}, "Options")
+    scales = typed_scales(arguments["level"], arguments["order"], arguments["lower_is_better"])
+    values = scales | {
+        "columns": columns,
+        "decimal": arguments["decimal"],
+        "keep_names": arguments["keep_names"],
+        "rater_columns": split(*arguments["rater_columns"]),
+        "criterion_columns": split(*arguments["criterion_columns"]),
+        "metric_columns": split(*arguments["metric_columns"]),
+    }
+    return validate(Options, values, "Options")
+
+
+def _report_settings(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Gather the report's settings that were given, so that a zip's own can fill in the rest."""
+    settings = {
+        "title": arguments["title"],
+        "resample": arguments["resample"],
+        "seed": arguments["seed"],
+        "differences": arguments["difference"],
+        "rubric": load_rubric(arguments["rubric"]) if arguments["rubric"] else None,
+    }
+    return {name: value for name, value in settings.items() if value is not None}

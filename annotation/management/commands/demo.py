@@ -32,53 +32,58 @@ class Command(start.Command):
         super().handle(**options)
 
     def begin(self, url: str) -> list[str]:
+        """Open the recorded examples and queue the others. Return the lines to print."""
         add_simulated()
         lines = []
-        for example in DEMOS:
-            lines += _announced(example.recorded_name, url, example.open_recorded())
-        self.pending = {example.queue(): example for example in DEMOS}
-        self.reported: set[str] = set()
-        self.logged = time.monotonic()
+        for demo in DEMOS:
+            lines += _announcement(demo.recorded_study_name, url, demo.open_recorded())
+        self.demos_by_batch = {demo.queue(): demo for demo in DEMOS}
+        self.problems_reported: set[str] = set()
+        self.last_logged = time.monotonic()
         if not devices.has_models():
             return [*lines, f"Training and generating wait for a worker. {devices.INSTALL}"]
-        if any(status.active for _, status in with_status(self.pending)):
+        if any(status.active for _, status in with_status(self.demos_by_batch)):
             lines.append("Meanwhile, both systems are being trained and run. Sign in to watch.")
         return lines
 
     def tick(self, url: str, options: dict[str, Any]) -> bool:
+        """Follow the demo's batches, and tell whether the server should go on."""
         try:
-            return self.follow(url, options) or not options["exit"]
+            is_unfinished = self.follow_batches(url, stop_at_failure=options["exit"])
         except (UserError, Error) as error:
             if options["exit"]:
                 raise
             # Raters may be at work, so the server goes on.
-            self.report(describe(error))
+            self.report_once(describe(error))
             connection.close()
             return True
+        return is_unfinished or not options["exit"]
 
-    def report(self, problem: str) -> None:
-        if problem not in self.reported:
-            self.reported.add(problem)
+    def report_once(self, problem: str) -> None:
+        if problem not in self.problems_reported:
+            self.problems_reported.add(problem)
             print(problem, file=sys.stderr)
 
-    def follow(self, url: str, options: dict[str, Any]) -> bool:
-        """Open the studies whose batches are done. False once there are no more."""
-        # An admin may have removed the examples.
-        statuses = with_status(Batch.objects.filter(pk__in=[each.pk for each in self.pending]))
+    def follow_batches(self, url: str, *, stop_at_failure: bool) -> bool:
+        """Open the studies whose batches are done, and tell whether any batch was still awaited."""
+        # They are read again, since an admin may have removed the examples.
+        batches = Batch.objects.filter(pk__in=[batch.pk for batch in self.demos_by_batch])
+        statuses = with_status(batches)
         for batch, status in statuses:
             if status.state == State.DONE:
-                example = self.pending.pop(batch)
-                lines = _announced(example.name, url, example.open_generated(batch))
-                ready = [] if self.pending else [f"The demo is ready, at {url}/"]
-                for line in lines + ready:
+                demo = self.demos_by_batch.pop(batch)
+                lines = _announcement(demo.name, url, demo.open_generated(batch))
+                if not self.demos_by_batch:
+                    lines.append(f"The demo is ready, at {url}/")
+                for line in lines:
                     print(line, flush=True)
             elif not status.active:
                 problem = " ".join(status.errors) or f"“{batch}” was cancelled."
-                if options["exit"]:
+                if stop_at_failure:
                     raise UserError(problem)
-                self.report(f"{problem} Retry at {url}{batch.get_absolute_url()}")
-        if time.monotonic() - self.logged > LOG_EVERY_SECONDS:
-            self.logged = time.monotonic()
+                self.report_once(f"{problem} Retry at {url}{batch.get_absolute_url()}")
+        if time.monotonic() - self.last_logged > LOG_EVERY_SECONDS:
+            self.last_logged = time.monotonic()
             awaited = [job for _, status in statuses for job in status.awaits]
             for job, status in with_status(awaited) + statuses:
                 if status.state == State.RUNNING:
@@ -86,9 +91,9 @@ class Command(start.Command):
         return bool(statuses)
 
 
-def _announced(name: str, url: str, paths: list[str]) -> list[str]:
-    return (
-        [f"The study “{name}” is open.", *(f"  A rater's link: {url}{path}" for path in paths)]
-        if paths
-        else []
-    )
+def _announcement(study_name: str, url: str, link_paths: list[str]) -> list[str]:
+    """Announce a study with its raters' links. One without new links was announced before."""
+    if not link_paths:
+        return []
+    links = [f"  A rater's link: {url}{path}" for path in link_paths]
+    return [f"The study “{study_name}” is open.", *links]

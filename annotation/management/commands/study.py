@@ -8,7 +8,7 @@ from annotation.management.terminal import add_report_arguments, write_report
 from annotation.models import Study
 from annotation.ratings.typed import split
 from annotation.results.exports import export_lines, study_report
-from annotation.rubrics import BUILT_IN, load_rubric
+from annotation.rubrics import BUILT_IN, Rubric, load_rubric
 from annotation.rubrics.design import Design
 from annotation.studies import drafts, lifecycle, monitoring, more_inputs, raters
 from annotation.studies.forecast import forecast
@@ -21,8 +21,12 @@ from generation.jobs.status import duration
 from generation.management.terminal import name_and_value, whole_number
 from generation.models import Batch
 from generation.outputs.options import Reading
+from generation.outputs.reading import Outputs
 
-SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+DEFAULT_URL = "http://127.0.0.1:8000"
+PREVIEW_LENGTH = 200  # characters of a text
+# For an option that takes several values, and can also be repeated.
+SEVERAL_VALUES: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
 class Command(DatabaseCommand):
@@ -31,109 +35,122 @@ class Command(DatabaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
 
-        def action(name: str, help: str) -> ArgumentParser:
-            found = actions.add_parser(name, help=help, description=help)
-            found.add_argument("name", metavar="NAME")
-            return found
+        def add_action(name: str, help: str) -> ArgumentParser:
+            action = actions.add_parser(name, help=help, description=help)
+            action.add_argument("name", metavar="NAME")
+            return action
 
-        create = action("create", "make a study, and open it")
+        create = add_action("create", "make a study, and open it")
         create.add_argument("--rubric", required=True, help=f"{', '.join(BUILT_IN)} or a TOML file")
-        _add_source(create)
-        create.add_argument("--inputs", metavar="FILE", help="for text files aligned by line")
-        create.add_argument(
-            "--column", type=name_and_value, action="append", default=[],
-            metavar="ROLE=NAME", help="the column for item, input, system or output",
-        )  # fmt: skip
-        create.add_argument(
-            "--system-columns", metavar="NAME", help="one for each system", **SEVERAL
-        )
+        _add_source_arguments(create)
+        _add_reading_arguments(create)
         create.add_argument("--preview", action="store_true", help="describe it, and store nothing")
-        _add_design(create)
-        clone = action("clone", "open a new study with the same outputs, rubric and design")
+        _add_design_arguments(create)
+
+        clone = add_action("clone", "open a new study with the same outputs, rubric and design")
         clone.add_argument("new", metavar="NEW")
-        _add_design(clone)
-        add = action("add", "add inputs: from files, batches, or what the sample left out")
-        _add_source(add)
+        _add_design_arguments(clone)
+
+        add = add_action("add", "add inputs: from files, batches, or what the sample left out")
+        _add_source_arguments(add)
         add.add_argument("--count", type=whole_number(1), help="drawn at random; default: all")
-        action("open", "open a draft, or reopen")
-        action("pause", "hand out no more tasks for now")
-        action("close", "take no more ratings")
-        invite = action("invite", "print personal links, one a line")
+
+        add_action("open", "open a draft, or reopen")
+        add_action("pause", "hand out no more tasks for now")
+        add_action("close", "take no more ratings")
+
+        invite = add_action("invite", "print personal links, one a line")
         invite.add_argument("--count", type=int, default=1)
         invite.add_argument("--shared", action="store_true", help="one link for all, for Prolific")
         invite.add_argument("--url", help="default: the address at which it was last served")
-        exclude = action("exclude", "take a rater's ratings out of the figures, for good")
+
+        exclude = add_action("exclude", "take a rater's ratings out of the figures, for good")
         exclude.add_argument("rater", metavar="RATER", help="such as r2")
         exclude.add_argument("--reason", required=True, metavar="TEXT")
-        export = action("export", "write the ratings to standard output")
+
+        export = add_action("export", "write the ratings to standard output")
         for table, text in {"late": "the late ratings", "comments": "what raters wrote"}.items():
             export.add_argument(
                 f"--{table}", dest="table", action="store_const", const=table, help=text
             )
-        add_report_arguments(action("report", "write the report"))
+
+        add_report_arguments(add_action("report", "write the report"))
         actions.add_parser("list", help="list the studies")
 
     def handle(self, *, action: str, name: str = "", **options: Any) -> None:
         if action == "list":
-            for each in monitoring.with_progress(Study.objects.all()):
-                self.stdout.write(f"{each}\t{each.state}\t{each.done} of {each.wanted} rated")
+            for study in monitoring.with_progress(Study.objects.all()):
+                self.stdout.write(f"{study}\t{study.state}\t{study.done} of {study.wanted} rated")
         elif action == "create":
             self.create(name, options)
         elif action in lifecycle.STATE_BY_VERB:
             study = lifecycle.set_state(lifecycle.study_named(name), action, None)
             self.stdout.write(f"“{study}” is {study.state}.")
         else:
+            # Each of the other actions is the method of its name.
             getattr(self, action)(lifecycle.study_named(name), options)
 
     def create(self, name: str, options: dict[str, Any]) -> None:
-        rubric, source = load_rubric(options["rubric"]), _source(options)
-        design = _design(Design(raters=rubric.raters), options)
-        values = {
+        rubric = load_rubric(options["rubric"])
+        batches, files = _chosen_batches(options), _outputs_files(options)
+        design = _changed_design(Design(raters=rubric.raters), options)
+        reading: dict[str, Any] = {
             "columns": dict(options["column"]),
             "system_columns": split(*options["system_columns"]),
         }
         if options["inputs"]:
-            source["files"].append(File.open(options["inputs"]))
-            values["inputs_file"] = source["files"][-1].name
-        source["reading"] = validate(Reading, values, "--column")
+            inputs_file = File.open(options["inputs"])
+            files.append(inputs_file)
+            reading["inputs_file"] = inputs_file.name
+        source = drafts.OutputsSource(
+            batches=batches, files=files, reading=validate(Reading, reading, "--column")
+        )
         outputs = drafts.source_outputs(**source)
         for remark in outputs.remarks:
             print(remark, file=sys.stderr)
-        if not options["preview"]:
-            self.opened(drafts.create_study(name, rubric, design, outputs=outputs, **source))
-            return
-        rubric = drafts.adapt_rubric(rubric, outputs)
-        chosen, plans = drafts.plan_sample(outputs, rubric, design)
-        _warn_of(gaps(chosen))
-        found, first = forecast(plans, rubric, design), next(iter(chosen.inputs.values()))
+        if options["preview"]:
+            self.preview(outputs, drafts.adapt_rubric(rubric, outputs), design)
+        else:
+            self.announce(drafts.create_study(name, rubric, design, outputs=outputs, **source))
+
+    def preview(self, outputs: Outputs, rubric: Rubric, design: Design) -> None:
+        """Describe the study that these would make."""
+        sample, plans = drafts.plan_sample(outputs, rubric, design)
+        _warn_of_gaps(gaps(sample))
+        expected = forecast(plans, rubric, design)
+        first = next(iter(sample.inputs.values()))
         lines = [
-            f"Systems: {', '.join(chosen.recipes)}",
-            f"Inputs: {found.inputs:,}. The first is item {first.item}: {first.text[:200]}",
-            *(
-                f"  {s.system}: {str(s.outputs[0])[:200]}"
-                for s in chosen.only([first.item]).system_outputs
-                if s.outputs
-            ),
-            f"Screens to rate: {found.screens:,}, in about {duration(found.seconds)}",
-            f"Raters needed: at least {found.fewest_raters}",
-            *(f"Smallest detectable difference on {d.criterion}: {d}" for d in found.detectable),
+            f"Systems: {', '.join(sample.recipes)}",
+            f"Inputs: {expected.inputs:,}. "
+            f"The first is item {first.item}: {first.text[:PREVIEW_LENGTH]}",
         ]
+        for row in sample.only([first.item]).system_outputs:
+            if row.outputs:
+                lines.append(f"  {row.system}: {str(row.outputs[0])[:PREVIEW_LENGTH]}")
+        lines.append(
+            f"Screens to rate: {expected.screens:,}, in about {duration(expected.seconds)}"
+        )
+        lines.append(f"Raters needed: at least {expected.fewest_raters}")
+        for difference in expected.detectable:
+            lines.append(f"Smallest detectable difference on {difference.criterion}: {difference}")
         self.stdout.write("\n".join(lines))
 
     def clone(self, study: Study, options: dict[str, Any]) -> None:
-        design = _design(study.design, options)
-        self.opened(
-            drafts.create_study(options["new"], study.rubric, design, **drafts.source_of(study))
-        )
+        design = _changed_design(study.design, options)
+        source = drafts.source_of(study)
+        self.announce(drafts.create_study(options["new"], study.rubric, design, **source))
 
-    def opened(self, study: Study) -> None:
-        _warn_of(study.gaps)
+    def announce(self, study: Study) -> None:
+        """Say that a new study is open, and what it holds."""
+        _warn_of_gaps(study.gaps)
         systems, screens = ", ".join(study.recipes), study.slots.count()
         self.stdout.write(f"“{study}” is open. Systems: {systems}. Screens to rate: {screens:,}.")
 
     def add(self, study: Study, options: dict[str, Any]) -> None:
-        added = more_inputs.add_inputs(study, count=options["count"], **_source(options))
-        _warn_of(lifecycle.study_named(study.name).gaps)
+        batches, files = _chosen_batches(options), _outputs_files(options)
+        added = more_inputs.add_inputs(study, batches=batches, files=files, count=options["count"])
+        study.refresh_from_db(fields=["gaps"])
+        _warn_of_gaps(study.gaps)
         self.stdout.write(f"Inputs added: {added:,}.")
 
     def invite(self, study: Study, options: dict[str, Any]) -> None:
@@ -141,18 +158,20 @@ class Command(DatabaseCommand):
             paths = [raters.renew_shared_link(study) + raters.PROLIFIC_QUERY]
         else:
             paths = [path for _, path in raters.invite(study, options["count"])]
-        last = ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else "http://127.0.0.1:8000"
+        last_served_at = ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else DEFAULT_URL
+        url = options["url"] or settings.PUBLIC_URL or last_served_at
         for path in paths:
-            self.stdout.write((options["url"] or settings.PUBLIC_URL or last).rstrip("/") + path)
+            self.stdout.write(url.rstrip("/") + path)
         if study.state != Study.State.OPEN:
             print(f"Warning: “{study}” is {study.state}, so it hands out no work.", file=sys.stderr)
 
     def exclude(self, study: Study, options: dict[str, Any]) -> None:
-        named = {str(rater): rater for rater in study.raters.all()}
-        if options["rater"] not in named:
-            raise UserError(f"“{study}” has no rater “{options['rater']}”. Name one such as r1.")
-        effects = raters.exclude(named[options["rater"]], options["reason"])
-        self.stdout.write(f"Excluded {options['rater']} ({effects}).")
+        name = options["rater"]
+        raters_by_name = {str(rater): rater for rater in study.raters.all()}
+        if name not in raters_by_name:
+            raise UserError(f"“{study}” has no rater “{name}”. Name one such as r1.")
+        effects = raters.exclude(raters_by_name[name], options["reason"])
+        self.stdout.write(f"Excluded {name} ({effects}).")
 
     def export(self, study: Study, options: dict[str, Any]) -> None:
         lines = export_lines(study, options["table"] or "ratings")
@@ -162,31 +181,55 @@ class Command(DatabaseCommand):
         write_report(lambda: study_report(study, options["resample"] or "input"), options)
 
 
-def _add_source(parser: ArgumentParser) -> None:
-    parser.add_argument("--outputs", metavar="FILE", **SEVERAL)
-    parser.add_argument("--batches", type=whole_number(1), metavar="ID", **SEVERAL)
+def _add_source_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--outputs", metavar="FILE", **SEVERAL_VALUES)
+    parser.add_argument("--batches", type=whole_number(1), metavar="ID", **SEVERAL_VALUES)
 
 
-def _source(options: dict[str, Any]) -> dict[str, Any]:
+def _add_reading_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--inputs", metavar="FILE", help="for text files aligned by line")
+    parser.add_argument(
+        "--column",
+        type=name_and_value,
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help="the column for item, input, system or output",
+    )
+    parser.add_argument(
+        "--system-columns", metavar="NAME", help="one for each system", **SEVERAL_VALUES
+    )
+
+
+def _add_design_arguments(parser: ArgumentParser) -> None:
+    """Add an option for each field of a design. One that is not given is None."""
+    for name, field in Design.model_fields.items():
+        option, help = f"--{name.replace('_', '-')}", f"{field.title}. {field.description}"
+        if field.annotation is bool:
+            parser.add_argument(option, action="store_true", default=None, help=help)
+        elif field.annotation is str:
+            parser.add_argument(option, metavar="TEXT", help=help)
+        else:
+            parser.add_argument(option, type=int, metavar="N", help=help)
+
+
+def _chosen_batches(options: dict[str, Any]) -> list[Batch]:
     batches = Batch.objects.filter(partial=False).in_bulk(options["batches"])
     if unknown := set(options["batches"]) - batches.keys():
         raise UserError(f"There is no batch {min(unknown)}.")
-    return {"batches": [*batches.values()], "files": [*map(File.open, options["outputs"])]}
+    return list(batches.values())
 
 
-def _add_design(parser: ArgumentParser) -> None:
-    for name, info in Design.model_fields.items():
-        kinds: dict[Any, Any] = {bool: {"action": "store_true"}, str: {"metavar": "TEXT"}}
-        kind = kinds.get(info.annotation, {"type": int, "metavar": "N"})
-        help = f"{info.title}. {info.description}"
-        parser.add_argument(f"--{name.replace('_', '-')}", default=None, help=help, **kind)
+def _outputs_files(options: dict[str, Any]) -> list[File]:
+    return [File.open(path) for path in options["outputs"]]
 
 
-def _design(start: Design, options: dict[str, Any]) -> Design:
-    given = {name: options[name] for name in Design.model_fields if options[name] is not None}
-    return validate(Design, dict(start) | given, "The design")
+def _changed_design(design: Design, options: dict[str, Any]) -> Design:
+    """Give the design with the changes that the options ask for."""
+    changes = {name: options[name] for name in Design.model_fields if options[name] is not None}
+    return validate(Design, dict(design) | changes, "The design")
 
 
-def _warn_of(gaps: dict[str, list[str]]) -> None:
-    for system, items in gaps.items():
+def _warn_of_gaps(items_by_system: dict[str, list[str]]) -> None:
+    for system, items in items_by_system.items():
         print(f"Warning: {system} has no output for these items: {listed(items)}", file=sys.stderr)

@@ -27,7 +27,7 @@ def test_the_home_page_leads_to_a_screen_of_each_protocol_on_recorded_outputs(ad
     add_examples()
     assert admin.get("/").text.count('value="rate"') == 2
     for example in examples.DEMOS:
-        study = Study.objects.get(name=example.recorded_name)
+        study = Study.objects.get(name=example.recorded_study_name)
         assert all("recorded" in recipe for recipe in study.recipes.values())
         link = admin.post(study.get_absolute_url(), {"action": "rate"}).url
         Client().post(*fill(Client().post(link, follow=True).text))
@@ -73,7 +73,7 @@ def test_the_demo_makes_no_copies_and_one_step_removes_it_and_nothing_else(admin
     counts = Study.objects.count(), Job.objects.count(), Response.objects.count()
     add_examples()
     assert (Study.objects.count(), Job.objects.count(), Response.objects.count()) == counts
-    recorded = Study.objects.get(name=examples.DEMOS[0].recorded_name)
+    recorded = Study.objects.get(name=examples.DEMOS[0].recorded_study_name)
     clone = lifecycle.clone(recorded, "Mine", None)
     assert "Try the examples" not in admin.post("/examples/remove/", follow=True).text
     assert set(Study.objects.all()) == {own, clone}
