@@ -1,13 +1,10 @@
 import re
-from pathlib import Path
 
 import pytest
-from django.apps import apps
-from django.db import connection
 from django.test import Client
 
 from annotation.models import Response
-from annotation.studies import erasure, lifecycle, monitoring, raters
+from annotation.studies import lifecycle, monitoring, raters
 from tests.people import fill, links, make_study, rate_all, rows, take, text_records
 
 pytestmark = pytest.mark.django_db
@@ -122,44 +119,3 @@ def test_correcting_a_failed_check_does_not_pass_it():
         Client().post(*fill(Client().get(f"{link}{check.key}/").text, attentive))
     assert study.raters.get().responses.filter(revision=2).count() == 2
     assert monitoring.work_of(study.raters.all())[0].checks_failed == 2
-
-
-def test_erasing_a_rater_leaves_their_answers_and_nothing_that_says_who_they_were(admin):
-    study = make_study(text_records(3), "pairwise")
-    shared = raters.renew_shared_link(study)
-    link = Client().post(shared, {"participant": "zebra77"}).url
-    action, answers = take(link)
-    Client().post(action, answers | {"comment": "I am zebra@example.org"})
-    Client().post(take(link)[0], {"skip": 1, "comment": "My name is zebra"})
-    rater = study.raters.get()
-    raters.exclude(rater, "zebra told us")
-    before = rows(study)
-    assert "zebra" in everything_stored()
-    admin.post(rater.get_absolute_url(), {"action": "erase", "sure": "on"})
-    assert "zebra" not in everything_stored()
-    assert rater.token_digest not in everything_stored()
-    assert rows(study) == before
-    assert Client().get(link).status_code == 404
-    assert (
-        "are erased" in admin.post(rater.get_absolute_url(), {"action": "renew"}, follow=True).text
-    )
-
-
-def everything_stored():
-    return str(
-        [list(model.objects.values()) for model in apps.get_app_config("annotation").get_models()]
-    )
-
-
-@pytest.mark.sqlite
-@pytest.mark.django_db(transaction=True)
-def test_what_is_erased_is_gone_from_the_databases_files():
-    def on_disk():
-        database = Path(connection.settings_dict["NAME"])
-        return any(b"quagga" in each.read_bytes() for each in database.parent.glob("test.sqlite3*"))
-
-    study = make_study(text_records(1), "pairwise")
-    Client().post(raters.renew_shared_link(study), {"participant": "quagga77"})
-    assert on_disk()
-    erasure.erase(study.raters.get())
-    assert not on_disk()

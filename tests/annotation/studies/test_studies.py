@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import sys
-from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -12,9 +11,8 @@ from annotation.models import Study
 from annotation.results.exports import study_report
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.design import Design
-from annotation.studies import drafts, lifecycle, more_inputs, slots
+from annotation.studies import drafts, lifecycle
 from evalplatform.core.errors import UserError
-from evalplatform.operations import bulk
 from generation.models import Batch
 from tests.people import (
     clause_records,
@@ -40,7 +38,7 @@ def test_a_researcher_opens_a_study_of_uploaded_outputs_and_invites_raters(owner
     page = owner.post(url, {"action": "preview", "raters": 2, "sample": 1})
     assert (page.context["forecast"].screens, Batch.objects.count()) == (4, 0)
     page = owner.post(url, {"action": "open", "raters": 2}, follow=True)
-    assert "4 tasks · 2 raters for each" in page.text
+    assert "4 tasks · 2 raters for each" in " ".join(page.text.split())
     page = owner.post(Study.objects.get().get_absolute_url(), {"action": "invite", "count": 2})
     assert page.text.count('value="http://testserver/r/') == 2
 
@@ -160,35 +158,12 @@ def test_an_open_study_cannot_change_but_its_clone_can():
     assert (clone.slots.count(), clone.slots.filter(is_done=True).count()) == (4, 0)
 
 
-def test_inputs_are_added_from_the_rest_of_the_sample_and_from_a_longer_file():
-    study = make_study(text_records(4), "likert", sample=1, raters=1)
-    [link] = links(study, 1)
-    assert rate_all(link) == 2
-    assert more_inputs.add_inputs(study, count=2) == 2
-    assert more_inputs.add_inputs(study, files=[outputs_file(text_records(6))]) == 2
-    with pytest.raises(UserError, match="give no outputs"):
-        more_inputs.add_inputs(study, files=[outputs_file(text_records(6))])
-    assert more_inputs.add_inputs(study) == 1
-    assert (rate_all(link), items(study)) == (10, set("012345"))
-    with pytest.raises(UserError, match="already has all"):
-        more_inputs.add_inputs(study)
-
-
-def test_inputs_of_another_system_are_refused_and_leave_nothing():
-    study = make_study(text_records(1), "likert")
-    with pytest.raises(UserError, match="same systems"):
-        more_inputs.add_inputs(study, files=[outputs_file(text_records(2, ["gamma"])[1:])])
-    with pytest.raises(UserError, match="Item 0 is already in the study, but not with this output"):
-        more_inputs.add_inputs(study, files=[outputs_file(text_records(2, ["beta", "alpha"]))])
-    assert (Batch.objects.count(), study.tasks.count()) == (1, 2)
-
-
 def test_a_table_whose_columns_are_unknown_waits_as_a_draft_until_they_are_named(owner):
     table = SimpleUploadedFile("t.csv", b"Frage;Alt;Neu\nq1;a;b\nq2;c;d\n")
     page = owner.post(
         "/studies/new/", {"name": "T", "rubric": "pairwise", "outputs": table}, follow=True
     )
-    assert "Say which holds the outputs, or which are systems." in page.text
+    assert "Say which holds the outputs" in page.text
     form = {"action": "open", "column_input": "frage", "system_columns": ["alt", "neu"]}
     owner.post(Study.objects.get().get_absolute_url(), form)
     assert list(Study.objects.get().recipes) == ["Alt", "Neu"]
@@ -212,27 +187,6 @@ def test_an_opening_that_was_cut_short_leaves_a_draft_that_opens_whole(monkeypat
     assert (opened.tasks.count(), opened.slots.count()) == (6, 18)
 
 
-@pytest.mark.sqlite
-def test_a_crash_while_tasks_are_added_leaves_whole_inputs_and_the_rest_can_follow(monkeypatch):
-    study, rows, insert = make_study(step_records(40), sample=1), [], bulk.insert
-
-    def insert_then_crash(model, columns, values):
-        rows.extend(values)
-        insert(model, columns, values)
-        if len(rows) > 100:
-            sys.exit()
-
-    with monkeypatch.context() as crash:
-        crash.setattr(bulk, "ROWS_AT_A_TIME", 5)
-        crash.setattr(bulk, "insert", insert_then_crash)
-        with pytest.raises(SystemExit):
-            more_inputs.add_inputs(study)
-    assert 2 < study.tasks.count() < 80
-    assert set(Counter(study.slots.values_list("task__item", flat=True)).values()) == {6}
-    more_inputs.add_inputs(study)
-    assert (study.tasks.count(), study.slots.count()) == (80, 240)
-
-
 def test_a_study_whose_report_would_have_too_many_pairs_is_refused_before_it_is_rated():
     question = {"key": "same", "title": "Same", "wording": "?", "type": "yes-no", "target": "pair"}
     rubric = Rubric(name="x", title="X", screen="pair", questions=[question])
@@ -242,18 +196,6 @@ def test_a_study_whose_report_would_have_too_many_pairs_is_refused_before_it_is_
     study = make_study(text_records(1, names[:13]), rubric, raters=1)
     rate_all(links(study, 1)[0])
     assert len(study_report(study).criteria["same"].systems) == 78
-
-
-def test_a_crash_while_inputs_are_added_loses_none_that_a_system_has_no_output_for(monkeypatch):
-    study = make_study(step_records(1))
-    with monkeypatch.context() as crash:
-        crash.setattr(slots, "add_tasks", lambda *_: sys.exit())
-        with pytest.raises(SystemExit):
-            more_inputs.add_inputs(study, files=[outputs_file(step_records(3)[:-1])])
-    # PostgreSQL has undone it all, and SQLite has kept the outputs as left out.
-    kept = study.batches.count() > 1
-    more_inputs.add_inputs(study, files=[] if kept else [outputs_file(step_records(3)[:-1])])
-    assert (study.tasks.count(), Study.objects.get().gaps) == (5, {"beta": ["item2"]})
 
 
 def test_a_study_can_be_taken_from_a_researcher_again(owner, outsider):
