@@ -1,28 +1,51 @@
 """Compiling the markup of a question type.
 
 It is Jinja, and is escaped like any template. It can use `question`, the `name` of its controls,
-the `answer` so far, the `texts` that it is about, and the macro `option`.
+the `answer` so far, the `texts` that it is about, and the function `option`.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import Environment
+from markupsafe import Markup
 
-OPTION_MACRO = """
-{% macro option(control, name, value, key, label, is_checked, class="") %}
-<label{% if class %} class="{{ class }}"{% endif %}>
-  {#- The script answers with the key in data-key. -#}
-  <input type="{{ control }}" name="{{ name }}" value="{{ value }}" data-key="{{ key }}"
-  {%- if is_checked %} checked{% endif %}><kbd aria-hidden="true">{{ key }}</kbd>{{ label -}}
-</label>
-{% endmacro %}
-"""
+OPTION = Markup(
+    '<label{label_class}><input type="{control}" name="{name}" value="{value}" data-key="{key}"'
+    '{checked}><kbd aria-hidden="true">{key}</kbd>{label}</label>\n'
+)
+
+
+@lru_cache(maxsize=2000)  # every screen of a study has the same options under the same names
+def draw_option(
+    control: str,
+    name: str,
+    value: int | str,
+    key: str,
+    label: str,
+    *,
+    checked: bool = False,
+    is_none: bool = False,
+) -> Markup:
+    """Draw a radio button or a checkbox that its key can press.
+
+    `is_none` sets an option such as “None of these” apart from the others.
+    """
+    return OPTION.format(
+        control=control,
+        name=name,
+        value=value,
+        key=key,
+        label=label,
+        checked=" checked" if checked else "",
+        label_class=Markup(' class="none"') if is_none else "",
+    )
 
 
 @cache
 def compile_markup(markup: str) -> Callable[..., str]:
     """Make a macro of it, since calling one is quicker than rendering a template."""
-    macro = "{% macro draw(question, name, answer, texts) %}" + markup + "{% endmacro %}"
     jinja = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return vars(jinja.from_string(OPTION_MACRO + macro).module)["draw"]
+    macro = "{% macro draw(question, name, answer, texts) %}" + markup + "{% endmacro %}"
+    template = jinja.from_string(macro, globals={"option": draw_option})
+    return vars(template.module)["draw"]

@@ -76,10 +76,10 @@ class PickOneQuestion(QuestionWithOptions):
     can_be_adjudicated = True
     markup = """
     {% for each in question.options %}
-      {{- option("radio", name, each.value, each.key, each.label, each.value == answer) -}}
+      {{- option("radio", name, each.value, each.key, each.label, checked=each.value == answer) -}}
     {% endfor %}
     {% if question.optional %}
-      {{- option("radio", name, "", question.spare_key, "No answer", false, class="none") -}}
+      {{- option("radio", name, "", question.spare_key, "No answer", is_none=true) -}}
     {% endif %}
     """
 

@@ -19,11 +19,12 @@ class TagsQuestion(QuestionWithOptions):
     no_tag: ClassVar[str] = "none"  # what the form sends for “None of these”
     markup = """
     {% for tag in question.options %}
-      {{- option("checkbox", name, tag.value, tag.key, tag.label, answer and tag.value in answer) }}
-    {%- endfor %}
+      {% set is_ticked = tag.value in (answer or []) %}
+      {{- option("checkbox", name, tag.value, tag.key, tag.label, checked=is_ticked) -}}
+    {% endfor %}
     {{ option(
-      "checkbox", name, question.no_tag, question.spare_key, "None of these", answer == [],
-      class="none",
+      "checkbox", name, question.no_tag, question.spare_key, "None of these",
+      checked=answer == [], is_none=true,
     ) }}
     """
 
