@@ -16,7 +16,8 @@ OPTION = Markup(
 )
 
 
-@lru_cache(maxsize=2000)  # every screen of a study has the same options under the same names
+# Every screen of a study has the same options under the same names.
+@lru_cache(maxsize=2000, typed=True)
 def draw_option(
     control: str,
     name: str,

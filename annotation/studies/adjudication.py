@@ -19,13 +19,13 @@ from evalplatform.core.tokens import digest
 from evalplatform.models import User
 
 Place = tuple[str, str]  # a unit, and the key of a question
-Votes = Counter[str]  # by the answer as JSON, since a list or an object cannot be a key
+VoteCounts = Counter[str]  # by the answer as JSON, since a list or an object cannot be a key
 
 
 @dataclass(frozen=True)
 class Dispute:
     task: Task
-    votes: dict[Place, Votes]
+    votes: dict[Place, VoteCounts]
 
     @property
     def key(self) -> str:
@@ -118,7 +118,7 @@ def _parse_ruling(task: Task, field: Field, value: object) -> Answer:
         raise UserError(f"{question.key} has no option {shorten(ascii(value), 60)}.") from None
 
 
-def _votes_in_words(field: Field, votes: Votes, order: list[int]) -> str:
+def _votes_in_words(field: Field, votes: VoteCounts, order: list[int]) -> str:
     question = field.question
     tally = [(question.as_shown(json.loads(vote), order), count) for vote, count in votes.items()]
     if question.picks_one:
@@ -128,7 +128,7 @@ def _votes_in_words(field: Field, votes: Votes, order: list[int]) -> str:
 
 def _undecided(
     rubric: Rubric, responses: list[Response], rulings: dict[Place, Answer]
-) -> dict[Place, Votes]:
+) -> dict[Place, VoteCounts]:
     """Give the votes on each question of a task that has neither a majority nor a ruling."""
     undecided = {}
     questions = [question for question in rubric.questions if question.can_be_adjudicated]

@@ -19,13 +19,13 @@ from annotation.views.rater_pages import page
 from evalplatform.core.errors import UserError, describe
 from evalplatform.core.limits import MAX_TYPED
 
-View = Callable[..., HttpResponse]
+RaterView = Callable[..., HttpResponse]
 # Why a screen that could be taken is sent back, for the rater to think again.
 Doubt = Literal["needs_reason", "skips_answers", "unasked_work"]
 logger = logging.getLogger(__name__)
 
 
-def public(view: View) -> View:
+def public(view: RaterView) -> RaterView:
     """Open a view to people with no account, and keep their answers if the database fails."""
 
     # No cookie is involved, so another site cannot forge a request: it lacks the link.
@@ -47,7 +47,7 @@ def public(view: View) -> View:
     return public_view
 
 
-def by_link(view: View) -> View:
+def by_link(view: RaterView) -> RaterView:
     """Give a view the rater whose link was opened, and that link, in place of its token."""
 
     @public
@@ -101,7 +101,7 @@ def next_screen(request: HttpRequest, rater: Rater, link: str) -> HttpResponse:
         and not rater.barred_as
     ):
         return HttpResponseRedirect(link)
-    context = {
+    context: dict[str, Any] = {
         "corrected": corrected,
         "unqualified": rater.is_unqualified,
         "code": rater.study.design.completion_code,

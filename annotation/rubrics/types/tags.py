@@ -65,8 +65,9 @@ class TagsQuestion(QuestionWithOptions):
         criteria: list[Question] = []
         for tag in self.options:
             names = {"key": self._criterion_key(tag), "title": f"{self.title}: {tag.label}"}
+            fields: dict[str, Any] = dict(self) | yes_no | names
             # Not validated, since these names may be longer than an author's, and not ASCII.
-            criteria.append(YesNoQuestion.model_construct(**dict(self) | yes_no | names))
+            criteria.append(YesNoQuestion.model_construct(**fields))
         return criteria
 
     def _criterion_key(self, tag: Option) -> str:
