@@ -56,6 +56,12 @@ else:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LEASE_SECONDS = float(os.environ.get("EVALPLATFORM_LEASE_SECONDS") or 45)
+# Each is a subclass of generation.jobs.kinds.JobKind, under the name that its jobs store.
+JOB_KINDS = {
+    "training": "generation.trainings.TrainingKind",
+    "batch": "generation.batches.BatchKind",
+    "scoring": "generation.scorings.ScoringKind",
+}
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

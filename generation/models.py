@@ -5,7 +5,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 
 from evalplatform.models import JSONTextField, StoredFile
 
@@ -19,14 +19,11 @@ class Queue(models.TextChoices):
 
 
 class Job(models.Model):
-    class Kind(models.TextChoices):
-        TRAINING = "training"
-        BATCH = "batch"
-        SCORING = "scoring"
+    """Queued work. A kind of job that has more to store does so in a subclass."""
 
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20)  # a key of settings.JOB_KINDS
     name = models.CharField(max_length=200)
-    family = models.CharField(max_length=40)
+    family = models.CharField(max_length=40, blank=True)  # of its systems, if it has one
     seed = models.PositiveIntegerField(default=0)
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.ANY)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
@@ -39,13 +36,22 @@ class Job(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse(self.kind, args=[self.pk])
+        """Give the route that is named after its kind, or else the page that any job has."""
+        try:
+            return reverse(self.kind, args=[self.pk])
+        except NoReverseMatch:
+            return reverse("job", args=[self.pk])
+
+    @property
+    def label(self) -> str:
+        """Name it for a log, as in “batch 7”."""
+        return f"{self.kind} {self.pk}"
 
 
 class Chunk(models.Model):
-    """What one worker does at a time: train one part, run one system on a few inputs, or score.
+    """What one worker does at a time: some positions of one strand of a job's work.
 
-    A run starts as one chunk of all its inputs, from which each worker cuts what it takes.
+    A strand starts as one chunk of all its positions, from which each worker cuts what it takes.
     """
 
     class State(models.TextChoices):
@@ -57,8 +63,9 @@ class Chunk(models.Model):
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="chunks")
     needs = models.ManyToManyField("self", symmetrical=False, related_name="needed_by")
-    run = models.ForeignKey("Run", models.CASCADE, null=True, related_name="chunks")
-    start = models.PositiveIntegerField(default=0)  # with `size`, the run's inputs by position
+    strand = models.PositiveBigIntegerField(default=0)  # its number, which the job's kind chooses
+    subject = models.CharField(max_length=200, blank=True)  # what it works on, such as a system
+    start = models.PositiveIntegerField(default=0)  # its first position, counted from 0
     size = models.PositiveIntegerField(default=1)
 
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
@@ -68,9 +75,9 @@ class Chunk(models.Model):
     worker = models.CharField(max_length=200, blank=True)
     error = models.TextField(blank=True)
 
-    done = models.FloatField(default=0)
+    done = models.FloatField(default=0)  # a share
     stage = models.CharField(max_length=200, blank=True)
-    curve = JSONTextField(default=list)  # [done, stage, loss, dev loss]
+    curve = JSONTextField(default=list)  # a point is [done, stage, *figures]
     seconds = models.FloatField(default=0)
     seconds_left = models.FloatField(null=True)
 
@@ -82,19 +89,15 @@ class Chunk(models.Model):
         return f"chunk {self.pk}"
 
     @property
-    def work(self) -> str:
-        """What it is, within its job."""
-        if self.run:
-            first, last = self.start + 1, self.start + self.size
-            inputs = f"inputs {first} to {last}" if self.size > 1 else f"input {first}"
-            return f"{self.run.system} on {inputs}"
-        return self.checkpoint.part if self.job.kind == Job.Kind.TRAINING else "metrics"
+    def positions(self) -> range:
+        return range(self.start, self.start + self.size)
 
 
 class Worker(models.Model):
     name = models.CharField(max_length=200, unique=True)
     device = models.CharField(max_length=200)
     queue = models.CharField(max_length=10, choices=Queue, default=Queue.CPU)
+    has_models = models.BooleanField(default=True)  # torch and transformers
     problem = models.TextField(blank=True)  # why it takes no work
     only_job = models.ForeignKey(Job, models.CASCADE, null=True)  # that of a command
     seen = models.DateTimeField()
@@ -110,11 +113,11 @@ class Worker(models.Model):
 
 
 class Refusal(models.Model):
-    """A worker lacks what a run or a job needs, and leaves it to the others."""
+    """A worker lacks what a strand needs, and leaves it to the others."""
 
     worker = models.CharField(max_length=200)
     job = models.ForeignKey(Job, models.CASCADE, related_name="refusals")
-    run = models.ForeignKey("Run", models.CASCADE, null=True)
+    strand = models.PositiveBigIntegerField(default=0)
     cause = models.TextField()
 
     def __str__(self) -> str:
@@ -122,6 +125,8 @@ class Refusal(models.Model):
 
 
 class Training(Job):
+    KIND = "training"
+
     recipe_name = models.CharField(max_length=200)
     recipe = JSONTextField()  # frozen, with the admin's changes
     limit = models.PositiveIntegerField(null=True)
@@ -156,11 +161,13 @@ class Checkpoint(models.Model):
 
 
 class Batch(Job):
+    KIND = "batch"
+
     imported = models.BooleanField(default=False)
     partial = models.BooleanField(default=False)  # while its rows are stored, nobody sees it
 
 
-class Input(models.Model):
+class BatchInput(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="inputs")
     position = models.PositiveIntegerField()
     item = models.CharField(max_length=200)
@@ -180,7 +187,7 @@ class Input(models.Model):
 
 
 class Run(models.Model):
-    """One system in one batch."""
+    """One system in one batch. Its id is the number of its chunks' strand."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="runs")
     system = models.CharField(max_length=200)
@@ -199,7 +206,7 @@ class Output(models.Model):
     """What a run made of one input. Never changed."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="outputs")
-    input = models.ForeignKey(Input, models.CASCADE, related_name="outputs")
+    input = models.ForeignKey(BatchInput, models.CASCADE, related_name="outputs")
     texts = JSONTextField()  # best first; each is a text or a list of steps
     note = models.TextField(blank=True)
     trace = JSONTextField(default=dict)
@@ -214,7 +221,9 @@ class Output(models.Model):
 
 
 class Scoring(Job):
+    KIND = "scoring"
+
     batches = models.ManyToManyField(Batch, related_name="scorings")
     options = JSONTextField(default=dict)
     scores = JSONTextField(null=True)
-    by_item = JSONTextField(default=dict)  # metric, system, item
+    by_item = JSONTextField(default=dict)  # by metric, then system, then item

@@ -1,4 +1,4 @@
-"""Automatic metrics as a job, since some of them need models."""
+"""Automatic metrics as a job, since some of them need models. A scoring is a single chunk."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,11 +7,10 @@ from django.db.models import QuerySet
 
 from evalplatform.core.errors import UserError
 from evalplatform.models import User
-from generation.engine.workspace import Progress
-from generation.jobs import queues
-from generation.jobs.lease import Lease, Outcome
+from generation.jobs import chunks, queues
+from generation.jobs.kinds import ChunkResult, JobKind, ReportProgress
 from generation.metrics.tables import input_counts
-from generation.models import Batch, Chunk, Job, Output, Scoring
+from generation.models import Batch, Chunk, Output, Scoring
 from generation.outputs.stored import gather, require_ended
 from generation.systems import catalog
 
@@ -21,23 +20,32 @@ def visible_scorings(user: User) -> QuerySet[Scoring]:
 
 
 def queue_scoring(
-    batches: Sequence[Batch], options: Mapping[str, str] | None = None, owner: User | None = None
+    batches: Sequence[Batch], options: Mapping[str, str] | None = None, *, owner: User | None = None
 ) -> Scoring:
     require_ended(batches)
-    if len({batch.family for batch in batches}) > 1:
-        raise UserError("These batches do not have the same kind of input.")
+    family = _shared_family(batches)
     with transaction.atomic():
         scoring = Scoring.objects.create(
-            kind=Job.Kind.SCORING,
+            kind=Scoring.KIND,
             name=f"Metrics of {'; '.join(batch.name for batch in batches)}"[:200],
-            family=batches[0].family,
+            family=family,
             owner=owner,
             options=dict(options or {}),
         )
         scoring.batches.set(batches)
-        Chunk.objects.create(job=scoring)
+        chunks.add_chunk(scoring, "metrics")
         queues.wake_workers(scoring)
     return scoring
+
+
+def _shared_family(batches: Sequence[Batch]) -> str:
+    """Name the family whose metrics suit all of the batches, or give "" if none has a family."""
+    names = {batch.family for batch in batches}
+    if any(family.name in names for family in catalog.families_of_plain_inputs()):
+        names.discard("")
+    if len(names) > 1:
+        raise UserError("These batches do not have the same kind of input.")
+    return names.pop()
 
 
 def unscored_outputs(scoring: Scoring) -> int:
@@ -48,14 +56,18 @@ def unscored_outputs(scoring: Scoring) -> int:
     return outputs.count() - sum(input_counts(scoring.scores).values())
 
 
-def perform(chunk: Chunk, lease: Lease) -> Outcome:
-    from generation.metrics.comparison import compare
-    from generation.metrics.summary import by_item
+class ScoringKind(JobKind):
+    has_even_pace = False
 
-    scoring = chunk.job.scoring
-    lease.report(Progress(0, "Scoring"))
-    outputs = gather(list(scoring.batches.all()))
-    measures = catalog.measure_outputs(scoring.family, outputs.system_outputs, scoring.options)
-    scoring.scores = compare(measures, outputs.system_outputs, outputs.recipes)
-    scoring.by_item = by_item(measures)
-    return Outcome(scoring.save)
+    def perform(self, chunk: Chunk, report: ReportProgress) -> ChunkResult:
+        # Only now, which keeps their libraries out of the web process.
+        from generation.metrics.comparison import compare
+        from generation.metrics.summary import by_item
+
+        scoring = chunk.job.scoring
+        report(0, "Scoring")
+        outputs = gather(list(scoring.batches.all()))
+        measures = catalog.measure_outputs(scoring.family, outputs.system_outputs, scoring.options)
+        scoring.scores = compare(measures, outputs.system_outputs, outputs.recipes)
+        scoring.by_item = by_item(measures)
+        return ChunkResult(store=scoring.save)

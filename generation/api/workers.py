@@ -12,7 +12,7 @@ from generation.models import Worker
 class WorkerSummary(serializers.ModelSerializer):
     alive = serializers.BooleanField()
     job = serializers.IntegerField(source="chunk.job_id", allow_null=True)
-    work = serializers.CharField(source="chunk.work", default="")
+    work = serializers.CharField(default="")
 
     class Meta:
         model = Worker

@@ -1,148 +1,187 @@
 """The state of queued work. The database owns it; a Celery message only wakes a worker."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 
 from generation.jobs import queues
+from generation.jobs.kinds import ChunkResult, describe_chunk, kind_of, kinds_for
 from generation.jobs.queues import LEASE
 from generation.models import Chunk, Job, Queue, Refusal, Worker
-from generation.systems import catalog
 
 State = Chunk.State
-FIRST_CHUNK = 2  # small, so that outputs and an estimate of the time left come early
+FIRST_CHUNK_SIZE = 2  # small, so that results and an estimate of the time left come early
 MAX_LEASES_LOST = 3
 ACTIVE = [State.WAITING, State.RUNNING]
 STOPPED = [State.FAILED, State.CANCELLED]
 logger = logging.getLogger(__name__)
 
 
+def add_chunk(
+    job: Job, subject: str, *, size: int = 1, strand: int = 0, needs: Iterable[Chunk] = ()
+) -> Chunk:
+    """Queue `size` positions of work. Call `queues.wake_workers` once the job has all its chunks.
+
+    It waits until the chunks that it `needs` are done. Those must be of size 1, since what is cut
+    from a chunk is not waited for.
+    """
+    chunk = Chunk.objects.create(job=job, subject=subject, size=size, strand=strand)
+    chunk.needs.set(needs)
+    return chunk
+
+
 @contextmanager
 def _transaction() -> Iterator[None]:
-    """One that PostgreSQL ends if this worker freezes inside it, so that its locks come free."""
+    """Open a transaction that PostgreSQL ends if this worker freezes, so that its locks go."""
     with transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
-                limit = int(LEASE.total_seconds() * 1000 / 3)
-                cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = {limit}")
+                milliseconds = int(LEASE.total_seconds() * 1000 / 3)
+                cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = {milliseconds}")
         yield
 
 
-def awaited(job: Job) -> QuerySet[Job]:
-    """The other jobs whose results this one still needs."""
-    unmet = Chunk.objects.filter(needed_by__job=job).exclude(state=State.DONE).exclude(job=job)
-    return Job.objects.filter(pk__in=unmet.values("job")).order_by("pk")
-
-
-def ready(me: Worker) -> QuerySet[Chunk]:
-    """What this worker could start now, oldest first."""
-    unmet = Chunk.objects.filter(needed_by=OuterRef("pk")).exclude(state=State.DONE)
-    refused = Refusal.objects.filter(
-        Q(run=None) | Q(run=OuterRef("run")), job=OuterRef("job"), worker=me.name
+def ready(worker: Worker) -> QuerySet[Chunk]:
+    """Give the chunks that the worker could start now, oldest first."""
+    unmet_needs = Chunk.objects.filter(needed_by=OuterRef("pk")).exclude(state=State.DONE)
+    refusals = Refusal.objects.filter(
+        worker=worker.name, job=OuterRef("job"), strand=OuterRef("strand")
     )
     chunks = Chunk.objects.filter(
-        ~Exists(unmet), ~Exists(refused), state=State.WAITING, job__queue__in=[Queue.ANY, me.queue]
+        ~Exists(unmet_needs),
+        ~Exists(refusals),
+        state=State.WAITING,
+        job__queue__in=[Queue.ANY, worker.queue],
+        job__kind__in=kinds_for(worker),
     )
-    if job := me.only_job:
-        awaits = Chunk.objects.filter(job=job, state=State.WAITING).values("needs__job")
-        chunks = chunks.filter(Q(job=job) | Q(job__in=awaits))
-    return chunks.order_by("job_id", "run_id", "start", "pk")
+    if job := worker.only_job:
+        awaited = Chunk.objects.filter(job=job, state=State.WAITING).values("needs__job")
+        chunks = chunks.filter(Q(job=job) | Q(job__in=awaited))
+    return chunks.order_by("job_id", "strand", "start", "pk")
 
 
-def claim(me: Worker) -> Chunk | None:
+def claim(worker: Worker) -> Chunk | None:
+    """Lease the worker its next chunk, if any is ready."""
     # The search is outside the transaction, which on SQLite holds up every other writer.
-    while found := ready(me).values_list("pk", flat=True).first():
-        still = Chunk.objects.filter(pk=found, state=State.WAITING).select_related("job", "run")
+    while oldest := ready(worker).values_list("pk", flat=True).first():
+        still_waiting = Chunk.objects.filter(pk=oldest, state=State.WAITING).select_related("job")
         with _transaction():
             # Not SKIP LOCKED: every worker cuts from the same chunk, and must wait its turn.
-            if chunk := still.select_for_update(of=["self"]).first():
-                return _take(chunk, me)
+            if chunk := still_waiting.select_for_update(of=["self"]).first():
+                return _lease(_cut(chunk, _size_for(chunk, worker)), worker)
     return None
 
 
-def _take(chunk: Chunk, me: Worker) -> Chunk:
-    if (size := _size(chunk, me)) < chunk.size:
-        Chunk.objects.filter(pk=chunk.pk).update(start=chunk.start + size, size=chunk.size - size)
-        same = {"job": chunk.job, "run": chunk.run, "leases_lost": chunk.leases_lost}
-        chunk = Chunk(start=chunk.start, size=size, **same)
-    chunk.state, chunk.worker, chunk.lease_until = State.RUNNING, me.name, Now() + LEASE
-    chunk.attempt, chunk.done, chunk.stage, chunk.seconds_left = chunk.attempt + 1, 0, "", None
+def _size_for(chunk: Chunk, worker: Worker) -> int:
+    # On its last chance, one position at a time, so that one which kills workers fails alone.
+    if chunk.leases_lost == MAX_LEASES_LOST - 1:
+        return 1
+    size = kind_of(chunk.job).chunk_size(chunk, worker)
+    return min(size, FIRST_CHUNK_SIZE) if chunk.start == 0 else size
+
+
+def _cut(chunk: Chunk, size: int) -> Chunk:
+    """Give the chunk's first `size` positions as a chunk. The rest go on waiting in its row."""
+    if size >= chunk.size:
+        return chunk
+    Chunk.objects.filter(pk=chunk.pk).update(start=chunk.start + size, size=chunk.size - size)
+    return Chunk(
+        job=chunk.job,
+        strand=chunk.strand,
+        subject=chunk.subject,
+        start=chunk.start,
+        size=size,
+        leases_lost=chunk.leases_lost,
+    )
+
+
+def _lease(chunk: Chunk, worker: Worker) -> Chunk:
+    chunk.state = State.RUNNING
+    chunk.worker = worker.name
+    chunk.lease_until = Now() + LEASE
+    chunk.attempt += 1
+    chunk.done, chunk.stage, chunk.seconds_left = 0, "", None
     chunk.save()
     return chunk
 
 
-def _size(chunk: Chunk, me: Worker) -> int:
-    """How many inputs to take."""
-    system = catalog.SYSTEMS.get(chunk.run.system) if chunk.run else None
-    # On its last chance, one at a time, so that an input which kills workers fails alone.
-    if system is None or chunk.leases_lost == MAX_LEASES_LOST - 1:
-        return 1
-    if chunk.start == 0:
-        return FIRST_CHUNK
-    return system.gpu_chunk_size if me.queue == Queue.GPU else system.chunk_size
-
-
-def _held(chunk: Chunk) -> QuerySet[Chunk]:
+def _if_held(chunk: Chunk) -> QuerySet[Chunk]:
+    """Select the chunk's row, as long as this attempt is the one that is running."""
     return Chunk.objects.filter(pk=chunk.pk, state=State.RUNNING, attempt=chunk.attempt)
 
 
 def renew(chunk: Chunk, **progress: Any) -> bool:
-    """Extend the lease. False if the chunk was cancelled or went to another worker."""
-    return bool(_held(chunk).update(lease_until=Now() + LEASE, **progress))
+    """Extend the lease. Give False if the chunk was cancelled or went to another worker."""
+    return bool(_if_held(chunk).update(lease_until=Now() + LEASE, **progress))
 
 
-def commit(chunk: Chunk, store: Callable[[], object], error: str = "", **progress: Any) -> bool:
-    """End this attempt and store what it made, unless the chunk is no longer ours."""
+def commit(chunk: Chunk, result: ChunkResult, **progress: Any) -> bool:
+    """End this attempt and store what it made. Give False if the chunk is no longer ours."""
+    ending = {
+        "state": State.FAILED if result.errors else State.DONE,
+        "error": "\n".join(result.errors),
+        "done": result.done,
+    }
     with _transaction():
-        state = State.FAILED if error else State.DONE
-        held = _held(chunk).update(state=state, error=error, **progress)
-        if held:
-            store()
-    return bool(held)
+        is_held = bool(_if_held(chunk).update(**progress | ending))
+        if is_held:
+            result.store()
+    return is_held
 
 
 def refuse(chunk: Chunk, cause: str) -> bool:
-    """Leave the chunk's run to other workers. If none can do it, the run fails: False."""
-    # Stored first, so that of two workers which refuse at once, one sees both refusals.
+    """Leave the chunk's strand to other workers. If none can do it, fail it and give False."""
     job = chunk.job
-    Refusal.objects.create(worker=chunk.worker, job=job, run=chunk.run, cause=cause)
+    # Stored first, so that of two workers which refuse at once, one sees both refusals.
+    Refusal.objects.create(worker=chunk.worker, job=job, strand=chunk.strand, cause=cause)
     others = queues.live_workers().exclude(name=chunk.worker)
-    if queues.obstacle(job, [chunk.run_id], others, list(job.refusals.all())):
-        rest = job.chunks.filter(run=chunk.run, state=State.WAITING).exclude(run=None)
-        commit(chunk, lambda: rest.update(state=State.FAILED, error=cause), cause, done=0)
+    if queues.obstacle(job, strands=[chunk.strand], workers=others, refusals=job.refusals.all()):
+        _fail_strand(chunk, cause)
         return False
-    _held(chunk).update(state=State.WAITING)
+    _if_held(chunk).update(state=State.WAITING)
     queues.wake_workers(job)
     return True
 
 
-def release(me: Worker) -> None:
+def _fail_strand(chunk: Chunk, cause: str) -> None:
+    waiting = chunk.job.chunks.filter(strand=chunk.strand, state=State.WAITING)
+    rest = waiting.exclude(needs__job=chunk.job)  # those that wait their turn have not failed
+
+    def fail_the_rest() -> None:
+        rest.update(state=State.FAILED, error=cause)
+
+    commit(chunk, ChunkResult(fail_the_rest, errors=[cause], done=0))
+
+
+def release(worker: Worker) -> None:
     """Hand back the work of a worker that is stopping."""
-    Chunk.objects.filter(worker=me.name, state=State.RUNNING).update(state=State.WAITING)
-    Refusal.objects.filter(worker=me.name).delete()
-    Worker.objects.filter(name=me.name).delete()
+    Chunk.objects.filter(worker=worker.name, state=State.RUNNING).update(state=State.WAITING)
+    Refusal.objects.filter(worker=worker.name).delete()
+    Worker.objects.filter(name=worker.name).delete()
 
 
-def sweep(spare: Chunk | None = None) -> None:
+def sweep(*, spare: Chunk | None = None) -> None:
     """Take back chunks from workers that died or froze."""
     expired = Chunk.objects.filter(state=State.RUNNING, lease_until__lt=Now())
-    for chunk in expired.exclude(pk=spare.pk if spare else 0).select_related("job", "run"):
-        lost, state, error = chunk.leases_lost + 1, State.WAITING, ""
-        if lost >= MAX_LEASES_LOST:
+    if spare:
+        expired = expired.exclude(pk=spare.pk)
+    for chunk in expired.filter(job__kind__in=settings.JOB_KINDS).select_related("job"):
+        work, times_lost = describe_chunk(chunk), chunk.leases_lost + 1
+        state, error = State.WAITING, ""
+        if times_lost >= MAX_LEASES_LOST:
             state = State.FAILED
-            error = f"A worker stopped {lost} times at {chunk.work}. It may be out of memory."
-        same = expired.filter(pk=chunk.pk, attempt=chunk.attempt)
-        if same.update(state=state, error=error, leases_lost=F("leases_lost") + 1):
-            logger.warning(
-                "Swept %s of %s %d (%s), since %s fell silent. %s",
-                *(chunk, chunk.job.kind, chunk.job_id, chunk.work, chunk.worker),
-                error or "It waits again",
-            )
+            error = f"A worker stopped {times_lost} times at {work}. It may be out of memory."
+        still_expired = expired.filter(pk=chunk.pk, attempt=chunk.attempt)
+        if still_expired.update(state=state, error=error, leases_lost=F("leases_lost") + 1):
+            what = f"{chunk} of {chunk.job.label} ({work})"
+            fate = error or "It waits again"
+            logger.warning("Swept %s, since %s fell silent. %s", what, chunk.worker, fate)
 
 
 def cancel(job: Job) -> None:
@@ -153,18 +192,26 @@ def cancel(job: Job) -> None:
 
 
 def retry(job: Job) -> None:
-    """Queue again what failed or was cancelled, here and in the trainings that this awaits."""
-    for each in [*awaited(job), job]:
-        each.refusals.all().delete()
-        each.chunks.filter(state__in=STOPPED).update(state=State.WAITING, error="", leases_lost=0)
-        queues.wake_workers(each)
+    """Queue again what failed or was cancelled, in this job and in those that it waits for."""
+    for retried in [*_awaited_jobs(job), job]:
+        retried.refusals.all().delete()
+        stopped = retried.chunks.filter(state__in=STOPPED)
+        stopped.update(state=State.WAITING, error="", leases_lost=0)
+        queues.wake_workers(retried)
+
+
+def _awaited_jobs(job: Job) -> QuerySet[Job]:
+    """Give the other jobs whose results this one still needs."""
+    unmet = Chunk.objects.filter(needed_by__job=job).exclude(state=State.DONE).exclude(job=job)
+    return Job.objects.filter(pk__in=unmet.values("job")).order_by("pk")
 
 
 def open_to_any(job: Job) -> None:
-    """For a job whose queue has lost its workers."""
+    """Let any worker do the job, as when its own queue has lost its workers."""
     job.queue = Queue.ANY
     job.save(update_fields=["queue"])
     queues.wake_workers(job)
 
 
+# What a person can do to a job, by the verb in its route.
 CONTROLS = {"cancel": cancel, "retry": retry, "anywhere": open_to_any}

@@ -10,11 +10,12 @@ INSTALL = 'Install the models extra: run pip install ".[models]" in a clone of E
 
 @cache
 def has_models() -> bool:
+    """Tell whether the models extra is installed."""
     return bool(find_spec("torch") and find_spec("transformers"))
 
 
 def gpu() -> str:
-    """The GPU's name, or nothing."""
+    """Give the GPU's name, or "" if there is none."""
     try:
         # With no driver there is no need to ask torch, which takes seconds and 200 MiB.
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
@@ -31,8 +32,8 @@ def precision() -> str:
     return runtime.precision()
 
 
-def out_of_memory(error: Exception) -> bool:
-    """By its words too, since CUDA's libraries and the CPU's allocator raise plain errors."""
+def is_out_of_memory(error: Exception) -> bool:
+    """Tell by the error's words too, since CUDA and the CPU's allocator raise plain errors."""
     text = f"{type(error).__name__} {error}".lower()
     return any(words in text for words in ("memoryerror", "out of memory", "allocate memory"))
 

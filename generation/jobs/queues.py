@@ -1,7 +1,7 @@
 """Which workers are running, which of them can take a job, and the messages that wake them."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -12,12 +12,14 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from evalplatform.core.errors import describe
+from generation.jobs import devices
+from generation.jobs.kinds import kind_of
 from generation.models import Chunk, Job, Queue, Refusal, Worker
 
 LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 FORGET_AFTER = timedelta(hours=1)
-TASK = "generation.work"
-NOBODY = {
+CELERY_TASK = "generation.work"
+NO_WORKER = {
     Queue.ANY.value: "No worker is running. Start one with “evalplatform worker”.",
     Queue.GPU.value: "No GPU worker is running. Start “evalplatform worker” where there is a GPU.",
     Queue.CPU.value: "No CPU worker is running. Start “CUDA_VISIBLE_DEVICES= evalplatform worker”.",
@@ -25,16 +27,17 @@ NOBODY = {
 logger = logging.getLogger(__name__)
 
 
-def report_alive(me: Worker) -> None:
-    fields = {name: getattr(me, name) for name in ("device", "queue", "problem", "only_job")}
+def report_alive(worker: Worker) -> None:
+    names = ("device", "queue", "has_models", "problem", "only_job")
+    fields = {name: getattr(worker, name) for name in names}
     # Not update_or_create, whose transaction would keep its lock if this worker froze.
-    if not Worker.objects.filter(name=me.name).update(seen=Now(), **fields):
+    if not Worker.objects.filter(name=worker.name).update(seen=Now(), **fields):
         Worker.objects.filter(seen__lt=Now() - FORGET_AFTER).delete()
-        Worker.objects.create(name=me.name, seen=Now(), **fields)
+        Worker.objects.create(name=worker.name, seen=Now(), **fields)
 
 
 def known_workers() -> QuerySet[Any]:
-    """With those that fell silent lately, which an admin will want to know of."""
+    """Give the live workers and then those that fell silent lately, with `alive` set on each."""
     recent = Worker.objects.filter(seen__gt=Now() - FORGET_AFTER)
     return recent.annotate(alive=Q(seen__gt=Now() - LEASE)).order_by("-alive", "name")
 
@@ -44,66 +47,86 @@ def live_workers() -> QuerySet[Worker]:
 
 
 def with_work(workers: Iterable[Any]) -> list[Any]:
-    """Gives each worker its running `chunk`, or None."""
-    running = Chunk.objects.filter(state=Chunk.State.RUNNING).defer("curve")
-    chunks = {each.worker: each for each in running.select_related("job", "run", "checkpoint")}
+    """Set on each worker its running `chunk`, or None, and that chunk's `work` and `work_title`."""
+    running = Chunk.objects.filter(state=Chunk.State.RUNNING).defer("curve").select_related("job")
+    chunks = {chunk.worker: chunk for chunk in running}
     workers = list(workers)
     for worker in workers:
         worker.chunk = chunks.get(worker.name)
+        worker.work = worker.work_title = ""
+        if worker.chunk:
+            kind = kind_of(worker.chunk.job)
+            worker.work, worker.work_title = kind.describe(worker.chunk), kind.title(worker.chunk)
     return workers
 
 
 def has_gpu() -> bool:
+    """Tell whether a GPU worker is running that would take a new job."""
     return live_workers().filter(queue=Queue.GPU, problem="", only_job=None).exists()
 
 
 def obstacle(
-    job: Job, runs: Iterable[int | None], workers: Iterable[Worker], refusals: Sequence[Refusal]
+    job: Job, *, strands: Iterable[int], workers: Iterable[Worker], refusals: Iterable[Refusal]
 ) -> str:
-    """Why none of the workers can take any of these runs of the job. Empty if one can."""
-    causes = {(each.worker, each.job_id, each.run_id): each.cause for each in refusals}
+    """Say why none of the workers can take any of these strands of the job, or "" if one can."""
+    serving = [worker for worker in workers if worker.serves(job)]
+    if not serving:
+        return NO_WORKER[job.queue]
+    causes = {
+        (refusal.worker, refusal.strand): refusal.cause
+        for refusal in refusals
+        if refusal.job_id == job.pk
+    }
     reasons = [
-        (worker, worker.problem or causes.get((worker.name, job.pk, run), ""))
-        for run in runs
-        for worker in workers
-        if worker.serves(job)
+        _hindrance(worker, job) or causes.get((worker.name, strand), "")
+        for strand in strands
+        for worker in serving
     ]
-    if not reasons:
-        return NOBODY[job.queue]
-    worker, reason = reasons[0]
-    return f"The worker {worker} cannot do it. {reason}" if all(r for _, r in reasons) else ""
+    return f"The worker {serving[0]} cannot do it. {reasons[0]}" if all(reasons) else ""
 
 
-def obstacle_to_all() -> str:
-    """Why no new job would run. Empty if one could."""
-    return obstacle(Job(), [None], live_workers().filter(only_job=None), [])
+def _hindrance(worker: Worker, job: Job) -> str:
+    """Say what keeps the worker from the whole job, or "" if nothing does."""
+    if worker.problem:
+        return worker.problem
+    if kind_of(job).needs_models and not worker.has_models:
+        return devices.INSTALL
+    return ""
+
+
+def obstacle_to_new(kind: str) -> str:
+    """Say why a new job of this kind would not run, or "" if it could."""
+    workers = live_workers().filter(only_job=None)
+    return obstacle(Job(kind=kind), strands=[0], workers=workers, refusals=[])
 
 
 def broker_queue(queue: str) -> str:
-    """Named after the moment when the database was made, so installations can share a Redis."""
+    """Name the queue after the moment when the database was made, so that a Redis can be shared."""
     made = MigrationRecorder.Migration.objects.earliest("pk").applied
     return f"evalplatform.{made:%Y%m%d%H%M%S%f}.{queue}"
 
 
 def send(queue: str) -> str:
-    """Wake one worker of the queue. Gives what went wrong, if anything."""
+    """Wake one worker of the queue. Say what went wrong, or "" if the message was sent."""
     from evalplatform.celery import app  # only now, which keeps the web process small
 
     name = broker_queue(queue)
     try:
-        app.send_task(TASK, queue=name)
+        app.send_task(CELERY_TASK, queue=name)
     except Exception as error:
         return describe(error)
     return ""
 
 
 def wake_workers(job: Job) -> None:
-    """One message for each idle worker that suits, and so none to a queue that nobody serves."""
+    """Send a message for each idle worker that suits the job, once the transaction commits."""
 
     def wake() -> None:
         busy = Chunk.objects.filter(state=Chunk.State.RUNNING).values("worker")
-        for worker in live_workers().filter(problem="", only_job=None).exclude(name__in=busy):
-            if worker.serves(job) and (failure := send(worker.queue)):
+        for worker in live_workers().filter(only_job=None).exclude(name__in=busy):
+            if not worker.serves(job) or _hindrance(worker, job):
+                continue
+            if failure := send(worker.queue):
                 # Nothing is lost: an idle worker also looks for itself.
                 logger.warning("Cannot reach the broker to wake a worker: %s", failure)
                 return

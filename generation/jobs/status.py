@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, Q, Sum
-from django.db.models.functions import Now
+from django.template.defaultfilters import pluralize
 
 from generation.jobs import queues
 from generation.jobs.chunks import ACTIVE, STOPPED, State
+from generation.jobs.kinds import kind_of
+from generation.jobs.totals import ChunkTotal, in_state, totals_by_job
 from generation.models import Chunk, Job, Queue, Refusal
 
 MAX_ERRORS = 5
@@ -18,18 +20,18 @@ MAX_ERRORS = 5
 @dataclass
 class Status:
     state: str = State.DONE
-    done: float = 1
+    done: float = 1  # a share
     stage: str = ""
     seconds_left: float | None = None
-    later_parts: int = 0  # whose time `seconds_left` cannot know
+    later_chunks: int = 0  # whose time `seconds_left` cannot know
     errors: list[str] = field(default_factory=list)
-    awaits: list[Job] = field(default_factory=list)
+    awaits: list[Job] = field(default_factory=list)  # the other jobs that must finish first
     obstacle: str = ""  # why no worker takes it, and what to do
-    ahead: int = 0  # unfinished jobs that the same workers take first
+    jobs_ahead: int = 0  # unfinished jobs that the same workers take first
 
     @property
     def active(self) -> bool:
-        return self.state in (State.WAITING, State.RUNNING)
+        return self.state in ACTIVE
 
     @property
     def can_retry(self) -> bool:
@@ -40,140 +42,153 @@ class Status:
         return int(round(100 * self.done, 6))
 
     @property
-    def place(self) -> str:
-        return f"{self.ahead:,} job{'s' * (self.ahead > 1)} ahead" if self.ahead else ""
+    def place_in_queue(self) -> str:
+        if not self.jobs_ahead:
+            return ""
+        return f"{self.jobs_ahead:,} job{pluralize(self.jobs_ahead)} ahead"
 
     @property
     def time_left(self) -> str:
         if self.state != State.RUNNING or self.seconds_left is None or self.obstacle:
             return ""
         text = f"about {duration(self.seconds_left)} left"
-        if self.later_parts:
-            text += f", then {self.later_parts} more part{'s' * (self.later_parts > 1)}"
+        if self.later_chunks:
+            text += f", then {self.later_chunks} more part{pluralize(self.later_chunks)}"
         return text
 
 
 def duration(seconds: float) -> str:
+    """Word a length of time roughly, in seconds, minutes or hours."""
     if seconds < 90:
         return f"{max(1, round(seconds))} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 90 * 60:
+        return f"{round(seconds / 60)} min"
+    return f"{seconds / 3600:.1f} h"
 
 
-def status(job: Job) -> Status:
-    return with_status([job])[0][1]
+def status_of(job: Job) -> Status:
+    [(_, status)] = with_status([job])
+    return status
 
 
 def with_status(jobs: Iterable[Any]) -> list[tuple[Any, Status]]:
-    """Each job with its status, in a fixed number of queries."""
+    """Pair each job with its status, in a fixed number of queries."""
     jobs = list(jobs)
+    needs = _unmet_needs(jobs)
+    needed_jobs = Job.objects.in_bulk({pk for pairs in needs.values() for _, pk in pairs})
+    involved = [*jobs, *needed_jobs.values()]
+    totals = totals_by_job(involved)
+    obstacles = _obstacles(involved, totals)
+    listed = []
+    for job in jobs:
+        blocked_strands = {strand for strand, pk in needs[job.pk] if in_state(totals[pk], *STOPPED)}
+        status = _own_status(job, totals[job.pk], blocked_strands)
+        for pk in sorted({pk for _, pk in needs[job.pk]} - {job.pk}):
+            status.awaits.append(needed_jobs[pk])
+            if stopped := in_state(totals[pk], *STOPPED):
+                cause = stopped[0].error or "It was cancelled."
+                status.errors.append(f"“{needed_jobs[pk]}” did not finish. {cause}")
+        if status.active:
+            causes = [obstacles.get(held_up.pk) for held_up in [*status.awaits, job]]
+            status.obstacle = next(filter(None, causes), "")
+        listed.append((job, status))
+    _count_jobs_ahead([(job, status) for job, status in listed if status.state == State.WAITING])
+    return listed
+
+
+def _unmet_needs(jobs: list[Job]) -> dict[int, list[tuple[int, int]]]:
+    """Pair, for each job, its waiting strands with the ids of the jobs that they wait for."""
+    links = Chunk.needs.through.objects
     unmet = (
-        Chunk.needs.through.objects.filter(
-            from_chunk__job__in=jobs, from_chunk__state=State.WAITING
-        )
+        links.filter(from_chunk__job__in=jobs, from_chunk__state=State.WAITING)
         .exclude(to_chunk__state=State.DONE)
-        .values_list("from_chunk__job", "from_chunk__run", "to_chunk__job")
+        .values_list("from_chunk__job", "from_chunk__strand", "to_chunk__job")
         .distinct()
     )
-    awaits: dict[tuple[int, int | None], set[int]] = defaultdict(set)
-    for job, run, other in unmet:
-        awaits[job, run].add(other)
-    others = Job.objects.in_bulk(set().union(*awaits.values()))
-    groups = defaultdict(list)
-    for group in (
-        Chunk.objects.filter(job__in=[*jobs, *others.values()])
-        .values("job", "run", "state", "error")
-        .annotate(
-            count=Count("pk"),
-            inputs=Sum("size"),
-            partly=Sum(F("size") * F("done")),
-            spent=Sum("seconds"),
-            left=Max("seconds_left"),
-            at=Max("stage"),
-            first=Min("start"),
-            leased=Count("pk", filter=Q(lease_until__gt=Now())),
-        )
-        .order_by("run", "first")
-    ):
-        groups[group["job"]].append(group)
-    stopped = {pk for pk in others if any(group["state"] in STOPPED for group in groups[pk])}
-    obstacles = _obstacles([*jobs, *others.values()], groups)
-    statuses = []
+    needs = defaultdict(list)
+    for job, strand, needed_job in unmet:
+        needs[job].append((strand, needed_job))
+    return needs
+
+
+def _obstacles(jobs: list[Job], totals: dict[int, list[ChunkTotal]]) -> dict[int, str]:
+    """Look for the obstacle to each unfinished job that nobody is working on."""
+    idle_strands = {}
     for job in jobs:
-        blocked = {run for (pk, run), ids in awaits.items() if pk == job.pk and ids & stopped}
-        awaited = {other for (pk, _), ids in awaits.items() if pk == job.pk for other in ids}
-        result = _status(groups[job.pk], blocked)
-        for pk in sorted(awaited - {job.pk}):
-            result.awaits.append(others[pk])
-            causes = [group["error"] or "It was cancelled." for group in _in(groups[pk], *STOPPED)]
-            result.errors += [f"“{others[pk]}” did not finish. {cause}" for cause in causes[:1]]
-        if result.active:
-            causes = [obstacles.get(each.pk, "") for each in [*result.awaits, job]]
-            result.obstacle = next(filter(None, causes), "")
-        statuses.append((job, result))
-    _count_ahead([(job, now) for job, now in statuses if now.state == State.WAITING])
-    return statuses
+        unfinished = in_state(totals[job.pk], *ACTIVE)
+        is_worked_on = any(total.leased_count for total in in_state(unfinished, State.RUNNING))
+        if unfinished and not is_worked_on:
+            idle_strands[job] = {total.strand for total in unfinished}
+    if not idle_strands:
+        return {}
+    workers = list(queues.live_workers())
+    refusals = list(Refusal.objects.filter(job__in=idle_strands))
+    return {
+        job.pk: queues.obstacle(job, strands=strands, workers=workers, refusals=refusals)
+        for job, strands in idle_strands.items()
+    }
 
 
-def _count_ahead(waiting: list[tuple[Job, Status]]) -> None:
+def _count_jobs_ahead(waiting: list[tuple[Job, Status]]) -> None:
     if not waiting:
         return
     chunks = Chunk.objects.filter(state__in=ACTIVE).exclude(needs__state__in=STOPPED)
     queued = list(chunks.order_by().values_list("job", "job__queue").distinct())
-    for job, now in waiting:
-        older = (queue for pk, queue in queued if pk < job.pk and not now.obstacle)
-        now.ahead = sum(queue == job.queue or Queue.ANY in (queue, job.queue) for queue in older)
+    for job, status in waiting:
+        if not status.obstacle:
+            older_queues = [queue for pk, queue in queued if pk < job.pk]
+            status.jobs_ahead = sum(_share_workers(job.queue, queue) for queue in older_queues)
 
 
-def _obstacles(jobs: list[Job], groups: dict[int, list[Any]]) -> dict[int, str]:
-    """For the unfinished jobs that nobody is working on."""
-    idle = {
-        job: {group["run"] for group in left}
-        for job in jobs
-        if (left := _in(groups[job.pk], State.WAITING, State.RUNNING))
-        and not any(group["leased"] for group in _in(left, State.RUNNING))
-    }
-    if not idle:
-        return {}
-    workers, refusals = list(queues.live_workers()), list(Refusal.objects.filter(job__in=idle))
-    return {job.pk: queues.obstacle(job, runs, workers, refusals) for job, runs in idle.items()}
+def _share_workers(queue: str, other: str) -> bool:
+    return queue == other or Queue.ANY in (queue, other)
 
 
-def _in(groups: list[Any], *states: str) -> list[Any]:
-    return [group for group in groups if group["state"] in states]
-
-
-def _errors(failed: list[Any]) -> list[str]:
-    errors = list(dict.fromkeys(line for group in failed for line in group["error"].splitlines()))
-    more = len(errors) - MAX_ERRORS
-    return [*errors[:MAX_ERRORS], f"And {more:,} more."] if more > 1 else errors
-
-
-def _status(groups: list[Any], blocked_runs: set[int | None]) -> Status:
-    """From chunks summed by run and state. Chunks that need a stopped job will not run."""
-    if len(_in(groups, State.DONE)) == len(groups):
+def _own_status(job: Job, totals: list[ChunkTotal], blocked_strands: set[int]) -> Status:
+    """Work out what the job's own chunks tell. A blocked strand needs a job that has stopped."""
+    done = in_state(totals, State.DONE)
+    if len(done) == len(totals):
         return Status()
-    running, done = _in(groups, State.RUNNING), _in(groups, State.DONE)
-    waiting = [group for group in _in(groups, State.WAITING) if group["run"] not in blocked_runs]
-    if running or waiting:
-        state = State.RUNNING if running or done else State.WAITING
+    running, failed = in_state(totals, State.RUNNING), in_state(totals, State.FAILED)
+    waiting = [
+        total for total in in_state(totals, State.WAITING) if total.strand not in blocked_strands
+    ]
+    if running or (waiting and done):
+        state = State.RUNNING
+    elif waiting:
+        state = State.WAITING
+    elif in_state(totals, State.CANCELLED):
+        state = State.CANCELLED
     else:
-        state = State.CANCELLED if _in(groups, State.CANCELLED) else State.FAILED
-    begun = running + _in(groups, State.FAILED)
-    finished = sum(group["inputs"] for group in done) + sum(group["partly"] for group in begun)
-    result = Status(
-        state,
-        finished / sum(group["inputs"] for group in groups),
-        running[0]["at"] if running else "",
-        errors=_errors(_in(groups, State.FAILED)),
+        state = State.FAILED
+    positions_done = sum(total.positions for total in done)
+    positions_done += sum(total.positions_done for total in running + failed)
+    status = Status(
+        state=state,
+        done=positions_done / sum(total.positions for total in totals),
+        stage=running[0].any_stage if running else "",
+        errors=_first_errors(failed),
     )
-    if groups[0]["run"] is None:
-        result.seconds_left = running[0]["left"] if running else None
-        result.later_parts = sum(group["count"] for group in waiting)
+    if not kind_of(job).has_even_pace:
+        status.seconds_left = running[0].most_seconds_left if running else None
+        status.later_chunks = sum(total.chunk_count for total in waiting)
     elif done:
-        # A system that has not started is taken to be as slow as the others.
-        pace = {group["run"]: group["spent"] / group["inputs"] for group in done}
-        usual = sum(pace.values()) / len(pace)
-        work = sum(g["inputs"] * pace.get(g["run"], usual) for g in running + waiting)
-        left = work - sum(group["spent"] for group in running)
-        result.seconds_left = max(left, 1) / max(1, sum(group["count"] for group in running))
-    return result
+        status.seconds_left = _seconds_left_by_pace(done=done, running=running, waiting=waiting)
+    return status
+
+
+def _first_errors(failed: list[ChunkTotal]) -> list[str]:
+    errors = list(dict.fromkeys(line for total in failed for line in total.error.splitlines()))
+    left_out = len(errors) - MAX_ERRORS
+    return [*errors[:MAX_ERRORS], f"And {left_out:,} more."] if left_out > 1 else errors
+
+
+def _seconds_left_by_pace(
+    *, done: list[ChunkTotal], running: list[ChunkTotal], waiting: list[ChunkTotal]
+) -> float:
+    pace = {total.strand: total.seconds_spent / total.positions for total in done}
+    mean_pace = fmean(pace.values())  # for a strand that has not started
+    needed = sum(total.positions * pace.get(total.strand, mean_pace) for total in running + waiting)
+    spent = sum(total.seconds_spent for total in running)
+    workers = max(1, sum(total.chunk_count for total in running))
+    return max(needed - spent, 1) / workers

@@ -13,20 +13,16 @@ from typing import TypeVar
 from django.db import Error, InterfaceError, InternalError, OperationalError, connection
 
 from evalplatform.core.errors import UserError, describe
-from generation import batches, scorings, trainings
 from generation.jobs import chunks, devices, loaded, queues
-from generation.jobs.lease import Lease, LeaseLost, Outcome, Unable
-from generation.models import Chunk, Job, Queue, Worker
+from generation.jobs.kinds import ChunkResult, WorkerUnable, describe_chunk, kind_of, kinds_for
+from generation.jobs.lease import Lease, LeaseLost
+from generation.models import Chunk, Queue, Worker
 
 WATCH_SECONDS = queues.LEASE.total_seconds() / 15
 UNLOAD_AFTER_SECONDS = 600
-PERFORM = {
-    Job.Kind.TRAINING.value: trainings.perform,
-    Job.Kind.BATCH.value: batches.perform,
-    Job.Kind.SCORING.value: scorings.perform,
-}
 # The database is away or busy, or ended our session. Other errors are the chunk's own.
 OUTAGE = (OperationalError, InterfaceError, InternalError)
+DROPPED = "dropped, since it is no longer ours"
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 chunk_logger = logging.getLogger("generation.chunks")
@@ -34,142 +30,154 @@ stopping = threading.Event()
 
 
 @dataclass
-class _Now:
-    """What the working thread is at, for the watching one."""
+class _Activity:
+    """What the working thread is doing, for the watching one to see."""
 
-    draining: bool = False
-    drained: float = 0  # when
+    is_draining: bool = False
+    idle_since: float = 0
     chunk: Chunk | None = None
 
 
-_now = _Now()
+_activity = _Activity()
 
 
 @cache
 def identify() -> Worker:
-    me = Worker(name=f"{socket.gethostname()[:150]}:{os.getpid()}", device="CPU", queue=Queue.CPU)
-    if not devices.has_models():
+    """Describe this process as a worker."""
+    me = Worker(
+        name=f"{socket.gethostname()[:150]}:{os.getpid()}",
+        device="CPU",
+        queue=Queue.CPU,
+        has_models=devices.has_models(),
+    )
+    if not kinds_for(me):
         me.problem = devices.INSTALL
-    elif name := devices.gpu():
-        me.device, me.queue = name, Queue.GPU
+    elif me.has_models and (gpu := devices.gpu()):
+        me.device, me.queue = gpu, Queue.GPU
     return me
 
 
-def persist(action: Callable[[], T]) -> T:
-    """Try until the database is back."""
-    warned = False
+def despite_outages(action: Callable[[], T]) -> T:
+    """Do the action, and try it again for as long as the database is away."""
+    has_warned = False
     while True:
         try:
             return action()
         except OUTAGE as error:
-            if not warned:
+            if not has_warned:
                 logger.warning("Waiting for the database: %s", describe(error))
-            warned = True
+            has_warned = True
             connection.close()
             time.sleep(WATCH_SECONDS / 3)
 
 
 def drain(me: Worker) -> None:
     """Work until nothing is ready, so that no chunk waits for a message of its own."""
-    _now.draining = True
+    _activity.is_draining = True
     try:
-        while devices.has_models() and not stopping.is_set() and work(me):
+        while not stopping.is_set() and do_next_chunk(me):
             pass
     finally:
-        _now.drained, _now.draining = time.monotonic(), False
+        _activity.idle_since = time.monotonic()
+        _activity.is_draining = False
 
 
-def work(me: Worker) -> bool:
-    """Do one chunk. False if none was ready."""
-    chunk = persist(lambda: chunks.claim(me))
+def do_next_chunk(me: Worker) -> bool:
+    """Claim a chunk and do it. Give False if none was ready."""
+    chunk = despite_outages(lambda: chunks.claim(me))
     if chunk is None:
         return False
-    job = chunk.job
-    title, started = f"{job.kind} {job.pk}", time.monotonic()
+    job, started = chunk.job, time.monotonic()
+    what = f"{chunk} of {job.label} ({describe_chunk(chunk)})"
     try:
-        what = f"{chunk} of {title} ({chunk.work})"
         if chunk.attempt > 1:
             logger.info("Retrying %s, attempt %d", what, chunk.attempt)
         else:
             if chunk.start == 0 and not job.chunks.filter(state=Chunk.State.DONE).exists():
-                logger.info("Started %s, “%s”", title, job)
+                logger.info("Started %s, “%s”", job.label, job)
             chunk_logger.info("Started %s", what)
-        end = _attempt(chunk)
-        chunk_logger.info("Ended %s in %.1f s: %s", what, time.monotonic() - started, end)
+        ending = _attempt(chunk)
+        chunk_logger.info("Ended %s in %.1f s: %s", what, time.monotonic() - started, ending)
         if not job.chunks.filter(state__in=chunks.ACTIVE).exists():
-            whole = not job.chunks.filter(state__in=chunks.STOPPED).exists()
-            logger.info("Ended %s, “%s”: %s", title, job, "done" if whole else "not all done")
+            is_whole = not job.chunks.filter(state__in=chunks.STOPPED).exists()
+            logger.info(
+                "Ended %s, “%s”: %s", job.label, job, "done" if is_whole else "not all done"
+            )
     except OUTAGE as error:
         # If it is still running, its lease runs out and a sweep hands it on.
-        logger.warning("Lost the database at %s of %s: %s", chunk, title, describe(error))
+        logger.warning("Lost the database at %s of %s: %s", chunk, job.label, describe(error))
         connection.close()
     return True
 
 
 def _attempt(chunk: Chunk) -> str:
-    """Perform the chunk and commit it. Gives how that ended."""
+    """Perform the chunk and commit it. Say, for the log, how that ended."""
     lease = Lease(chunk)
-
-    def commit(outcome: Outcome) -> str:
-        progress = lease.progress() | {"done": outcome.done}
-        if not persist(lambda: chunks.commit(chunk, outcome.store, outcome.error, **progress)):
-            return "dropped, since it is no longer ours"
-        for line in outcome.error.splitlines():
-            logger.warning("In %s %d: %s", chunk.job.kind, chunk.job_id, line)
-        return "failed" if outcome.error else "done"
-
     try:
-        return commit(_perform(chunk, lease))
+        return _commit(lease, _perform(lease))
     except LeaseLost:
-        return "dropped, since it is no longer ours"
+        return DROPPED
     except OUTAGE:
         raise
-    except Unable as error:
+    except WorkerUnable as error:
         cause = str(error)
-        logger.warning("Cannot do %s %d: %s", chunk.job.kind, chunk.job_id, cause)
-        return "left to others" if persist(lambda: chunks.refuse(chunk, cause)) else "failed"
+        logger.warning("Cannot do %s: %s", chunk.job.label, cause)
+        is_left_to_others = despite_outages(lambda: chunks.refuse(chunk, cause))
+        return "left to others" if is_left_to_others else "failed"
     except Exception as error:
         if not isinstance(error, UserError):
             logger.exception("An error in %s", chunk)
-        return commit(Outcome(lambda: None, describe(error), done=0))
+        return _commit(lease, ChunkResult(store=lambda: None, errors=[describe(error)], done=0))
     finally:
-        if not chunk.run:
+        if not kind_of(chunk.job).keeps_model:
             devices.free_memory()
 
 
-def _perform(chunk: Chunk, lease: Lease) -> Outcome:
-    _now.chunk = chunk
+def _perform(lease: Lease) -> ChunkResult:
+    kind = kind_of(lease.chunk.job)
+    _activity.chunk = lease.chunk
     try:
         with lease:
-            if not chunk.run:
-                loaded.unload()  # a training or a scoring may need all the memory
-            return PERFORM[chunk.job.kind](chunk, lease)
+            if not kind.keeps_model:
+                loaded.unload()  # it may need all the memory
+            return kind.perform(lease.chunk, lease.report)
     finally:
-        _now.chunk = None
+        _activity.chunk = None
+
+
+def _commit(lease: Lease, result: ChunkResult) -> str:
+    progress = lease.progress()
+    if not despite_outages(lambda: chunks.commit(lease.chunk, result, **progress)):
+        return DROPPED
+    for error in result.errors:
+        logger.warning("In %s: %s", lease.chunk.job.label, error)
+    return "failed" if result.errors else "done"
 
 
 def watch(me: Worker, until: threading.Event) -> None:
-    """Beside the work: show that we are alive, sweep, and make up for lost messages."""
-    in_touch = True
+    """Show that this worker is alive, sweep, and make up for lost messages, beside the work."""
+    had_database = True
     while True:
-        if not _now.draining and time.monotonic() - _now.drained > UNLOAD_AFTER_SECONDS:
+        is_idle = not _activity.is_draining
+        if is_idle and time.monotonic() - _activity.idle_since > UNLOAD_AFTER_SECONDS:
             loaded.unload()
         try:
             queues.report_alive(me)
             # Just after an outage every lease looks lost, so the workers get time to renew.
             # Nor is our own lost because this machine slept.
-            if in_touch:
-                chunks.sweep(spare=_now.chunk)
-            if devices.has_models() and not (me.only_job or _now.draining):
+            if had_database:
+                chunks.sweep(spare=_activity.chunk)
+            if kinds_for(me) and not me.only_job and not _activity.is_draining:
                 _wake_self(me)
-            in_touch = True
+            had_database = True
         except Error as error:
-            if in_touch:
+            if had_database:
                 logger.warning("Cannot reach the database: %s", describe(error))
-            in_touch = False
+            had_database = False
             connection.close()
         if until.wait(WATCH_SECONDS):
-            return connection.close()
+            connection.close()
+            return
 
 
 def _wake_self(me: Worker) -> None:

@@ -1,72 +1,30 @@
-"""What the generation commands share: their options, and running a job to its end."""
+"""Running a job to its end from a command, with its progress on the terminal."""
 
 import logging
 import sys
 import threading
 import time
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable
-from typing import Any
 
 from django.db import Error, connection
 
 from evalplatform.core.errors import UserError
-from evalplatform.core.limits import MAX_NUMBER
 from generation.jobs import chunks, devices, queues, worker
-from generation.jobs.status import Status, status
-from generation.models import Job, Queue, Worker
-from generation.systems import catalog
+from generation.jobs.status import Status, status_of
+from generation.models import Batch, Job, Worker
 
 LOG_EVERY_SECONDS = 30
 POLL_SECONDS = 0.5
 
 
-def whole_number(least: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not least <= int(text) <= MAX_NUMBER:
-            raise ArgumentTypeError(f"should be from {least} to {MAX_NUMBER}")
-        return int(text)
-
-    return number
-
-
-def name_and_value(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"“{text}” should look like NAME=VALUE")
-    return name, value
-
-
-def add_set(parser: ArgumentParser, metavar: str, help: str) -> None:
-    options: dict[str, Any] = {"action": "append", "default": [], "type": name_and_value}
-    parser.add_argument("--set", dest="changes", metavar=metavar, help=help, **options)
-
-
-def add_job_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("system", choices=catalog.SYSTEMS)
-    parser.add_argument("--limit", type=whole_number(1), metavar="N", help="use the first N only")
-    parser.add_argument("--seed", type=whole_number(0), default=0)
-    parser.add_argument("--queue", choices=Queue.values, help="which workers may do it")
-
-
-def progress_line(job: Job, now: Status) -> str:
-    return ", ".join(filter(None, [f"{job}: {now.percent}%", now.stage, now.time_left]))
-
-
 def require_models() -> None:
-    """Without the models extra, a command can only wait for other workers."""
-    if not devices.has_models() and queues.obstacle_to_all():
+    """Refuse to go on if neither this process nor any worker has the models extra."""
+    if not devices.has_models() and queues.obstacle_to_new(Batch.KIND):
         raise UserError(f"Generation needs torch and transformers. {devices.INSTALL}")
-
-
-def join_workers() -> Worker:
-    require_models()
-    return worker.identify()
 
 
 def run_to_end(job: Job, me: Worker) -> Status:
     """Work on the job in this process, beside any workers. Ctrl-C cancels it."""
-    me.only_job, told = job, ""
+    me.only_job = job
     logging.getLogger("generation").setLevel(logging.WARNING)  # the progress line says enough
     ended = threading.Event()
     threads = [
@@ -77,27 +35,38 @@ def run_to_end(job: Job, me: Worker) -> Status:
     try:
         for thread in threads:
             thread.start()
-        while True:
-            worker.drain(me)
-            now = worker.persist(lambda: status(job))
-            if not now.active:
-                return now
-            if now.obstacle not in ("", told):
-                print(told := now.obstacle, file=sys.stderr)
-            time.sleep(POLL_SECONDS)
+        return _work_and_wait(job, me)
     except KeyboardInterrupt:
         chunks.cancel(job)
         raise
     finally:
         ended.set()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join()
+        for thread in threads:
+            if thread.is_alive():
+                thread.join()
         chunks.release(me)
 
 
-def require_done(now: Status) -> None:
-    if now.state != chunks.State.DONE:
-        raise UserError(" ".join(now.errors) or "It was cancelled.")
+def _work_and_wait(job: Job, me: Worker) -> Status:
+    last_obstacle = ""
+    while True:
+        worker.drain(me)
+        status = worker.despite_outages(lambda: status_of(job))
+        if not status.active:
+            return status
+        if status.obstacle and status.obstacle != last_obstacle:
+            print(status.obstacle, file=sys.stderr)
+            last_obstacle = status.obstacle
+        time.sleep(POLL_SECONDS)
+
+
+def require_done(status: Status) -> None:
+    if status.state != chunks.State.DONE:
+        raise UserError(" ".join(status.errors) or "It was cancelled.")
+
+
+def progress_line(job: Job, status: Status) -> str:
+    return ", ".join(filter(None, [f"{job}: {status.percent}%", status.stage, status.time_left]))
 
 
 def _show_progress(job: Job, ended: threading.Event) -> None:
@@ -106,7 +75,7 @@ def _show_progress(job: Job, ended: threading.Event) -> None:
 
     def line() -> str:
         try:
-            return progress_line(job, status(job))
+            return progress_line(job, status_of(job))
         except Error:
             connection.close()
             return f"{job}: waiting for the database"

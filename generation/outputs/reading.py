@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
-from evalplatform.core.cloze import has_blank, is_dip_sentence
+from evalplatform.core.cloze import is_dip_sentence
 from evalplatform.core.errors import UserError, listed, quoted
 from evalplatform.core.limits import MAX_SYSTEMS
 from evalplatform.core.texts import Input, SystemOutput, Text, is_blank
@@ -35,15 +35,6 @@ class Outputs:
     recipes: dict[str, str] = field(default_factory=dict)  # by system; "" if unknown
     notes: list[str] = field(default_factory=list, compare=False)  # on how its files were read
     precisions: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and system
-
-    @property
-    def family(self) -> str:
-        """Name the family whose metrics suit them. A blank alone does not make a prompt DiP's."""
-        texts = [input.text for input in self.inputs.values()]
-        has_blanks = all(map(has_blank, texts))
-        has_events = all(map(is_dip_sentence, texts))
-        is_ranked = any(len(system_output.outputs) > 1 for system_output in self.system_outputs)
-        return "preconditions" if has_blanks and (has_events or is_ranked) else "subevents"
 
     @property
     def are_dip_clauses(self) -> bool:

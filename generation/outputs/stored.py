@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import Input, SystemOutput
@@ -10,53 +10,47 @@ from evalplatform.models import User
 from evalplatform.operations import bulk
 from generation import batches
 from generation.jobs.status import with_status
-from generation.models import Batch, Output, Run
-from generation.models import Input as StoredInput
+from generation.models import Batch, BatchInput, Output, Run
 from generation.outputs.reading import Outputs
 from generation.systems import catalog
 
 CONTENT_TYPE = "application/jsonl; charset=utf-8"
-EXPORT_INPUTS = 100  # read at a time
+INPUTS_AT_A_TIME = 100  # in an export
 
 
 def store_outputs(outputs: Outputs, name: str, owner: User | None) -> Batch:
-    """Call it outside a transaction, so that a large file holds no rater up."""
-    with batches.new_batch(name, family=outputs.family, owner=owner, imported=True) as batch:
+    """Store uploaded outputs as a batch.
+
+    Call it outside a transaction, so that a large file holds no rater up.
+    """
+    family = catalog.family_of_upload(outputs.system_outputs)
+    with batches.new_batch(name, family=family, owner=owner, imported=True) as batch:
         batches.add_inputs(batch, outputs.inputs.values())
-        inputs = dict(batch.inputs.values_list("item", "pk"))
-        runs = {
+        input_ids = dict(batch.inputs.values_list("item", "pk"))
+        run_ids = {
             system: Run.objects.create(batch=batch, system=system, recipe_name=recipe).pk
             for system, recipe in outputs.recipes.items()
         }
-        columns = ["run_id", "input_id", "texts", "precision", "note", "trace", "settings"]
+        defaults = {"note": "", "trace": "{}", "settings": "{}"}
+        columns = ["run_id", "input_id", "texts", "precision", *defaults]
         rows = (
             (
-                runs[each.system],
-                inputs[each.item],
-                json.dumps(each.outputs),
-                outputs.precisions.get((each.item, each.system), ""),
-                "",
-                "{}",
-                "{}",
+                run_ids[output.system],
+                input_ids[output.item],
+                json.dumps(output.outputs),
+                outputs.precisions.get((output.item, output.system), ""),
+                *defaults.values(),
             )
-            for each in outputs.system_outputs
+            for output in outputs.system_outputs
         )
         bulk.insert(Output, columns, rows)
     return batch
 
 
-def _in_order(batch: Batch) -> Iterator[Output]:
-    """A few at a time, so that neither we nor the database sort or hold them all."""
-    outputs = Output.objects.filter(input__batch=batch).select_related("run", "input")
-    for start in range(0, batch.inputs.count(), EXPORT_INPUTS):
-        some = outputs.filter(input__position__range=(start, start + EXPORT_INPUTS - 1))
-        yield from some.order_by("input__position", "run")
-
-
-def export_lines(batch: Batch, system: str = "") -> Iterator[str]:
-    """The batch as an outputs file. `system` renames its system."""
-    for output in _in_order(batch):
-        once = {
+def export_lines(batch: Batch, *, system_name: str = "") -> Iterator[str]:
+    """Give the lines of the batch's outputs file. `system_name` renames its system."""
+    for output in _outputs_in_order(batch):
+        on_first_line = {
             "references": output.input.references,
             "recipe": output.run.recipe_name,
             "settings": output.settings,
@@ -66,16 +60,25 @@ def export_lines(batch: Batch, system: str = "") -> Iterator[str]:
             "trace": output.trace,
         }
         # A list with nothing in it is an empty output, which counts.
-        for text in output.texts or [""]:
+        for rank, text in enumerate(output.texts or [""]):
             record = {
                 "item": output.input.item,
                 "input": output.input.text,
-                "system": system or output.run.system,
+                "system": system_name or output.run.system,
                 "output": text,
             }
-            record |= {k: v for k, v in (output.input.columns | once).items() if k not in record}
+            others = output.input.columns | on_first_line if rank == 0 else output.input.columns
+            for key, value in others.items():
+                record.setdefault(key, value)
             yield json.dumps(record, ensure_ascii=False) + "\n"
-            once = {}
+
+
+def _outputs_in_order(batch: Batch) -> Iterator[Output]:
+    """Read a few at a time, so that neither we nor the database sort or hold them all."""
+    outputs = Output.objects.filter(input__batch=batch).select_related("run", "input")
+    for start in range(0, batch.inputs.count(), INPUTS_AT_A_TIME):
+        some = outputs.filter(input__position__range=(start, start + INPUTS_AT_A_TIME - 1))
+        yield from some.order_by("input__position", "run")
 
 
 def require_ended(chosen: Sequence[Batch]) -> None:
@@ -86,53 +89,81 @@ def require_ended(chosen: Sequence[Batch]) -> None:
             raise UserError(f"“{batch}” is still running. Wait for it, or cancel the rest of it.")
 
 
-def _matching_texts(batch: Batch, earlier: set[str]) -> Iterator[tuple[StoredInput, str]]:
-    """Give each input with the text by which it is matched with those of earlier batches.
+def gather(chosen: Sequence[Batch]) -> Outputs:
+    """Put the batches' outputs together, with inputs matched by text and systems told apart."""
+    inputs = _match_inputs(chosen)
+    runs = Run.objects.filter(batch__in=chosen).prefetch_related("checkpoints").in_bulk()
+    stored = list(Output.objects.filter(run__in=runs).order_by("input_id", "run_id"))
+    names = _name_runs(runs, stored, inputs)
+    outputs = Outputs(
+        inputs={input.item: input for input in inputs.values()},
+        recipes={names[run.pk]: run.recipe_name for run in runs.values()},
+    )
+    for output in stored:
+        input = inputs[output.input_id]
+        system_output = SystemOutput(
+            item=input.item,
+            system=names[output.run_id],
+            input=input.text,
+            outputs=output.texts,
+            references=input.references,
+            trace=output.trace,
+        )
+        outputs.system_outputs.append(system_output)
+    return outputs
+
+
+def _match_inputs(chosen: Sequence[Batch]) -> dict[int, Input]:
+    """Give the input for each stored row's id. Rows of several batches can share one input."""
+    by_row: dict[int, Input] = {}
+    by_key: dict[tuple[str, int | str], Input] = {}
+    items: set[str] = set()
+    for batch in sorted(chosen, key=lambda batch: batch.pk):
+        occurrences: Counter[str] = Counter()
+        for row, text in _matching_texts(batch, earlier={text for text, _ in by_key}):
+            # A text's second occurrence meets its second elsewhere. With no text, the item counts.
+            occurrences[text] += 1
+            key = (text, occurrences[text] if text else row.item)
+            if key not in by_key:
+                item = f"{row.item} (batch {batch.pk})" if row.item in items else row.item
+                items.add(item)
+                by_key[key] = Input(item, row.text, references=[], columns=row.columns)
+            input = by_row[row.pk] = by_key[key]
+            for reference in row.references:
+                if reference not in input.references:
+                    input.references.append(reference)
+    return by_row
+
+
+def _matching_texts(batch: Batch, *, earlier: set[str]) -> list[tuple[BatchInput, str]]:
+    """Pair each input with the text by which it is matched with those of earlier batches.
 
     That is its own, unless an earlier batch has only what the model was prompted with.
     """
     rows = list(batch.inputs.all())
-    only_earlier = set() if batch.imported else earlier - {row.text for row in rows}
+    only_earlier = earlier - {row.text for row in rows}
+    if batch.imported or not only_earlier:
+        return [(row, row.text) for row in rows]
     wording = catalog.FAMILIES[batch.family].wording
-    for row in rows:
-        is_reworded = only_earlier and row.text not in earlier and wording(row.text) in only_earlier
-        yield row, wording(row.text) if is_reworded else row.text
+
+    def matching_text(text: str) -> str:
+        return wording(text) if text not in earlier and wording(text) in only_earlier else text
+
+    return [(row, matching_text(row.text)) for row in rows]
 
 
-def gather(chosen: Sequence[Batch]) -> Outputs:
-    """The batches' outputs, with inputs matched by their text and systems given distinct names."""
-    outputs, inputs = Outputs(), {}
-    matched: dict[tuple[str, int | str], Input] = {}
-    for batch in sorted(chosen, key=lambda batch: batch.pk):
-        seen: Counter[str] = Counter()
-        for row, text in _matching_texts(batch, {text for text, _ in matched}):
-            seen[text] += 1
-            key = (text, seen[text] if text else row.item)
-            if key not in matched:
-                item = f"{row.item} (batch {batch.pk})" if row.item in outputs.inputs else row.item
-                matched[key] = outputs.inputs[item] = Input(item, row.text, [], row.columns)
-            input = inputs[row.pk] = matched[key]
-            input.references.extend(each for each in row.references if each not in input.references)
-    runs = Run.objects.filter(batch__in=chosen).prefetch_related("checkpoints").in_bulk()
-    rows = list(Output.objects.filter(run__in=runs).order_by("input_id", "run_id"))
-    # Runs of one name are one system only if they were made alike, and share no input.
-    uses = Counter((runs[row.run_id].system, inputs[row.input_id].item) for row in rows)
-    unclear = {system for (system, _), count in uses.items() if count > 1}
-    makes: dict[str, object] = {}
+def _name_runs(
+    runs: Mapping[int, Run], outputs: Sequence[Output], inputs: Mapping[int, Input]
+) -> dict[int, str]:
+    """Name each run's system. Runs share a name only if they were made alike and share no input."""
+    counts = Counter((runs[row.run_id].system, inputs[row.input_id].item) for row in outputs)
+    ambiguous = {system for (system, _), count in counts.items() if count > 1}
+    first_made_with: dict[str, object] = {}
     for run in runs.values():
-        make = (run.recipe_name, run.changes, list(run.checkpoints.all()))
-        if makes.setdefault(run.system, make) != make:
-            unclear.add(run.system)
-    names = {
-        pk: f"{run.system} (batch {run.batch_id})" if run.system in unclear else run.system
+        made_with = (run.recipe_name, run.changes, list(run.checkpoints.all()))
+        if first_made_with.setdefault(run.system, made_with) != made_with:
+            ambiguous.add(run.system)
+    return {
+        pk: f"{run.system} (batch {run.batch_id})" if run.system in ambiguous else run.system
         for pk, run in runs.items()
     }
-    outputs.recipes = {names[pk]: run.recipe_name for pk, run in runs.items()}
-    for made in rows:
-        input = inputs[made.input_id]
-        outputs.system_outputs.append(
-            SystemOutput(
-                input.item, names[made.run_id], input.text, made.texts, input.references, made.trace
-            )
-        )
-    return outputs

@@ -39,6 +39,19 @@ def find_systems(names: Iterable[str]) -> tuple[Family, list[System]]:
     raise UserError(f"{' and '.join(names)} do not take the same inputs.")
 
 
+def family_of_upload(system_outputs: Sequence[SystemOutput]) -> str:
+    """Name the family whose own form of input these outputs have, or give "" if there is none."""
+    for family in FAMILIES.values():
+        if family.recognises_inputs and family.recognises_inputs(system_outputs):
+            return family.name
+    return ""
+
+
+def families_of_plain_inputs() -> list[Family]:
+    """Give the families whose inputs could be those of an upload that has no family."""
+    return [family for family in FAMILIES.values() if family.recognises_inputs is None]
+
+
 def measure_outputs(
     family_name: str, system_outputs: Sequence[SystemOutput], options: Mapping[str, str]
 ) -> list[Measure]:

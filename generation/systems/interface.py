@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from evalplatform.core.cloze import Span
 from evalplatform.core.options import OptionGroup
 from evalplatform.core.texts import Input, SystemOutput, Text
 from evalplatform.files.file import File
@@ -99,3 +100,8 @@ class Family:
     wording: Callable[[str], str] = str  # from an input as written to what its systems are given
     # Whether outputs that were made elsewhere have the form that its metrics are for.
     recognises: Callable[[Sequence[SystemOutput]], bool] = lambda system_outputs: False
+    # Whether the inputs of such outputs have the family's own form. None if it takes plain texts.
+    recognises_inputs: Callable[[Sequence[SystemOutput]], bool] | None = None
+    # How a batch's pages draw an input, or an output of it. None draws them as they are written.
+    markup: Callable[[str, str | None], list[Span]] | None = None
+    input_builder: str = ""  # a template that helps to write an input, on the form for a batch

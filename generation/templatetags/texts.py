@@ -8,7 +8,7 @@ from evalplatform.core import cloze
 from evalplatform.core.texts import is_blank
 from generation.jobs import status
 from generation.models import Batch
-from generation.systems import catalog, dip
+from generation.systems import catalog
 
 register = template.Library()
 register.filter("duration", status.duration)
@@ -17,21 +17,22 @@ register.filter("is_blank", is_blank)
 
 @register.filter
 def marked(spans: list[cloze.Span]) -> SafeString:
-    return mark_safe(
-        "".join(
-            format_html('<mark class="{}">{}</mark>', span.mark, span.text)
-            if span.mark
-            else escape(span.text)
-            for span in spans
-        )
-    )
+    """Draw a text with its marked words highlighted."""
+    return mark_safe("".join(map(_span_html, spans)))
+
+
+def _span_html(span: cloze.Span) -> str:
+    if span.mark:
+        return format_html('<mark class="{}">{}</mark>', span.mark, span.text)
+    return escape(span.text)
 
 
 @register.simple_tag
 def readable(batch: Batch, input: str, output: str | None = None) -> str:
-    """Show an input or an output of it. Only in DiP's own batches is anything markup."""
-    if batch.family == dip.FAMILY.name and not batch.imported:
-        return marked(cloze.spans(input, output))
+    """Draw an input, or an output of it. An upload's texts are always drawn as they are written."""
+    markup = None if batch.imported else catalog.FAMILIES[batch.family].markup
+    if markup:
+        return marked(markup(input, output))
     return input if output is None else output
 
 
@@ -39,11 +40,6 @@ def readable(batch: Batch, input: str, output: str | None = None) -> str:
 def prompted_as(batch: Batch, input: str) -> str:
     """Give what the systems of a generated batch were asked."""
     return catalog.FAMILIES[batch.family].wording(input)
-
-
-@register.filter
-def clause(text: str) -> SafeString:
-    return marked(cloze.marked_spans(text))
 
 
 @register.filter

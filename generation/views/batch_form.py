@@ -7,7 +7,8 @@ from django import forms
 from evalplatform.files.file import File
 from evalplatform.models import User
 from evalplatform.web.forms import as_file
-from generation import batches, trainings
+from generation import batches
+from generation.checkpoints import latest_checkpoints, recipe_name
 from generation.models import Batch, Checkpoint
 from generation.systems import catalog
 from generation.systems.interface import Family, System
@@ -16,6 +17,8 @@ from generation.views.forms import JobForm
 
 class BatchForm(JobForm):
     """Beside these fields, it has one named SYSTEM.SETTING for each setting of a usable system."""
+
+    kind = Batch.KIND
 
     text = forms.CharField(
         label="Paste inputs", widget=forms.Textarea({"rows": 6}), required=False, strip=False
@@ -33,7 +36,7 @@ class BatchForm(JobForm):
         # By the name of each system that is trained, or needs no training.
         self.checkpoints: dict[str, list[Checkpoint]] = {}
         for system in family.systems:
-            checkpoints = trainings.latest_checkpoints(system)
+            checkpoints = latest_checkpoints(system)
             if checkpoints is not None:
                 self.checkpoints[system.name] = checkpoints
                 self._add_settings(system, checkpoints)
@@ -56,7 +59,7 @@ class BatchForm(JobForm):
             {
                 "system": system,
                 "usable": system.name in self.checkpoints,
-                "recipe": trainings.recipe_name(self.checkpoints.get(system.name, [])),
+                "recipe": recipe_name(self.checkpoints.get(system.name, [])),
                 "settings": [field for field in self if field.name.startswith(f"{system.name}.")],
             }
             for system in self.family.systems

@@ -11,6 +11,8 @@ from generation.systems import catalog
 from generation.views.batch_form import BatchForm
 from generation.views.jobs import job_context, list_context, queue_page
 
+INPUTS_A_PAGE = 10
+
 
 def index(request: Request) -> HttpResponse:
     context = list_context(request, visible_batches(request.user).select_related("owner"))
@@ -25,14 +27,15 @@ def new(request: Request) -> HttpResponse:
 def detail(request: Request, pk: int) -> HttpResponse:
     batch = get_object_or_404(visible_batches(request.user), pk=pk)
     context = job_context(request, batch)  # first, so that a batch shown as done has its outputs
-    runs, page = list(batch.runs.all()), page_of(request, batch.inputs.all(), 10)
+    runs = list(batch.runs.all())
+    page = page_of(request, batch.inputs.all(), INPUTS_A_PAGE)
     outputs = {
         (output.input_id, output.run_id): output
         for output in Output.objects.filter(input__in=list(page)).defer("trace")
     }
     rows = [(input, [(run, outputs.get((input.pk, run.pk))) for run in runs]) for input in page]
-    context |= {"page": page, "rows": rows}
-    context["has_outputs"] = outputs or Output.objects.filter(run__in=runs).exists()
+    has_outputs = bool(outputs) or Output.objects.filter(run__in=runs).exists()
+    context |= {"page": page, "rows": rows, "has_outputs": has_outputs}
     return render(request, "generation/batch.html", context)
 
 
@@ -41,16 +44,16 @@ def outputs_file(request: Request, pk: int) -> HttpResponseBase:
     return download(export_lines(batch), batch.name, "jsonl", CONTENT_TYPE)
 
 
-def output(request: Request, pk: int) -> HttpResponse:
+def output_detail(request: Request, pk: int) -> HttpResponse:
     outputs = Output.objects.filter(run__batch__in=visible_batches(request.user))
-    found = get_object_or_404(outputs.select_related("run__batch", "input"), pk=pk)
+    output = get_object_or_404(outputs.select_related("run__batch", "input"), pk=pk)
     context = {
-        "output": found,
-        "batch": found.run.batch,
+        "output": output,
+        "batch": output.run.batch,
         "checkpoints": [
             (catalog.PARTS[checkpoint.part].title, checkpoint.training)
-            for checkpoint in found.run.checkpoints.select_related("training")
+            for checkpoint in output.run.checkpoints.select_related("training")
         ],
-        "trace_template": f"generation/traces/{found.run.batch.family}.html",
+        "trace_template": f"generation/traces/{output.run.batch.family}.html",
     }
     return render(request, "generation/output.html", context)

@@ -35,6 +35,8 @@ class BatchesField(forms.ModelMultipleChoiceField):
 class JobForm(UploadingForm):
     """The base of the forms that train or run some systems of one family."""
 
+    kind: str  # of the job that it queues
+
     name = forms.CharField(max_length=200, required=False, help_text="Optional.")
     systems = forms.MultipleChoiceField(error_messages={"required": "Choose at least one system."})
     limit = forms.IntegerField(

@@ -1,4 +1,4 @@
-"""What the pages of trainings, batches and scorings share."""
+"""What the pages of every kind of job share, and the page of a kind that has none of its own."""
 
 from typing import Any
 
@@ -12,38 +12,51 @@ from evalplatform.web.pages import Request, page_of
 from evalplatform.web.repeats import once
 from generation.jobs import chunks, queues
 from generation.jobs.access import controllable_jobs
-from generation.jobs.status import status, with_status
+from generation.jobs.status import status_of, with_status
 from generation.models import Job
 from generation.systems import catalog
 from generation.views.forms import JobForm
 
 
-def list_context(request: Request, rows: QuerySet) -> dict[str, Any]:
-    page = page_of(request, rows)
+def list_context(request: Request, jobs: QuerySet) -> dict[str, Any]:
+    """Give what job_list.html needs. A `live` page refreshes itself."""
+    page = page_of(request, jobs)
     listed = with_status(page)
-    return {"page": page, "jobs": listed, "live": any(now.active for _, now in listed)}
+    return {"page": page, "jobs": listed, "live": any(status.active for _, status in listed)}
 
 
 def job_context(request: Request, job: Job) -> dict[str, Any]:
-    now = status(job)
+    """Give what job_status.html needs."""
+    status = status_of(job)
     return {
         "job": job,
-        "status": now,
-        "live": now.active,
+        "status": status,
+        "live": status.active,
         "can_control": controllable_jobs(request.user).filter(pk=job.pk).exists(),
     }
 
 
 def queue_page(request: Request, form_class: type[JobForm], template: str) -> HttpResponse:
-    family = catalog.FAMILIES.get(request.GET.get("family", next(iter(catalog.FAMILIES))))
+    """Show a form for the family that the address names, and queue its job once it is valid."""
+    first_family = next(iter(catalog.FAMILIES))
+    family = catalog.FAMILIES.get(request.GET.get("family", first_family))
     if family is None:
         raise Http404
     form = form_class(family, request.POST or None, request.FILES or None)
     if form.is_valid():
         with showing_errors(form):
             return redirect(once(request, lambda: form.save(request.user)))
-    context = {"families": catalog.FAMILIES.values(), "obstacle": queues.obstacle_to_all()}
-    return render(request, template, context | {"form": form})
+    context = {
+        "form": form,
+        "families": catalog.FAMILIES.values(),
+        "obstacle": queues.obstacle_to_new(form.kind),
+    }
+    return render(request, template, context)
+
+
+def detail(request: Request, pk: int) -> HttpResponse:
+    job = get_object_or_404(controllable_jobs(request.user), pk=pk)
+    return render(request, "generation/job.html", job_context(request, job))
 
 
 @require_POST

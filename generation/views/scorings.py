@@ -11,6 +11,7 @@ from evalplatform.web.forms import showing_errors
 from evalplatform.web.pages import Request
 from evalplatform.web.repeats import once
 from generation.metrics.tables import signatures, tables
+from generation.models import Scoring
 from generation.scorings import queue_scoring, unscored_outputs, visible_scorings
 from generation.views.forms import BatchesField
 from generation.views.jobs import job_context, list_context
@@ -27,17 +28,20 @@ class ScoringForm(forms.Form):
                 help_text="Optional. One OPTION=VALUE a line, as for the score command.",
             )
 
+    def save(self, owner: User) -> Scoring:
+        options = {}
+        for line in self.cleaned_data.get("options", "").splitlines():
+            if line.strip():
+                name, _, value = line.partition("=")
+                options[name.strip()] = value.strip()
+        return queue_scoring(self.cleaned_data["batches"], options, owner=owner)
+
 
 def index(request: Request) -> HttpResponse:
     form = ScoringForm(request.user, request.POST or None)
     if form.is_valid():
-        lines = filter(str.strip, form.cleaned_data.get("options", "").splitlines())
-        options = {
-            key.strip(): value.strip() for key, _, value in (x.partition("=") for x in lines)
-        }
         with showing_errors(form):
-            batches = form.cleaned_data["batches"]
-            return redirect(once(request, lambda: queue_scoring(batches, options, request.user)))
+            return redirect(once(request, lambda: form.save(request.user)))
     context = list_context(request, visible_scorings(request.user).defer("scores", "by_item"))
     return render(request, "generation/scorings.html", context | {"form": form})
 

@@ -14,6 +14,8 @@ from generation.views.forms import JobForm
 
 
 class TrainingForm(JobForm):
+    kind = Training.KIND
+
     train = FilesField(label="Training files", required=False)
     sample = forms.BooleanField(label="Use the small model-written sample", required=False)
     dev = FilesField(

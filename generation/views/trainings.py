@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from evalplatform.web.pages import Request, admin_only
 from generation.models import Training
 from generation.systems import catalog
-from generation.views.curves import curves
+from generation.views.curves import loss_curves
 from generation.views.jobs import job_context, list_context, queue_page
 from generation.views.training_form import TrainingForm
 
@@ -30,13 +30,15 @@ def detail(request: Request, pk: int) -> HttpResponse:
             "title": catalog.PARTS[checkpoint.part].title,
             "options": training.recipe["parts"][checkpoint.part],
             "checkpoint": checkpoint,
-            "figures": {
-                name: f"{value:,.3f}".rstrip("0").rstrip(".")
-                for name, value in checkpoint.figures.items()
-            },
-            "curves": curves(checkpoint.chunk.curve),
+            "figures": {name: _rounded(value) for name, value in checkpoint.figures.items()},
+            "curves": loss_curves(checkpoint.chunk.curve),
         }
         for checkpoint in training.checkpoints.select_related("chunk")
     ]
     context = {"parts": parts, "files": training.files.defer("data")}
     return render(request, "generation/training.html", job_context(request, training) | context)
+
+
+def _rounded(figure: float) -> str:
+    """Write it with up to three decimals, and no zeros at their end."""
+    return f"{figure:,.3f}".rstrip("0").rstrip(".")

@@ -15,6 +15,8 @@ import pytest
 from tests.releases.facts import RELEASES, ask, lay_out
 from tests.servers import Site
 
+RENAMED_MODELS = {"generation.Input": "generation.BatchInput"}
+
 
 def table(name, text):
     if name.endswith(".csv"):
@@ -36,7 +38,7 @@ def assert_whole(found, expected):
     """A later release may add tables, columns and keys, and must lose none."""
     for name, count in expected["rows"].items():
         if name.startswith(("annotation.", "generation.", "evalplatform.")):
-            assert len(found["rows"][name]) == count, name
+            assert len(found["rows"][RENAMED_MODELS.get(name, name)]) == count, name
     for name, text in expected["exports"].items():
         pairs = zip(table(name, found["exports"][name]), table(name, text), strict=True)
         assert all(now.items() >= then.items() for now, then in pairs), name

@@ -18,7 +18,7 @@ from evalplatform.files.file import File
 from evalplatform.operations.database import DatabaseCommand
 from evalplatform.operations.home import ADDRESS_FILE
 from generation.jobs.status import duration
-from generation.management.terminal import name_and_value, whole_number
+from generation.management.arguments import name_and_value, whole_number
 from generation.models import Batch
 from generation.outputs.options import Reading
 from generation.outputs.reading import Outputs

@@ -5,14 +5,16 @@ from contextlib import suppress
 from typing import Any
 
 from evalplatform.core.errors import UserError
+from evalplatform.core.texts import Input, Text
 from evalplatform.files.file import File
 from evalplatform.operations.database import PlainCommand
 from generation.jobs import devices
-from generation.management import terminal
+from generation.management import arguments
 from generation.metrics.comparison import compare
 from generation.metrics.tables import as_text
 from generation.outputs.reading import Outputs, read_outputs
 from generation.systems import catalog
+from generation.systems.interface import Family
 
 
 class Command(PlainCommand):
@@ -22,15 +24,16 @@ class Command(PlainCommand):
         parser.add_argument("files", nargs="+", metavar="OUTPUTS")
         parser.add_argument("--references", metavar="FILE", help="in the training data's format")
         parser.add_argument("--format", choices=["text", "json"], default="text")
-        terminal.add_set(parser, "OPTION=VALUE", "an option of the metrics")
+        arguments.add_set_option(parser, metavar="OPTION=VALUE", help="an option of the metrics")
 
     def handle(self, *, files: list[str], references: str | None, **options: Any) -> None:
         outputs = read_outputs([File.open(path) for path in files])
+        family_name = catalog.family_of_upload(outputs.system_outputs)
         if references:
-            replace_references(outputs, File.open(references))
+            replace_references(outputs, File.open(references), family_name)
         try:
             measures = catalog.measure_outputs(
-                outputs.family, outputs.system_outputs, dict(options["changes"])
+                family_name, outputs.system_outputs, dict(options["changes"])
             )
         except ModuleNotFoundError:
             if devices.has_models():
@@ -41,19 +44,37 @@ class Command(PlainCommand):
         self.stdout.write(json.dumps(scores, ensure_ascii=False) if is_json else as_text(scores))
 
 
-def replace_references(outputs: Outputs, file: File) -> None:
-    family = catalog.FAMILIES[outputs.family]
+def read_references(file: File, family_name: str) -> tuple[Family, list[Input]]:
+    """Read a file in the family's training format.
+
+    For outputs of no family, it may be in that of any family whose inputs are plain texts.
+    """
+    families = (
+        [catalog.FAMILIES[family_name]] if family_name else catalog.families_of_plain_inputs()
+    )
+    errors = []
+    for family in families:
+        try:
+            return family, family.read_inputs(file)
+        except UserError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def replace_references(outputs: Outputs, file: File, family_name: str) -> None:
+    """Give each input the references that the file has for its text, however that is spelt."""
+    family, referenced_inputs = read_references(file, family_name)
 
     def key(text: str) -> str:
         with suppress(ValueError):  # an uploaded input need not be one that a system would take
             text = family.wording(text)
         return "".join(filter(str.isalnum, text.casefold()))
 
-    found: dict[str, list] = {}
-    for input in family.read_inputs(file):
-        found.setdefault(key(input.text), []).extend(input.references)
+    references: dict[str, list[Text]] = {}
+    for input in referenced_inputs:
+        references.setdefault(key(input.text), []).extend(input.references)
     for input in outputs.inputs.values():
-        input.references[:] = found.get(key(input.text), [])
+        input.references[:] = references.get(key(input.text), [])
     missing = [input.item for input in outputs.inputs.values() if not input.references]
     if len(missing) == len(outputs.inputs):
         raise UserError(

@@ -4,7 +4,8 @@ from typing import Any
 
 from evalplatform.files.file import File
 from evalplatform.operations.database import DatabaseCommand
-from generation.management import terminal
+from generation.jobs import worker
+from generation.management import arguments, terminal
 from generation.systems import catalog
 from generation.systems.interface import Corpus
 from generation.trainings import default_queue, default_recipe, queue_training
@@ -14,22 +15,23 @@ class Command(DatabaseCommand):
     help = "Train every part of a system, and print where each checkpoint is."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        terminal.add_job_arguments(parser)
+        arguments.add_job_arguments(parser)
         files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
         parser.add_argument("--data", required=True, help="told apart by their content", **files)
         parser.add_argument("--dev", default=[], help="default: part of the data", **files)
         parser.add_argument("--recipe", help="paper, quick, prompted, or a .toml file")
         parser.add_argument("--part", action="append", default=[], help="train only this part")
-        terminal.add_set(parser, "PART.OPTION=VALUE", "change the recipe")
+        arguments.add_set_option(parser, metavar="PART.OPTION=VALUE", help="change the recipe")
 
     def handle(self, *, system: str, recipe: str | None, **options: Any) -> None:
         family, _ = catalog.find_systems([system])
         corpus = Corpus(
-            [File.open(path) for path in options["data"]],
-            [File.open(path) for path in options["dev"]],
-            options["limit"],
+            train=[File.open(path) for path in options["data"]],
+            dev=[File.open(path) for path in options["dev"]],
+            limit=options["limit"],
         )
-        me = terminal.join_workers()
+        terminal.require_models()
+        me = worker.identify()
         queue = options["queue"] or default_queue(own_worker=me)
         recipe = recipe or default_recipe(family, queue)
         is_file = recipe.endswith(".toml")
@@ -37,7 +39,7 @@ class Command(DatabaseCommand):
             [system],
             corpus,
             File.open(recipe) if is_file else catalog.built_in_recipe(family, recipe),
-            changes=catalog.parse_changes(map("=".join, options["changes"])),
+            changes=catalog.parse_changes("=".join(pair) for pair in options["changes"]),
             only_parts=options["part"],
             seed=options["seed"],
             queue=queue,

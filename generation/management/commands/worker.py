@@ -36,10 +36,7 @@ class Command(DatabaseCommand):
             threading.Thread(target=stop_with_server, daemon=True).start()
         me = worker.identify()
         if not embedded:
-            state = (
-                f"takes no work. {me.problem}" if me.problem else f"serves the {me.queue} queue."
-            )
-            print(f"Worker {me} ({me.device}) {state} Ctrl-C stops it.", file=sys.stderr)
+            announce(me)
         watcher = threading.Thread(target=watch_then_exit, args=[me])
         try:
             if me.problem:
@@ -55,7 +52,13 @@ class Command(DatabaseCommand):
             worker.stopping.set()
 
 
+def announce(me: Worker) -> None:
+    state = f"takes no work. {me.problem}" if me.problem else f"serves the {me.queue} queue."
+    print(f"Worker {me} ({me.device}) {state} Ctrl-C stops it.", file=sys.stderr)
+
+
 def consume(me: Worker, watcher: threading.Thread) -> None:
+    """Run Celery on this worker's queue until it is told to stop."""
     # The first message makes the SQLite broker's tables, which two processes cannot do at once.
     with FileLock(make_home() / "broker.lock"):
         queues.send(me.queue)
@@ -86,11 +89,13 @@ def interrupt(*_: object) -> None:
 
 
 def stop_with_server() -> None:
+    """Wait for the server to close our standard input, as it does however it ends."""
     os.read(sys.stdin.fileno(), 1)
     worker.stopping.set()
 
 
 def watch_then_exit(me: Worker) -> None:
+    """Watch until the worker is told to stop, then hand its chunk back and end the process."""
     # Celery would wait for the chunk, which can take an hour. Training resumes, so leave now.
     try:
         worker.watch(me, worker.stopping)

@@ -5,9 +5,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from evalplatform.core import cloze
 from generation.systems.dip import options
 from generation.systems.dip.data import clause_data, pair_data, read_inputs
-from generation.systems.dip.markup import tidy_input
+from generation.systems.dip.markup import have_blanks_to_fill, tidy_input
 from generation.systems.interface import Corpus, Family, Part, System
 
 
@@ -104,4 +105,7 @@ FAMILY = Family(
     folder=Path(__file__).parent,
     cpu_recipe="quick",
     wording=tidy_input,
+    recognises_inputs=have_blanks_to_fill,
+    markup=cloze.spans,
+    input_builder="generation/input_builders/preconditions.html",
 )

@@ -1,9 +1,11 @@
 """The standard form of inputs and clauses: tokens and markers, separated by single spaces."""
 
 import re
+from collections.abc import Sequence
 from unicodedata import normalize
 
-from evalplatform.core.cloze import BLANK, MARKER, with_standard_markers
+from evalplatform.core.cloze import BLANK, MARKER, has_blank, is_dip_sentence, with_standard_markers
+from evalplatform.core.texts import SystemOutput
 
 MAX_TOKENS = 150
 TOKEN = re.compile(
@@ -31,6 +33,15 @@ def tokenize(text: str) -> list[str]:
         else:
             tokens += TOKEN.findall(piece)
     return tokens
+
+
+def have_blanks_to_fill(system_outputs: Sequence[SystemOutput]) -> bool:
+    """Tell whether the inputs are DiP's sentences, and not prompts that speak of a blank."""
+    inputs = {output.input for output in system_outputs}
+    if not all(map(has_blank, inputs)):
+        return False
+    is_ranked = any(len(output.outputs) > 1 for output in system_outputs)
+    return is_ranked or all(map(is_dip_sentence, inputs))
 
 
 def tidy_input(text: str) -> str:

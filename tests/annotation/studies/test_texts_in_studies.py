@@ -14,7 +14,7 @@ from annotation.studies.forecast import forecast
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import SystemOutput
 from evalplatform.files.file import File
-from generation.models import Input, Output
+from generation.models import BatchInput, Output
 from generation.outputs.reading import read_outputs
 from tests.people import links, make_study, outputs_file, rate_all, rows, text_records
 
@@ -124,7 +124,7 @@ def test_a_study_whose_texts_were_trimmed_takes_its_own_file_with_more_rows():
     study = make_study(records("Sum xs.", a=RIGHT.strip(), b=None), "likert")
     # As 0.1.0 stored an empty output.
     run = study.batches.get().runs.get(system="b")
-    Output.objects.create(run=run, input=Input.objects.get(), texts=[])
+    Output.objects.create(run=run, input=BatchInput.objects.get(), texts=[])
     with pytest.raises(UserError, match="already has all of these inputs"):
         more_inputs.add_inputs(study, files=[outputs_file(first)])
     more = [*first, *records(" New", "2", a=WRONG, b="")]

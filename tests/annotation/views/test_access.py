@@ -80,6 +80,7 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         "outputs-file": (OWNER, batch),
         "output": (OWNER, output),
         "scoring": (OWNER, scoring),
+        "job": (OWNER, scoring),
         "api-batch-detail": (OWNER, batch),
         "api-batch-outputs": (OWNER, batch),
         "api-scoring-detail": (OWNER, scoring),

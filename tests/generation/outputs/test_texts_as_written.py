@@ -11,7 +11,7 @@ from evalplatform.core.errors import UserError
 from evalplatform.files.file import File
 from generation.outputs.reading import read_outputs
 from generation.outputs.stored import export_lines, store_outputs
-from generation.systems.catalog import parse_changes, parse_value
+from generation.systems.catalog import family_of_upload, parse_changes, parse_value
 from generation.systems.subevent_writer.processes import read_inputs, tidy_title
 from tests.people import outputs_file
 
@@ -154,9 +154,10 @@ def test_only_dips_own_batch_fills_its_blank(owner):
 
 def test_a_prompt_that_speaks_of_a_blank_does_not_get_dips_metrics():
     def family(input):
-        return read_outputs([as_json([HEADER, ["1", input, "s", "x"]])]).family
+        outputs = read_outputs([as_json([HEADER, ["1", input, "s", "x"]])])
+        return family_of_upload(outputs.system_outputs)
 
-    assert family("Fill in the [BLANK].") == "subevents"
+    assert family("Fill in the [BLANK].") == ""
     assert family("After [BLANK], she <event> left </event>.") == "preconditions"
 
 

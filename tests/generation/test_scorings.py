@@ -6,13 +6,15 @@ import json
 import pytest
 from django.core.management import call_command
 
+from evalplatform.core.errors import UserError
 from evalplatform.core.texts import SystemOutput
 from evalplatform.files.file import File
 from generation.batches import queue_batch
 from generation.jobs import chunks, worker
 from generation.metrics.tables import tables
 from generation.models import Batch, Scoring, Worker
-from generation.outputs.stored import export_lines, gather
+from generation.outputs.reading import read_outputs
+from generation.outputs.stored import export_lines, gather, store_outputs
 from generation.scorings import queue_scoring
 from generation.systems.dip.measures import measure
 from generation.systems.interface import Corpus
@@ -149,3 +151,37 @@ def test_figures_of_a_cancelled_batch_are_marked_once_it_goes_on(
     page = admin.get(Scoring.objects.first().get_absolute_url()).text
     assert "n=12" in page
     assert "out of date" not in page
+
+
+def uploaded(input, output, **columns):
+    record = {"input": input, "system": "elsewhere", "output": output, **columns}
+    return store_outputs(read_outputs([outputs_file([record])]), "upload", None)
+
+
+def metric_names(*batches):
+    scoring = queue_scoring(batches, {"bertscore": "false"})
+    worker.drain(ME)
+    scoring.refresh_from_db()
+    return {metric["name"] for metric in scoring.scores["metrics"]}
+
+
+@with_worker
+@pytest.mark.parametrize("is_from_first_release", [False, True])
+def test_an_upload_has_no_family_and_gets_the_metrics_that_suit_it(is_from_first_release):
+    plain = uploaded("Translate: Katze", "a cat", references=["the cat"])
+    in_steps = uploaded("How to nap?", ["Lie down.", "Sleep."])
+    assert (plain.family, in_steps.family) == ("", "")
+    if is_from_first_release:
+        Batch.objects.update(family="subevents")
+        plain, in_steps = Batch.objects.order_by("pk")
+    assert metric_names(plain) & {"BLEU-1", "Steps"} == {"BLEU-1"}
+    assert metric_names(in_steps) & {"BLEU-1", "Steps"} == {"Steps"}
+
+
+@with_worker
+def test_an_upload_is_scored_only_beside_batches_with_its_kind_of_input(script):
+    plain = uploaded("How to nap?", "Sleep.")
+    assert "Steps" in metric_names(plain, generated("How to nap?", "How to run?"))
+    clauses = uploaded("After [BLANK], she <event> left </event>.", "she <pre> paid </pre>")
+    with pytest.raises(UserError, match="do not have the same kind of input"):
+        queue_scoring([plain, clauses])
