@@ -19,7 +19,8 @@ import pandas as pd
 from annotation.ratings.coding import code_ratings
 from annotation.reports.build import build_report
 from annotation.reports.computing.outcomes import Analysis
-from annotation.reports.report import Outcome, Settings
+from annotation.reports.computing.scoring import Scorer
+from annotation.reports.report import Outcome, ReportSettings
 from benchmarks.simulated_studies import (
     TASTE,
     Comparisons,
@@ -110,7 +111,7 @@ def measure(
     random = np.random.default_rng([seed, *name.encode()])
     for number in range(studies):
         study = design.simulate(random)
-        result = _outcome(study, Settings(resample=resample, seed=number))
+        result = _outcome(study, ReportSettings(resample=resample, seed=number))
         is_general = are_many(result.workload.effective)
         truth, other_truth = study.these_raters, study.across_raters
         if is_general:
@@ -133,11 +134,11 @@ def measure(
     return Rates(*(float(np.mean(each)) if each else None for each in rates))
 
 
-def _outcome(study: Study, settings: Settings) -> Outcome:
+def _outcome(study: Study, settings: ReportSettings) -> Outcome:
     """Work out the part of the study's report that compares its systems."""
     ratings = code_ratings(study.table, study.rubric, settings.scales)
-    analysis, (criterion,) = Analysis(ratings, settings), ratings.criteria
-    return analysis.outcome(analysis.score(criterion, analysis.deciding(criterion)))
+    scored = Scorer(ratings, settings).score(ratings.criteria[0])
+    return Analysis(ratings, settings).outcome(scored)
 
 
 def metric_coverage(studies: int, seed: int = 0) -> float:

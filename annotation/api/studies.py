@@ -16,7 +16,8 @@ from rest_framework.response import Response
 
 from annotation.api.uploads import ReportQuery, report_download
 from annotation.models import LogEntry, Study
-from annotation.results import downloads, exports
+from annotation.results import downloads
+from annotation.results.reporting import study_report
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric, read_rubric
 from annotation.rubrics.design import Design
 from annotation.studies import adjudication, drafts, lifecycle, monitoring, more_inputs, raters
@@ -276,4 +277,4 @@ class Studies(Endpoints):
     @action(detail=True)
     def report(self, request: Request, pk: str) -> HttpResponseBase:
         """Download the report, in any format."""
-        return report_download(request, self.get_object(), exports.study_report)
+        return report_download(request, self.get_object(), study_report)

@@ -39,7 +39,6 @@ class Scale:
     source: str  # of the level: "rubric", "options" or "values"
     has_mean: bool = True
     higher_is_better: bool = True
-    comparison: bool = False
     stored: tuple[int, ...] = ()  # a rubric's own value for each label
 
 
@@ -52,21 +51,21 @@ def read_scale(
     *,
     is_export: bool = False,
 ) -> tuple[Scale, dict[str, int]]:
-    """The scale, and the place on it of each text that is not a missing value."""
-    given = [text for text in texts if text.casefold() not in MISSING]
-    own_order = _for(key, options.orders)
+    """Work out a criterion's scale, and place on it each text that is not a missing value."""
+    answers = [text for text in texts if text.casefold() not in MISSING]
+    own_order = _setting_for(key, options.orders)
     if question:
-        scale = _declared(question)
-    elif own_order or {*map(_form, options.order)} & {*map(_form, given)}:
-        scale = _ordered(own_order or options.order)
+        scale = _declared_scale(question)
+    elif own_order or set(map(_form, options.order)) & set(map(_form, answers)):
+        scale = _ordered_scale(own_order or options.order)
     else:
-        scale = _inferred(key, given, options, blame)
-    places = _declared_places(question, given, is_export) if question else _places(scale.labels)
-    for text in given:
+        scale = _inferred_scale(key, answers, options, blame)
+    places = _declared_places(question, answers, is_export) if question else _places(scale.labels)
+    for text in answers:
         if _form(text) not in places and text.casefold() not in MISSING_NUMBER:
             raise blame(text, f"{quoted(text)} is not one of {key}'s: {listed(scale.labels)}.")
 
-    if level := _for(key, options.levels) or options.level:
+    if level := _setting_for(key, options.levels) or options.level:
         if level != "nominal" and not scale.has_mean:
             raise UserError(
                 f"To be {level}, the labels of {quoted(key)} ({listed(scale.labels)}) need an "
@@ -88,23 +87,23 @@ def is_reversed(key: str, options: ScaleOptions) -> bool:
 
 
 def fitting_rubric(texts: Mapping[str, Sequence[str]]) -> Rubric | None:
-    """The paper's rubric that asks just these criteria and allows all their values."""
-    found = {column_name(key): {*map(_form, given)} - MISSING for key, given in texts.items()}
+    """Find the paper's rubric that asks just these criteria and allows all their values."""
+    forms = {column_name(key): set(map(_form, answers)) - MISSING for key, answers in texts.items()}
     for rubric in map(_built_in, ("subevents", "preconditions")):
-        if {question.key for question in rubric.questions} == found.keys() and all(
-            found[question.key] <= _declared_places(question).keys()
+        if {question.key for question in rubric.questions} == forms.keys() and all(
+            forms[question.key] <= _declared_places(question).keys()
             for question in rubric.questions
         ):
             return rubric
     return None
 
 
-def _for(key: str, settings: Mapping[str, Setting]) -> Setting | None:
+def _setting_for(key: str, settings: Mapping[str, Setting]) -> Setting | None:
     return {column_name(name): value for name, value in settings.items()}.get(column_name(key))
 
 
 def _form(text: str) -> str:
-    """The form in which labels are compared: “Yes” is “yes”, and “2,0” is “2”."""
+    """Give the form in which labels are compared: “Yes” is “yes”, and “2,0” is “2”."""
     value, plain = number(text.strip()), unicodedata.normalize("NFKC", text)
     return " ".join(plain.casefold().split()) if value is None else number_text(value)
 
@@ -114,21 +113,21 @@ def _places(labels: Iterable[str]) -> dict[str, int]:
 
 
 def _declared_places(
-    question: Question, given: Sequence[str] = (), is_export: bool = False
+    question: Question, answers: Sequence[str] = (), is_export: bool = False
 ) -> dict[str, int]:
     """Place each way to write an option. Where a number could be two, it is what raters saw."""
-    scale = _declared(question)
+    scale = _declared_scale(question)
     by_label, by_value = _places(scale.labels), _places(map(str, scale.stored))
     if not (spelled := spellings(question)):
         return by_label | by_value
     as_shown = by_label | _places(spelled[value] for value in scale.stored)
-    forms = {_form(text) for text in given if text.casefold() not in MISSING_NUMBER}
+    forms = {_form(text) for text in answers if text.casefold() not in MISSING_NUMBER}
     # Stored values, as 0.1.0 exported them, are taken only where they cannot be a slip.
     are_stored = forms == by_value.keys() or (is_export and forms <= by_value.keys())
     return by_value if are_stored and forms - as_shown.keys() else as_shown
 
 
-def _declared(question: Question) -> Scale:
+def _declared_scale(question: Question) -> Scale:
     numbers = numbers_meant(question)
     options = sorted(question.options, key=lambda option: numbers[option.value])
     return Scale(
@@ -142,9 +141,9 @@ def _declared(question: Question) -> Scale:
     )
 
 
-def _ordered(order: Sequence[str]) -> Scale:
+def _ordered_scale(order: Sequence[str]) -> Scale:
     labels = [label.strip() for label in order]
-    if len({*map(_form, labels)} - {""}) < max(len(labels), 2):
+    if len(set(map(_form, labels)) - {""}) < max(len(labels), 2):
         raise UserError(f"An order needs two or more labels, each once: {listed(labels)}.")
     values = [value for label in labels if (value := number(label)) is not None]
     if len(values) < len(labels):
@@ -158,7 +157,7 @@ def _ordered(order: Sequence[str]) -> Scale:
     return Scale(labels, values, "ordinal", "options")
 
 
-def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blame) -> Scale:
+def _inferred_scale(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blame) -> Scale:
     parsed = {text: value for text in texts if (value := number(text)) is not None}
     words = [t for t in texts if t not in parsed and t.casefold() not in MISSING_NUMBER]
     if parsed and not words:
@@ -172,9 +171,11 @@ def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blam
             )
         values = sorted(set(parsed.values()))
         steps = len(values) <= 10 and all(value.is_integer() for value in values)
-        level: Level = "nominal" if len(values) <= 2 else "ordinal" if steps else "interval"
+        level: Level = "ordinal" if steps else "interval"
+        if len(values) <= 2:
+            level = "nominal"
         return Scale([number_text(value) for value in values], values, level, "values")
-    if parsed and (_for(key, options.levels) or options.level) != "nominal":
+    if parsed and (_setting_for(key, options.levels) or options.level) != "nominal":
         odd = words[0] if len(words) <= len(parsed) else next(iter(parsed))
         raise blame(
             odd,
@@ -190,4 +191,4 @@ def _inferred(key: str, texts: Sequence[str], options: ScaleOptions, blame: Blam
         if spellings and spellings.keys() <= set(pair):
             return Scale([word.capitalize() for word in pair], [0.0, 1.0], "nominal", "values")
     labels = [spellings[form] for form in sorted(spellings)]
-    return Scale(labels, [*map(float, range(len(labels)))], "nominal", "values", has_mean=False)
+    return Scale(labels, list(map(float, range(len(labels)))), "nominal", "values", has_mean=False)

@@ -1,23 +1,29 @@
 """From ratings to a report."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from annotation.ratings.coding import NO_SYSTEM, Ratings, code_ratings
+from annotation.ratings.coding import Ratings, code_ratings
 from annotation.ratings.options import Options, ScaleOptions
 from annotation.ratings.reading import read_ratings
-from annotation.reports.computing.criteria import pooled_agreement, report_criterion
+from annotation.reports.computing.agreement import pooled_agreement
+from annotation.reports.computing.criteria import report_criterion
 from annotation.reports.computing.outcomes import Analysis
 from annotation.reports.computing.raters import RaterAnalysis
+from annotation.reports.computing.scoring import Scorer
 from annotation.reports.rendering.archive import open_archive
-from annotation.reports.rendering.datasheet import ABOUT_PEOPLE
-from annotation.reports.report import Caution, Counts, Report, Settings
-from annotation.reports.wording.phrases import counted, joined, marked, simulation_notice
-from annotation.reports.wording.summary import design_warnings, summarise
+from annotation.reports.report import Caution, Counts, CriterionReport, Report, ReportSettings
+from annotation.reports.study_facts import StudyFacts
+from annotation.reports.wording.cautions import design_warnings
+from annotation.reports.wording.facts import ABOUT_PEOPLE, facts
+from annotation.reports.wording.notes import reading_notes
+from annotation.reports.wording.phrases import joined, marked, simulation_notice
+from annotation.reports.wording.remarks import remarks
+from annotation.reports.wording.verdicts import verdict
 from annotation.rubrics import Rubric
 from evalplatform.core.errors import validate
 from evalplatform.files.file import File
@@ -38,8 +44,9 @@ def build_report(
     scales: ScaleOptions | None = None,
     differences: Sequence[float] = (),
     missing_outputs: Mapping[str, int] | None = None,
+    study: StudyFacts | None = None,
 ) -> Report:
-    """The report on a table with the columns of a ratings file (see docs/formats.md).
+    """Make the report on a table with the columns of a ratings file (see docs/formats.md).
 
     `about` holds facts to show, by label. `metrics` is metric -> system -> item -> value.
     `differences` are those for which to say how many inputs are needed. `missing_outputs` says
@@ -53,24 +60,27 @@ def build_report(
         "scales": scales,
         "differences": differences,
         "missing_outputs": missing_outputs,
+        "study": study,
     }
-    given = values | {name: value for name, value in extras.items() if value}
-    settings = validate(Settings, given, "The report's settings")
+    values |= {name: value for name, value in extras.items() if value}
+    settings = validate(ReportSettings, values, "The report's settings")
     # The rubric is taken as it is: a caller may have cut it down to some of its questions.
     return _build(ratings, settings.model_copy(update={"rubric": rubric}))
 
 
-def report_files(files: Sequence[File], options: Options | None = None, **given: object) -> Report:
-    """The report on ratings files, or on a report's own zip.
+def report_files(
+    files: Sequence[File], options: Options | None = None, **overrides: object
+) -> Report:
+    """Make the report on ratings files, or on a report's own zip.
 
     The keywords are `build_report`'s, with `rubric`. They override the settings in a zip.
     """
-    options, stored = options or Options(), Settings()
+    options, stored = options or Options(), ReportSettings()
     if len(files) == 1 and (archive := open_archive(files[0])):
         files, stored = [archive[0]], archive[1]
         options = options.model_copy(update={"keep_names": True})
     else:
-        stored = Settings(title=joined([file.name for file in files], 3))
+        stored = ReportSettings(title=joined([file.name for file in files], 3))
     read = read_ratings(files, options)
     scales = options.model_dump(include=set(ScaleOptions.model_fields), exclude_defaults=True)
     values = dict(stored) | {
@@ -78,93 +88,73 @@ def report_files(files: Sequence[File], options: Options | None = None, **given:
         "metrics": stored.metrics | read.metrics,
         "notes": list(dict.fromkeys(stored.notes + read.notes)),
     }
-    return _build(read.table, validate(Settings, values | given, "The report's settings"))
+    return _build(read.table, validate(ReportSettings, values | overrides, "The report's settings"))
 
 
-def _build(table: pd.DataFrame, settings: Settings) -> Report:
+def _build(table: pd.DataFrame, settings: ReportSettings) -> Report:
     ratings = code_ratings(table, settings.rubric, settings.scales)
     if ratings.simulated_rows:
         about = {label: fact for label, fact in settings.about.items() if label not in ABOUT_PEOPLE}
         settings = settings.model_copy(update={"simulated": True, "about": about})
-    analysis, raters = Analysis(ratings, settings), RaterAnalysis(ratings)
-    criteria = {}
+    scorer, analysis = Scorer(ratings, settings), Analysis(ratings, settings)
+    raters, criteria = RaterAnalysis(ratings), {}
     for criterion in ratings.criteria:
-        votes = analysis.deciding(criterion)
-        scored = analysis.score(criterion, votes)
-        cohen = raters.add(criterion, scored)
-        criteria[criterion.key] = report_criterion(analysis, criterion, votes, scored, cohen)
-    people = raters.reports()
-    used = {
-        name: len(np.unique(np.concatenate([getattr(c.ratings, name) for c in ratings.criteria])))
-        for name in ("item", "rater")
-    }
-    counts = Counts(
-        len(table),
-        sum(criterion.ratings for criterion in criteria.values()),
-        used["item"],
-        len({system for criterion in criteria.values() for system in criterion.systems}),
-        used["rater"],
-        ratings.left_out,
-    )
+        scored = scorer.score(criterion)
+        rater_pairs = raters.add(criterion, scored)
+        criteria[criterion.key] = report_criterion(analysis, criterion, scored, rater_pairs)
+    all_good = scorer.score_all_good()
+    # The sentences are written last, from the report's own figures.
     report = Report(
         title=marked(settings.title or "Ratings", settings.simulated),
         simulated=settings.simulated,
         signature=_signature(ratings, settings),
+        verdicts=[],
         summary=[],
         warnings=[],
-        notes=[*settings.notes, *_notes(ratings), *raters.notes],
-        about=settings.about,
-        counts=counts,
+        notes=[*settings.notes, *reading_notes(ratings), *raters.notes],
+        about={fact.label: fact.text for fact in facts(settings)},
+        counts=_counts(ratings, list(criteria.values())),
         criteria=criteria,
-        all_good=analysis.all_good(),
+        all_good=analysis.outcome(all_good) if all_good else None,
         pooled_agreement=pooled_agreement(ratings, settings.seed),
-        raters=people,
+        raters=raters.reports(),
         settings=settings,
         source=ratings,
     )
+    verdicts = [verdict(outcome, settings.missing_outputs) for outcome in report.outcomes]
+    summary = [*map(str, verdicts), *remarks(report)]
     warnings = [*raters.warnings, *design_warnings(report)]
     if report.simulated:
         warnings.insert(0, Caution("simulated", simulation_notice(report)))
-    return replace(report, summary=summarise(report), warnings=warnings)
+    return replace(report, verdicts=verdicts, summary=summary, warnings=warnings)
 
 
-def _notes(ratings: Ratings) -> Iterator[str]:
-    if ratings.rubric and ratings.rubric_fitted:
-        yield f"The ratings fit the built-in rubric “{ratings.rubric.name}”, so it is used."
-    guessed: dict[str, list[str]] = {}
-    for criterion in ratings.criteria:
-        if criterion.scale.source == "values" and not criterion.scale.comparison:
-            guessed.setdefault(criterion.scale.level, []).append(criterion.key)
-    for level, keys in guessed.items():
-        yield f"No level was declared for {joined(keys)}. From the values, it is taken as {level}."
-    votes = [part for c in ratings.criteria for part in (c.ratings.system, c.ratings.rival)]
-    unrated = set(ratings.systems) - {
-        ratings.systems[s] for s in np.unique(np.concatenate(votes)) if s >= 0
-    }
-    unrated |= set(ratings.table["criterion"].cat.categories) - {c.key for c in ratings.criteria}
-    if unrated := unrated - {"", NO_SYSTEM}:
-        yield f"There is no rating that counts for {joined(sorted(unrated))}."
-    if ratings.left_out:
-        causes = [f"{count:,} {cause}" for cause, count in ratings.left_out.items()]
-        yield f"Not counted as ratings, of {counted(len(ratings.table), 'row')}: {joined(causes)}."
-    if rulings := sum(len(criterion.rulings) for criterion in ratings.criteria):
-        yield f"System figures use {counted(rulings, 'adjudicated answer')}; agreement does not."
+def _counts(ratings: Ratings, criteria: list[CriterionReport]) -> Counts:
+    votes = [criterion.ratings for criterion in ratings.criteria]
+    return Counts(
+        rows=len(ratings.table),
+        ratings=sum(criterion.ratings for criterion in criteria),
+        items=len(np.unique(np.concatenate([part.item for part in votes]))),
+        systems=len({system for criterion in criteria for system in criterion.systems}),
+        raters=len(np.unique(np.concatenate([part.rater for part in votes]))),
+        left_out=ratings.left_out,
+    )
 
 
-def _signature(ratings: Ratings, settings: Settings) -> str:
-    """Enough to tell whether two reports are of the same ratings, made in the same way."""
+def _signature(ratings: Ratings, settings: ReportSettings) -> str:
+    """Write enough to tell whether two reports are of the same ratings, made in the same way."""
     digest = hashlib.sha256(repr((ratings.items, ratings.systems)).encode())
     for criterion in ratings.criteria:
         scale = criterion.scale
         digest.update(repr((criterion.key, scale.values, scale.higher_is_better)).encode())
         for votes in (criterion.ratings, criterion.rulings):
-            rows = np.array([votes.item, votes.system, votes.rival, votes.label], "<i8")
+            rows = votes.fingerprint()
             digest.update(rows[:, np.lexsort(rows)].tobytes())
     rubric = ratings.rubric
     parts = {
         "report": VERSION,
         "rubric": f"{rubric.name}.{rubric.version}" if rubric else "none",
-        "level": "+".join(dict.fromkeys(c.scale.level for c in ratings.criteria)),
+        "level": "+".join(dict.fromkeys(criterion.scale.level for criterion in ratings.criteria)),
         "resample": settings.resample,
         "n": RESAMPLES,
         "seed": settings.seed,

@@ -38,7 +38,7 @@ FORMATS = {
     ),
     "methods": Format("Methods paragraph", ".methods.txt", TEXT, "wording.methods:render"),
     "datasheet": Format("Datasheet (HEDS)", ".datasheet.md", TEXT, "rendering.datasheet:render"),
-    "xlsx": Format("Excel workbook", ".xlsx", XLSX, "rendering.data:render_xlsx"),
+    "xlsx": Format("Excel workbook", ".xlsx", XLSX, "rendering.workbook:render"),
     "csv": Format("Results as CSV", ".csv", CSV, "rendering.data:render_csv"),
     "ratings": Format("Ratings as CSV", ".ratings.csv", CSV, "rendering.data:render_ratings"),
     "json": Format("JSON", ".json", "application/json", "rendering.data:render_json"),

@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from annotation.ratings.coding import Ratings
 from annotation.ratings.options import ScaleOptions
+from annotation.reports.study_facts import StudyFacts
 from annotation.rubrics import Rubric
 from annotation.rubrics.questions import Strict
 from evalplatform.stats.agreement import Agreement
@@ -19,16 +20,19 @@ from evalplatform.stats.ranking import Rank
 from evalplatform.stats.votes import Estimate, Level
 
 Measure = Literal["mean", "majority share", "win share"]
+MOST_LABELS_LISTED = 101  # of a wider scale, a report lists only the ends
+LENGTH_BREAKDOWNS = {"word": "output length in words", "step": "output length in steps"}
 
 
-class Settings(Strict):
+class ReportSettings(Strict):
     """All that a report depends on, besides the ratings."""
 
     title: str = ""
     rubric: Rubric | None = None
     resample: Literal["input", "rating"] = "input"
     seed: NonNegativeInt = 0
-    about: dict[str, str] = {}
+    study: StudyFacts | None = None
+    about: dict[str, str] = {}  # more facts to show, by label
     metrics: dict[str, dict[str, dict[str, float | None]]] = {}
     scales: ScaleOptions = ScaleOptions()
     differences: list[PositiveFloat] = []
@@ -61,7 +65,7 @@ class Workload:
 
 
 @dataclass(frozen=True)
-class Record:
+class WinRecord:
     a: str
     b: str
     wins: int
@@ -83,14 +87,18 @@ class Outcome:
     systems: dict[str, SystemFigure]
     pairs: list[Pair]
     power: Power
-    breakdowns: dict[str, dict[str, list[Record]]]  # by column, then by group of inputs
+    breakdowns: dict[str, dict[str, list[WinRecord]]]  # by column, then by group of inputs
     correlations: dict[str, Correlation]  # by metric
     undecided: int  # units with no majority, which count half
     strengths: dict[str, Estimate]  # for comparisons
 
     @property
+    def has_figures(self) -> bool:
+        return any(figure.mean is not None for figure in self.systems.values())
+
+    @property
     def is_by_strength(self) -> bool:
-        """Whether the order, the ranks and the verdict come from the strengths."""
+        """Say whether the order, the ranks and the verdict come from the strengths."""
         return any(pair.basis == "strengths" for pair in self.pairs)
 
 
@@ -104,7 +112,7 @@ class RaterPair:
 
 
 @dataclass(frozen=True)
-class Dispute:
+class DisputedUnit:
     item: str
     systems: list[str]
     unit: str
@@ -118,6 +126,7 @@ class CriterionReport(Outcome):
     level: Level
     level_source: str
     labels: list[str]
+    label_count: int
     wording: str
     ratings: int
     units: int
@@ -130,7 +139,7 @@ class CriterionReport(Outcome):
     cohen_kappa: list[RaterPair]
     distribution: dict[str, dict[str, int]]  # by system, then by label
     majority_shares: dict[str, Estimate]  # for two labels, where the rubric takes the mean
-    disputes: list[Dispute]
+    disputes: list[DisputedUnit]
 
     @property
     def labels_given(self) -> dict[str, dict[str, int]]:
@@ -163,6 +172,15 @@ class Caution:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    claim: str
+    evidence: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.claim} {self.evidence}".rstrip()
+
+
+@dataclass(frozen=True)
 class Counts:
     rows: int
     ratings: int
@@ -177,7 +195,8 @@ class Report:
     title: str
     simulated: bool
     signature: str
-    summary: list[str]
+    verdicts: list[Verdict]  # one for each outcome
+    summary: list[str]  # the verdicts, and then remarks
     warnings: list[Caution]
     notes: list[str]
     about: dict[str, str]
@@ -186,9 +205,18 @@ class Report:
     all_good: Outcome | None
     pooled_agreement: Agreement | None
     raters: dict[str, RaterReport]
-    settings: Settings  # these two are in the zip, and not in the JSON
+    settings: ReportSettings  # these two are in the zip, and not in the JSON
     source: Ratings
 
     @property
     def outcomes(self) -> list[Outcome]:
-        return [*self.criteria.values(), *([self.all_good] if self.all_good else [])]
+        outcomes: list[Outcome] = list(self.criteria.values())
+        return [*outcomes, self.all_good] if self.all_good else outcomes
+
+    @property
+    def systems(self) -> list[str]:
+        return sorted({name for criterion in self.criteria.values() for name in criterion.systems})
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.summary[len(self.verdicts) :]

@@ -1,4 +1,4 @@
-"""A study's ratings and comments as tables, and its report."""
+"""A study's ratings and comments as tables."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -11,12 +11,9 @@ from annotation.results.rows import Subject, UnblindedScreen
 from annotation.rubrics.answers import Answers
 from annotation.rubrics.numbers import spellings
 from evalplatform.files.csv_writing import csv_lines
-from generation.models import Scoring
 
 if TYPE_CHECKING:
     import pandas
-
-    from annotation.reports.report import Report
 
 COLUMNS = [
     "item", "system", "unit", "rater", "criterion", "value",
@@ -138,52 +135,3 @@ def ratings_frame(study: Study, only: Sequence[int] = ()) -> "pandas.DataFrame":
 
     header, table = ratings_table(study, only=only)
     return pandas.DataFrame(list(table), columns=header, dtype=object)
-
-
-def study_report(study: Study, resample: str = "input") -> "Report":
-    from annotation.reports.build import build_report
-
-    return build_report(
-        ratings_frame(study),
-        study.rubric,
-        title=study.name,
-        resample=resample,
-        about=_about(study),
-        metrics=_metrics(study),
-        missing_outputs={system: len(items) for system, items in study.gaps.items()},
-    )
-
-
-def _about(study: Study) -> dict[str, str]:
-    """Facts for the report. The datasheet knows some of these labels."""
-    design, rubric = study.design, study.rubric
-    done, wanted = study.slots.filter(is_done=True).count(), study.slots.count()
-    twice = f", and two for {design.rated_twice}% of the inputs" if design.rated_twice else ""
-    mark = f", with a pass mark of {design.pass_mark}%" if design.pass_mark else ""
-    rulings = Ruling.objects.filter(task__study=study, is_void=False)
-    excluded = study.raters.exclude(excluded_for="").count()
-    about: dict[str, object] = {
-        f"Recipe of {system}": recipe for system, recipe in study.recipes.items()
-    } | {
-        "Screens rated": f"{done:,} of {wanted:,}",
-        "Raters for each task": f"{design.raters}{twice}",
-        "Sample": design.sample and f"drawn at random, with seed {design.seed}",
-        "Collection": "in a web browser, with EvalPlatform",
-        "Presentation": "in one random order, the same for every rater, without the systems' names",
-        "Training": design.practice
-        and f"practice tasks with explanations ({len(rubric.practice)}){mark}",
-        "Quality checks": design.checks
-        and f"up to {len(rubric.checks)} attention checks a rater, at random places",
-        "Raters excluded": excluded,
-        "Answers without a majority that an adjudicator settled": rulings.count(),
-    }
-    for system, items in study.gaps.items():
-        about[f"Inputs that {system} gave no output for"] = len(items)
-    return {label: str(fact) for label, fact in about.items() if fact}
-
-
-def _metrics(study: Study) -> dict[str, Any] | None:
-    """From the latest scoring of the same batches, whose items and systems are the study's."""
-    batches = set(study.batches.all())
-    scorings = Scoring.objects.filter(batches__in=batches, scores__isnull=False).only("pk")
-    return next((each.by_item for each in scorings if set(each.batches.all()) == batches), None)

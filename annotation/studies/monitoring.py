@@ -156,7 +156,7 @@ def _agreement(study: Study, tasks: list[int]) -> list[InterimAgreement]:
     # Imported here, so that a server that only takes ratings does not load pandas.
     from annotation.ratings.coding import code_ratings
     from annotation.ratings.options import ScaleOptions
-    from annotation.reports.computing.criteria import agreement_on
+    from annotation.reports.computing.agreement import agreement_on
 
     try:
         ratings = code_ratings(exports.ratings_frame(study, tasks), study.rubric, ScaleOptions())

@@ -9,7 +9,7 @@ from django.utils.safestring import mark_safe
 from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
 from annotation.results import downloads
-from annotation.results.exports import study_report
+from annotation.results.reporting import study_report
 from annotation.results.uploads import upload_report
 from annotation.views import uploads
 from annotation.views.studies import find_study

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Self, get_args
 
 import krippendorff
 import numpy as np
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from evalplatform.stats.intervals import bootstrap_interval
-from evalplatform.stats.resampling import LOTS, deal, resampled_sums
+from evalplatform.stats.resampling import LOTS, assign_lots, resampled_sums
 from evalplatform.stats.votes import Array, Estimate, Level, Votes, group
 
 LIBRARY_CELLS = 2_000_000  # krippendorff builds a table of units × labels × labels
 RESAMPLED_LABELS = 500
+FLEISS_FORM, GWET_FORM = "Fleiss's form", "Gwet's generalised form"
+KAPPA, ALPHA, PAIRWISE, AC1 = range(4)  # the rows of `_coefficients`
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,22 @@ class Agreement:
     pairable_units: int
     unanimous_units: int
 
+    @classmethod
+    def undefined(cls, why: str, kappa_form: str = "") -> Self:
+        none = Estimate(why=why)
+        return cls(none, none, none, none, kappa_form, pairable_units=0, unanimous_units=0)
+
+    @property
+    def is_generalised(self) -> bool:
+        """Say whether units had unequal numbers of ratings, so that κ is Gwet's form."""
+        return self.kappa_form == GWET_FORM
+
 
 class Tally:
-    """How often each unit got each label, holding only the counts that are not zero."""
+    """How often each unit got each label, holding only the counts that are not zero.
+
+    An *entry* is one unit's count of one label.
+    """
 
     def __init__(self, votes: Votes) -> None:
         self.unit_of_vote, first = group(votes.unit)
@@ -44,19 +59,24 @@ class Tally:
     def by_unit(self, entries: Array) -> Array:
         return np.bincount(self.unit, entries)
 
+    @property
+    def labels_paired(self) -> int:
+        """Count the different labels on units that have two ratings or more."""
+        return len(np.unique(self.label[self.pairable[self.unit]]))
+
     def table(self, labels: int) -> Array:
         table = np.zeros((len(self.size), labels), np.int64)
         table[self.unit, self.label] = self.count
         return table
 
     def positions(self, values: Sequence[float], level: Level) -> Array:
-        """Where each entry's label lies. Ordinal α is interval α on the labels' mid-ranks."""
+        """Place each entry's label. Ordinal α is interval α on the labels' mid-ranks."""
         used = np.bincount(self.label, self.count * self.pairable[self.unit], len(values))
         place = np.cumsum(used) - used / 2 if level == "ordinal" else np.asarray(values, float)
         return (place - place @ used / max(used.sum(), 1))[self.label]
 
     def disagreement(self, values: Sequence[float], level: Level) -> Array:
-        """Each unit's share of α's observed disagreement."""
+        """Give each unit's share of α's observed disagreement."""
         if level == "nominal":
             return (self.size * (self.size - 1) - self.matches) / self.others
         place = self.positions(values, level)
@@ -66,63 +86,69 @@ class Tally:
 
 
 def agreement(votes: Votes, values: Sequence[float], level: Level, seed: int) -> Agreement:
-    """`values` holds the number behind every label of the scale, whether it was used or not."""
+    """Measure agreement. `values` has the number of every label on the scale, used or not."""
     tally, labels = Tally(votes), len(values)
     pairable = int(tally.pairable.sum())
     even = len(np.unique(tally.size)) <= 1
-    form = "Fleiss's form" if even else "Gwet's generalised form"
+    form = FLEISS_FORM if even else GWET_FORM
     if not pairable:
-        none = Estimate(why="no unit has two ratings")
-        return Agreement(none, none, none, none, form, 0, 0)
+        return Agreement.undefined("no unit has two ratings", form)
 
     inputs = int(tally.item.max()) + 1
-    narrow = labels <= RESAMPLED_LABELS
-    sums, by_label = _sums(tally, values, level, deal(inputs, seed), narrow)
+    few_labels = labels <= RESAMPLED_LABELS
+    sums, by_label = _sums(tally, values, level, assign_lots(inputs, seed), few_labels)
     point = _coefficients(sums.sum(0)[None], by_label.sum(0)[None], level)[:, 0]
-    one_label = len(np.unique(tally.label[tally.pairable[tally.unit]])) == 1
+    one_label = tally.labels_paired == 1
     if not one_label and len(tally.size) * labels**2 <= LIBRARY_CELLS:
         table = tally.table(labels)
-        point[0] = fleiss_kappa(table) if even else point[0]
-        point[1] = krippendorff.alpha(
+        if even:
+            point[KAPPA] = fleiss_kappa(table)
+        point[ALPHA] = krippendorff.alpha(
             value_counts=table, value_domain=list(values), level_of_measurement=level
         )
-    drawn = resampled_sums(by_label, seed) if narrow else np.full((1, 2), np.nan)
+    drawn = resampled_sums(by_label, seed) if few_labels else np.full((1, 2), np.nan)
     draws = _coefficients(resampled_sums(sums, seed), drawn, level)
     paired_inputs = len(np.unique(tally.item[tally.pairable]))
 
     def estimate(index: int, lowest: float) -> Estimate:
         value = float(point[index])
-        if (one_label and index < 2) or not np.isfinite(value):
+        if (one_label and index in (KAPPA, ALPHA)) or not np.isfinite(value):
             return Estimate(why="only one label was used")
         if paired_inputs < 2:
             return Estimate(value, why="an interval needs two inputs")
         defined = draws[index][np.isfinite(draws[index])]
         if len(defined) < len(draws[index]) / 2:
-            cause = "too few ratings" if narrow else "too many different labels"
+            cause = "too few ratings" if few_labels else "too many different labels"
             return Estimate(value, why=f"there are {cause} for an interval")
         return bootstrap_interval(value, defined, paired_inputs, (min(lowest, value), 1.0))
 
     unanimous = int((tally.pairable & (np.bincount(tally.unit) == 1)).sum())
     return Agreement(
-        estimate(0, -1), estimate(1, -1), estimate(2, 0), estimate(3, -1), form, pairable, unanimous
+        fleiss_kappa=estimate(KAPPA, lowest=-1),
+        krippendorff_alpha=estimate(ALPHA, lowest=-1),
+        pairwise=estimate(PAIRWISE, lowest=0),
+        gwet_ac1=estimate(AC1, lowest=-1),
+        kappa_form=form,
+        pairable_units=pairable,
+        unanimous_units=unanimous,
     )
 
 
 def alpha_by_level(votes: Votes, values: Sequence[float]) -> dict[str, float | None]:
-    """α at every level, to show how much rests on the choice."""
+    """Give α at every level, to show how much rests on the choice."""
     tally, alphas = Tally(votes), dict.fromkeys(get_args(Level))
-    if len(np.unique(tally.label[tally.pairable[tally.unit]])) > 1:
+    if tally.labels_paired > 1:
         one_lot = np.zeros(tally.item.max() + 1, int)
         for level in alphas:
-            sums, by_label = _sums(tally, values, level, one_lot, narrow=False)
-            alphas[level] = float(_coefficients(sums, by_label, level)[1, 0])
+            sums, by_label = _sums(tally, values, level, one_lot, few_labels=False)
+            alphas[level] = float(_coefficients(sums, by_label, level)[ALPHA, 0])
     return alphas
 
 
 def _sums(
-    tally: Tally, values: Sequence[float], level: Level, lot_of_item: Array, narrow: bool
+    tally: Tally, values: Sequence[float], level: Level, lot_of_item: Array, few_labels: bool
 ) -> tuple[Array, Array]:
-    """For each lot of inputs, the sums that the coefficients are made of, and those by label."""
+    """Sum, for each lot of inputs, what the coefficients are made of, and each label's use."""
     lot = lot_of_item[tally.item]
     paired = tally.count * tally.pairable[tally.unit]
     place = tally.positions(values, level)
@@ -134,7 +160,7 @@ def _sums(
         tally.by_unit(paired * place),
         tally.by_unit(paired * place**2),
     ]
-    lots = min(len(lot_of_item), LOTS) if narrow else 1
+    lots = min(len(lot_of_item), LOTS) if few_labels else 1
     cell = lot[tally.unit] % lots * len(values) + tally.label
     by_label = [
         np.bincount(cell, entries, lots * len(values)).reshape(lots, -1)
@@ -144,7 +170,7 @@ def _sums(
 
 
 def _coefficients(sums: Array, by_label: Array, level: Level) -> Array:
-    """κ, α, pairwise agreement and AC1 for each row of sums."""
+    """Work out κ, α, pairwise agreement and AC1 for each row of sums."""
     units, agreeing, observed, ratings, total, squares = sums.T
     shares, counts = np.hsplit(by_label, 2)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -21,18 +21,19 @@ class Correlation:
 
 
 def correlate(scores: Mapping[int, Scores], metric: Mapping[int, Array], seed: int) -> Correlation:
-    """`metric` has each system's value on every item, or NaN."""
-    parts = [
-        (s.inputs.item, s.inputs.system, s.item_means, metric[system][s.inputs.item])
-        for system, s in sorted(scores.items())
-    ]
-    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    item, system, human, machine = (column[np.isfinite(columns[3])] for column in columns)
+    """Correlate outputs' mean ratings with a metric, which has a value or NaN for every item."""
+    systems = sorted(scores)
+    item = np.concatenate([scores[system].inputs.item for system in systems])
+    owner = np.concatenate([scores[system].inputs.system for system in systems])
+    human = np.concatenate([scores[system].item_means for system in systems])
+    machine = np.concatenate([metric[system][scores[system].inputs.item] for system in systems])
+    scored = np.isfinite(machine)
+    item, owner, human, machine = item[scored], owner[scored], human[scored], machine[scored]
     if len(item) < 3 or not np.ptp(human) or not np.ptp(machine):
         none = Estimate(why="there are under three outputs, or a score does not vary")
         return Correlation(len(item), none, none, none)
-    system = group(system)[0]
-    means = [np.bincount(system, side) / np.bincount(system) for side in (human, machine)]
+    owner = group(owner)[0]
+    means = [np.bincount(owner, side) / np.bincount(owner) for side in (human, machine)]
     kendall = Estimate(why="there are not three systems whose means vary")
     if len(means[0]) >= 3 and np.ptp(means, axis=1).all():
         kendall = Estimate(float(kendalltau(*means).statistic))
@@ -41,12 +42,15 @@ def correlate(scores: Mapping[int, Scores], metric: Mapping[int, Array], seed: i
 
 
 def _pearson(item: Array, x: Array, y: Array, seed: int) -> Estimate:
-    x, y, cluster = (x - x.mean()) / x.std(), (y - y.mean()) / y.std(), group(item)[0]
+    """Give Pearson's r, with an interval from resampling the items."""
+    x, y = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
     value = float(np.clip(np.mean(x * y), -1, 1))
-    rows = np.column_stack([np.bincount(cluster, c) for c in (None, x, y, x * x, y * y, x * y)])
+    cluster, terms = group(item)[0], (np.ones(len(x)), x, y, x * x, y * y, x * y)
+    rows = np.column_stack([np.bincount(cluster, term) for term in terms])
     if len(rows) < 2:
         return Estimate(value, why="an interval needs two inputs")
-    n, sx, sy, xx, yy, xy = resampled_sums(rows, seed).T
-    spread = (n * xx - sx**2) * (n * yy - sy**2)
-    draws = (n * xy - sx * sy)[spread > 1e-9] / np.sqrt(spread[spread > 1e-9])
+    count, sum_x, sum_y, sum_xx, sum_yy, sum_xy = resampled_sums(rows, seed).T
+    spread = (count * sum_xx - sum_x**2) * (count * sum_yy - sum_y**2)
+    varies = spread > 1e-9
+    draws = (count * sum_xy - sum_x * sum_y)[varies] / np.sqrt(spread[varies])
     return bootstrap_interval(value, draws, len(rows), (-1.0, 1.0))

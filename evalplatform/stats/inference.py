@@ -9,8 +9,8 @@ import numpy as np
 from evalplatform.stats.intervals import bootstrap_interval, bounded_interval
 from evalplatform.stats.panel import Panel, are_many
 from evalplatform.stats.resampling import resampled_sums
-from evalplatform.stats.scores import Parts, Scores
-from evalplatform.stats.variance import Error, input_error, unpaired_error
+from evalplatform.stats.scores import Scores, Totals
+from evalplatform.stats.variance import SamplingError, input_error, unpaired_error
 from evalplatform.stats.votes import ROUNDING, Array, Bounds, Estimate
 
 ONE_INPUT = "an interval needs two inputs"
@@ -22,7 +22,7 @@ Term = TypeVar("Term", float, Array)
 
 
 @dataclass(frozen=True)
-class Design:
+class Sampling:
     method: Method  # what is taken to vary from one study to the next
     bounds: Bounds  # of the scale
     seed: int
@@ -33,7 +33,7 @@ class Inference:
     """A figure with its interval, and the error behind the interval where there is one."""
 
     estimate: Estimate
-    error: Error | None = None
+    error: SamplingError | None = None
 
 
 @dataclass(frozen=True)
@@ -63,18 +63,18 @@ def choose_method(resample: str, effective_raters: float) -> Method:
     return "input and rater" if are_many(effective_raters) else "input"
 
 
-def estimate(scores: Scores, panel: Panel, design: Design) -> Inferences:
+def estimate(scores: Scores, panel: Panel, sampling: Sampling) -> Inferences:
     """Work out one system's figure, with its intervals."""
-    return infer([scores], panel, design, paired=True)
+    return infer([scores], panel, sampling, paired=True)
 
 
-def infer(sides: Sequence[Scores], panel: Panel, design: Design, *, paired: bool) -> Inferences:
+def infer(sides: Sequence[Scores], panel: Panel, sampling: Sampling, *, paired: bool) -> Inferences:
     """Work out one figure, or the first less the second. Paired sides are resampled together."""
-    value, bounds = _contrast([side.figure for side in sides]), design.bounds
+    value, bounds = _contrast([side.figure for side in sides]), sampling.bounds
     if len(sides) == 2:
         value = value if abs(value) > ROUNDING else 0.0
         bounds = bounds[0] - bounds[1], bounds[1] - bounds[0]
-    samples = [side.singles if design.method == "rating" else side.inputs for side in sides]
+    samples = [side.singles if sampling.method == "rating" else side.inputs for side in sides]
     clusters = min(map(len, samples))
     if clusters < 2:
         return Inferences.without_interval(value, ONE_INPUT)
@@ -82,17 +82,17 @@ def infer(sides: Sequence[Scores], panel: Panel, design: Design, *, paired: bool
     influences = [_influence(sample) for sample in samples]
     if paired:
         error = input_error(_contrast(influences))
-        draws = _paired_draws(samples, design.seed)
+        draws = _paired_draws(samples, sampling.seed)
     else:
         error = unpaired_error([input_error(influence) for influence in influences])
-        draws = _unpaired_draws(samples, design.seed)
+        draws = _unpaired_draws(samples, sampling.seed)
     these_raters = Inference(bootstrap_interval(value, draws, clusters, bounds), error)
-    if design.method == "rating":
+    if sampling.method == "rating":
         return Inferences(these_raters, Inference(Estimate(value, why=BY_RATING)))
     return Inferences(these_raters, by_margin(value, panel.across_raters(error), bounds))
 
 
-def by_margin(value: float, error: Error | None, bounds: Bounds) -> Inference:
+def by_margin(value: float, error: SamplingError | None, bounds: Bounds) -> Inference:
     """Make an interval from Student's t. No error means that there were too few raters."""
     if error is None:
         return Inference(Estimate(value, why=ONE_RATER))
@@ -104,18 +104,18 @@ def _contrast(terms: Sequence[Term]) -> Term:
     return terms[0] - terms[1] if len(terms) == 2 else terms[0]
 
 
-def _influence(parts: Parts) -> Array:
+def _influence(parts: Totals) -> Array:
     weight = parts.weight.sum()
     return (parts.total - parts.weight * parts.total.sum() / weight) / weight
 
 
-def _paired_draws(samples: Sequence[Parts], seed: int) -> Array:
+def _paired_draws(samples: Sequence[Totals], seed: int) -> Array:
     columns = [column for parts in samples for column in (parts.total, parts.weight)]
     sums = resampled_sums(np.column_stack(columns), seed)
     return _contrast(list((sums[:, ::2] / sums[:, 1::2]).T))
 
 
-def _unpaired_draws(samples: Sequence[Parts], seed: int) -> Array:
+def _unpaired_draws(samples: Sequence[Totals], seed: int) -> Array:
     tables = [np.column_stack([parts.total, parts.weight]) for parts in samples]
     tables = [rows[np.lexsort(rows.T)] for rows in tables]
     # The sides are drawn apart. Their ratings, and not their names, say which gets which seed.

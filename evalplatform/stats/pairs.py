@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import comb
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
-from evalplatform.stats.inference import Design, Inference, Inferences, Method, infer
+from evalplatform.stats.inference import Inference, Inferences, Method, Sampling, infer
 from evalplatform.stats.panel import Panel, are_many, evened_out
 from evalplatform.stats.scores import Scores
-from evalplatform.stats.variance import Error
+from evalplatform.stats.variance import SamplingError
 from evalplatform.stats.votes import SIGNIFICANCE, Array, Estimate
 
 FEW_INPUTS = 20
 RATERS_APART = "each system has raters of its own, too few to tell raters from systems"
 RATERS_LOPSIDED = "the two systems were mostly rated by different people"
+
+WIN, TIE, LOSS = 0, 1, 2
 
 Basis = Literal["paired", "unpaired", "strengths"]
 
@@ -46,6 +48,7 @@ class Pair(Finding):
     difference: float | None = None
     basis: Basis = "paired"
     evened_out: bool = False  # each rater was given the same weight in both systems
+    raters_apart: bool = False  # too few raters saw both systems for any test
     these_raters: Finding = Finding()
     across_raters: Finding = Finding()
 
@@ -58,6 +61,7 @@ class Gap:
     basis: Basis = "paired"
     least_p: float = 0.0
     evened_out: bool = False
+    raters_apart: bool = False
     tested: float | None = None  # what to set against its error, if not the difference itself
 
 
@@ -66,16 +70,21 @@ class Meetings:
     """How one system did against another on each input that both have."""
 
     items: Array = field(default_factory=lambda: np.zeros(0, int))
-    outcomes: Array = field(default_factory=lambda: np.zeros(0, int))  # 0 win, 1 tie, 2 loss
+    outcomes: Array = field(default_factory=lambda: np.zeros(0, int))  # WIN, TIE or LOSS
+
+    @classmethod
+    def from_leads(cls, items: Array, leads: Array) -> Self:
+        """Make the meetings from how far ahead the first system was on each item."""
+        return cls(items, np.select([leads > 0, leads < 0], [WIN, LOSS], TIE).astype(np.int8))
 
     @property
     def untied(self) -> int:
-        return int((self.outcomes != 1).sum())
+        return int((self.outcomes != TIE).sum())
 
     @property
     def lead(self) -> int:
         """Count the wins less the losses."""
-        return int((1 - self.outcomes).sum())
+        return int((self.outcomes == WIN).sum() - (self.outcomes == LOSS).sum())
 
 
 @dataclass(frozen=True)
@@ -83,20 +92,22 @@ class Contest:
     """A pair with the workings that power and breakdowns need."""
 
     pair: Pair
-    error: Error | None
+    error: SamplingError | None
     meetings: Meetings
 
 
+Gaps = dict[tuple[str, str], tuple[Gap, Meetings]]  # by the two systems' names
+
+
 def meet(a: Scores, b: Scores, sign: int) -> Meetings:
-    """`sign` is 1 where higher is better, and -1 where lower is."""
+    """Set two systems side by side on each shared input. `sign` is 1 if higher is better."""
     items, of_a, of_b = np.intersect1d(
         a.inputs.item, b.inputs.item, assume_unique=True, return_indices=True
     )
-    outcomes = 1 - sign * np.sign(a.item_means[of_a] - b.item_means[of_b])
-    return Meetings(items, outcomes.astype(np.int8))
+    return Meetings.from_leads(items, sign * (a.item_means[of_a] - b.item_means[of_b]))
 
 
-def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: Design) -> Gap:
+def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, sampling: Sampling) -> Gap:
     """Compare like with like: on the same inputs and with the same raters, where that can be.
 
     The panel is that of all of a's and b's scores.
@@ -110,17 +121,17 @@ def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: 
     basis: Basis = "paired" if paired else "unpaired"
     if panel.are_apart and not are_many(panel.effective):
         difference = sides[0].figure - sides[1].figure
-        return Gap(Inferences.without_interval(difference, RATERS_APART), basis)
+        return Gap(Inferences.without_interval(difference, RATERS_APART), basis, raters_apart=True)
 
     is_lopsided = panel.is_lopsided or panel.are_apart
-    evens_out = is_lopsided and design.method == "input" and not panel.are_apart
+    evens_out = is_lopsided and sampling.method == "input" and not panel.are_apart
     if evens_out:
         sides = evened_out(sides, panel)
         panel = Panel.of_scores(sides)
-    if design.method == "rating":
+    if sampling.method == "rating":
         least_p = sign_test_floor(len(a.singles) + len(b.singles))
-        return Gap(infer(sides, panel, design, paired=False), basis, least_p)
-    inferences = infer(sides, panel, design, paired=paired)
+        return Gap(infer(sides, panel, sampling, paired=False), basis, least_p)
+    inferences = infer(sides, panel, sampling, paired=paired)
     if is_lopsided and not evens_out:
         # Only the interval across raters allows for the leniency that is in this difference.
         unknown = Inference(Estimate(inferences.value, why=RATERS_LOPSIDED))
@@ -129,15 +140,15 @@ def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, design: 
     return Gap(inferences, basis, least_p, evens_out)
 
 
-def head_to_head(a: Scores, b: Scores, meetings: Meetings, design: Design) -> Gap:
+def head_to_head(a: Scores, b: Scores, meetings: Meetings, sampling: Sampling) -> Gap:
     """Compare two systems whose scores are the two sides of the same comparisons."""
     untied = meetings.untied
-    if design.method == "rating":  # both sides of a comparison are one rating, drawn together
+    if sampling.method == "rating":  # both sides of a comparison are one rating, drawn together
         singles = a.singles[np.argsort(a.singles.total)]
         a = replace(a, singles=singles)
         b = replace(b, singles=replace(singles, total=1 - singles.total))
         untied = int((singles.total != 0.5).sum())
-    inferences = infer([a, b], Panel.of_scores([a, b]), design, paired=True)
+    inferences = infer([a, b], Panel.of_scores([a, b]), sampling, paired=True)
     return Gap(inferences, least_p=sign_test_floor(untied))
 
 
@@ -153,40 +164,41 @@ def _unpaired_floor(inputs_of_a: int, inputs_of_b: int) -> float:
     return 2 / comb(inputs_of_a + inputs_of_b, inputs_of_a)
 
 
-def hold_contests(
-    gaps: dict[tuple[str, str], tuple[Gap, Meetings]], method: Method, sign: int
-) -> list[Contest]:
-    """Test every pair's gap, with Holm's correction over the pairs."""
-
-    def findings(scope: Method) -> list[Finding]:
-        tests = [_test(gap, gap.inferences.claimed(scope)) for gap, _ in gaps.values()]
-        corrected = holm([test.p for test in tests])
-        return [
-            replace(test, p_holm=p, better=_better(names, gap, p, sign))
-            for test, p, (names, (gap, _)) in zip(tests, corrected, gaps.items(), strict=True)
-        ]
-
+def judge_pairs(gaps: Gaps, method: Method, sign: int) -> list[Contest]:
+    """Test every pair's gap, both for these raters and across raters."""
+    these_raters = _findings(gaps, "input", sign)
+    across_raters = _findings(gaps, "input and rater", sign)
+    findings = across_raters if method == "input and rater" else these_raters
     contests = []
-    both = zip(findings("input"), findings("input and rater"), strict=True)
-    for ((a, b), (gap, meetings)), (these, across) in zip(gaps.items(), both, strict=True):
-        claimed = gap.inferences.claimed(method)
+    for names, (gap, meetings) in gaps.items():
         wins, ties, losses = np.bincount(meetings.outcomes, minlength=3).tolist()
         pair = Pair(
-            **vars(across if method == "input and rater" else these),
-            a=a,
-            b=b,
+            **vars(findings[names]),
+            a=names[0],
+            b=names[1],
             shared_items=len(meetings.items),
             wins=wins,
             ties=ties,
             losses=losses,
-            difference=claimed.estimate.value,
+            difference=gap.inferences.value,
             basis=gap.basis,
             evened_out=gap.evened_out,
-            these_raters=these,
-            across_raters=across,
+            raters_apart=gap.raters_apart,
+            these_raters=these_raters[names],
+            across_raters=across_raters[names],
         )
-        contests.append(Contest(pair, claimed.error, meetings))
+        contests.append(Contest(pair, gap.inferences.claimed(method).error, meetings))
     return contests
+
+
+def _findings(gaps: Gaps, method: Method, sign: int) -> dict[tuple[str, str], Finding]:
+    """Test every pair by one method, with Holm's correction over the pairs."""
+    tests = [_test(gap, gap.inferences.claimed(method)) for gap, _ in gaps.values()]
+    corrected = holm([test.p for test in tests])
+    return {
+        names: replace(test, p_holm=p_holm, better=_better(names, gap, p_holm, sign))
+        for (names, (gap, _)), test, p_holm in zip(gaps.items(), tests, corrected, strict=True)
+    }
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

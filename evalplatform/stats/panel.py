@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from evalplatform.stats.scores import Scores
-from evalplatform.stats.variance import Error, satterthwaite
+from evalplatform.stats.variance import SamplingError, satterthwaite
 from evalplatform.stats.votes import ROUNDING, Array, group
 
 MANY_RATERS = 10
@@ -48,11 +48,13 @@ class Panel:
     def of_scores(cls, sides: Sequence[Scores]) -> Self:
         """Make the panel whose figures are these systems', in this order."""
         return cls.of_ratings(
-            figure=np.repeat(np.arange(len(sides)), [len(side.voices) for side in sides]),
-            item=np.concatenate([side.voices.item for side in sides]),
-            rater=np.concatenate([side.voices.rater for side in sides]),
-            influence=np.concatenate([s.centred_pulls / s.inputs.weight.sum() for s in sides]),
-            work=np.concatenate([side.voices.work for side in sides]),
+            figure=np.repeat(np.arange(len(sides)), [len(side.contributions) for side in sides]),
+            item=np.concatenate([side.contributions.item for side in sides]),
+            rater=np.concatenate([side.contributions.rater for side in sides]),
+            influence=np.concatenate(
+                [side.departures / side.inputs.weight.sum() for side in sides]
+            ),
+            work=np.concatenate([side.contributions.work for side in sides]),
         )
 
     @classmethod
@@ -122,17 +124,17 @@ class Panel:
 
     @property
     def are_apart(self) -> bool:
-        """Whether each of two figures has raters of its own."""
+        """Say whether each of two figures has raters of its own."""
         return bool(self.shares.min(axis=1).sum() < LEAST_IN_COMMON)
 
     @property
     def is_lopsided(self) -> bool:
-        """Whether raters have such different shares in two figures that leniency would count."""
+        """Say whether raters' shares in two figures differ so much that leniency would count."""
         gap = np.array([1, -1])
         excess = gap @ (self.overlap - self.overlap_by_chance) @ gap
         return bool(excess > LOPSIDED * self.noise.sum())
 
-    def across_raters(self, error: Error) -> Error | None:
+    def across_raters(self, error: SamplingError) -> SamplingError | None:
         """Add the raters' part to the error of one figure, or of the first less the second.
 
         This is two-way clustering, by input and by rater. It needs more than one rater a figure.
@@ -164,26 +166,35 @@ def evened_out(sides: Sequence[Scores], panel: Panel) -> list[Scores]:
     common = panel.shares.min(axis=1)
     factors = common[:, None] / common.sum() / np.maximum(panel.shares, ROUNDING)
     return [
-        _reweighted(side, factor[np.searchsorted(panel.raters, side.voices.rater)])
+        _reweighted(side, factor[np.searchsorted(panel.raters, side.contributions.rater)])
         for side, factor in zip(sides, factors.T, strict=True)
     ]
 
 
 def _reweighted(scores: Scores, factor: Array) -> Scores:
-    """Multiply each voice's weight by its factor: exactly for a mean, nearly for a majority."""
-    inputs, voices = scores.inputs, scores.voices
-    above_usual = voices.given - voices.work * voices.given.sum() / voices.work.sum()
-    work = np.maximum(np.bincount(voices.rater, voices.work), ROUNDING)
-    leniency = voices.work * (np.bincount(voices.rater, above_usual) / work)[voices.rater]
+    """Multiply each contribution's weight by its factor. For a majority that is approximate."""
+    inputs, contributions = scores.inputs, scores.contributions
+    above_usual = (
+        contributions.given
+        - contributions.work * contributions.given.sum() / contributions.work.sum()
+    )
+    work = np.maximum(np.bincount(contributions.rater, contributions.work), ROUNDING)
+    leniency = (
+        contributions.work
+        * (np.bincount(contributions.rater, above_usual) / work)[contributions.rater]
+    )
     # The raters' weights are now fixed, so their leniency is no part of how inputs vary. Taking
-    # it out also takes one voice's worth of noise, which is put back.
-    count = np.bincount(voices.rater)[voices.rater]
+    # it out also takes one rating's worth of noise, which is put back.
+    count = np.bincount(contributions.rater)[contributions.rater]
     restored = np.sqrt(count / np.maximum(count - 1, 1))
     noise = np.where(count > 1, (above_usual - leniency) * restored, above_usual)
-    place = np.searchsorted(inputs.item, voices.item)
+    place = np.searchsorted(inputs.item, contributions.item)
     totals = inputs.total + np.bincount(place, factor * noise - above_usual)
     totals += inputs.weight * (factor @ (above_usual - noise)) / inputs.weight.sum()
     weighed = replace(
-        voices, work=voices.work * factor, slope=voices.slope * factor, pull=voices.pull * factor
+        contributions,
+        work=contributions.work * factor,
+        sensitivity=contributions.sensitivity * factor,
+        effect=contributions.effect * factor,
     )
-    return replace(scores, inputs=replace(inputs, total=totals), voices=weighed)
+    return replace(scores, inputs=replace(inputs, total=totals), contributions=weighed)

@@ -18,7 +18,7 @@ class PositionBias:
 
 
 def position_bias(votes: Votes, first_won: Array, method: Method) -> PositionBias:
-    """`first_won` is 1, a half or 0 for each vote."""
+    """Measure how often the first side was chosen. `first_won` is 1, a half or 0 for each vote."""
     chosen = first_won != 0.5
     if not chosen.any():
         return PositionBias(Estimate(why="every answer was a tie"), None)

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 from scipy.special import stdtrit
 
-from evalplatform.stats.variance import Error
+from evalplatform.stats.variance import SamplingError
 from evalplatform.stats.votes import ROUNDING, SIGNIFICANCE
 
 POWER = 0.8
@@ -29,12 +29,14 @@ class Power:
     why: str | None = None
 
 
-def power(errors: Sequence[Error], differences: Sequence[float], widest: float) -> Power:
-    """For the pair with the median error, at the strictest step of Holm's correction.
+def power(errors: Sequence[SamplingError], differences: Sequence[float], widest: float) -> Power:
+    """Work out what the study could have seen, and how many inputs other differences need.
 
+    It is for the pair with the median error, at the strictest step of Holm's correction.
     `widest` is the largest difference that the scale allows.
     """
-    varied = sorted((error for error in errors if error.size > ROUNDING), key=lambda e: e.size)
+    varied = [error for error in errors if error.size > ROUNDING]
+    varied.sort(key=lambda error: error.size)
     if not varied:
         return Power(why="it needs two systems whose difference varies over shared inputs")
     error, tail = varied[len(varied) // 2], SIGNIFICANCE / 2 / len(errors)
@@ -52,11 +54,12 @@ def power(errors: Sequence[Error], differences: Sequence[float], widest: float) 
         fewest, most = least_inputs, 10**9
         if detectable(most) > difference:
             return Need(difference, None, None, "it takes more raters, not only more inputs")
-        while fewest < most:
+        while fewest < most:  # by bisection
             middle = (fewest + most) // 2
-            fewest, most = (
-                (fewest, middle) if detectable(middle) <= difference else (middle + 1, most)
-            )
+            if detectable(middle) <= difference:
+                most = middle
+            else:
+                fewest = middle + 1
         return Need(difference, most, max(most - error.inputs, 0))
 
     smallest, needs = detectable(error.inputs), [need(gap) for gap in differences]

@@ -32,16 +32,17 @@ class RaterPairs(Columns):
 
     @property
     def kappa(self) -> Array:
-        """Cohen's κ, or NaN where both used one and the same label."""
+        """Give Cohen's κ, or NaN where both used one and the same label."""
         return _ratio(self.agreement - self.chance, 1 - self.chance)
 
     @property
     def identical(self) -> Array:
-        """Alike on so many varied answers that it is hardly chance."""
+        """Mark the pairs that are alike on so many varied answers that it is hardly chance."""
         return (self.agreement == 1) & (self.shared >= 20) & (self.chance**self.shared < 1e-5)
 
 
 def habits(votes: Votes, values: Sequence[float], raters: int) -> Habits:
+    """Set each rater against the others who rated the same units."""
     tally, value = Tally(votes), np.asarray(values, float)[votes.label]
     unit = tally.unit_of_vote
     paired, others = tally.pairable[unit], tally.others[unit]
@@ -57,19 +58,21 @@ def habits(votes: Votes, values: Sequence[float], raters: int) -> Habits:
     )
 
 
-def only_labels(votes: Votes, raters: int) -> Array:
-    """The one label that a rater always gave, where others' answers make that odd; else -1."""
+def constant_labels(votes: Votes, raters: int) -> dict[int, int]:
+    """Find the one label that a rater always gave, where others' answers make that odd."""
     ratings = np.bincount(votes.rater, minlength=raters)
     used = votes[group(votes.rater, votes.label)[1]]
+    is_constant = (np.bincount(used.rater, minlength=raters) == 1) & (ratings >= 10)
     label = np.zeros(raters, int)
     label[used.rater] = used.label
-    usual = _ratio(np.bincount(votes.label)[label] - ratings, len(votes) - ratings).clip(0, 1)
-    constant = (np.bincount(used.rater, minlength=raters) == 1) & (ratings >= 10)
-    return np.where(constant & ~(usual**ratings > 0.01), label, -1)
+    share_among_others = _ratio(np.bincount(votes.label)[label] - ratings, len(votes) - ratings)
+    could_be_chance = share_among_others.clip(0, 1) ** ratings > 0.01
+    suspects = np.flatnonzero(is_constant & ~could_be_chance)
+    return dict(zip(suspects.tolist(), label[suspects].tolist(), strict=True))
 
 
 def rater_pairs(votes: Votes) -> RaterPairs:
-    """Every pair of the busiest raters that has a unit in common."""
+    """Compare every pair of the busiest raters that has a unit in common."""
     raters, load = np.unique(votes.rater, return_counts=True)
     busiest = np.sort(raters[np.argsort(-load, kind="stable")[:PAIRED_RATERS]])
     votes = votes[np.isin(votes.rater, busiest)]
@@ -78,11 +81,8 @@ def rater_pairs(votes: Votes) -> RaterPairs:
     def matrix(rows: Array, columns: Array) -> csr_array:
         return csr_array((np.ones(len(rows)), (rows, columns)))
 
-    size, rated, gave = (
-        len(busiest),
-        matrix(rater, unit),
-        matrix(rater, group(unit, votes.label)[0]),
-    )
+    size = len(busiest)
+    rated, gave = matrix(rater, unit), matrix(rater, group(unit, votes.label)[0])
     shared, same = (rated @ rated.T).toarray(), (gave @ gave.T).toarray()
     # How often each rater used each label on the units shared with each other rater.
     habit, first = group(rater, votes.label)
@@ -99,16 +99,15 @@ def rater_pairs(votes: Votes) -> RaterPairs:
 
 
 def figures_without(scores: Mapping[int, Scores], raters: int) -> Array:
-    """Systems by raters: each figure with that rater left out, or NaN if nothing is left."""
-    return np.array(
-        [
-            _ratio(
-                s.inputs.total.sum() - np.bincount(s.voices.rater, s.voices.lost_total, raters),
-                s.inputs.weight.sum() - np.bincount(s.voices.rater, s.voices.lost_weight, raters),
-            )
-            for s in scores.values()
-        ]
-    )
+    """Work out each system's figure without each rater, or NaN where nothing would be left."""
+    rows = []
+    for side in scores.values():
+        rater = side.contributions.rater
+        lost_total = np.bincount(rater, side.contributions.lost_total, raters)
+        lost_weight = np.bincount(rater, side.contributions.lost_weight, raters)
+        total, weight = side.inputs.total.sum(), side.inputs.weight.sum()
+        rows.append(_ratio(total - lost_total, weight - lost_weight))
+    return np.array(rows)
 
 
 def _ratio(above: Array, below: Array) -> Array:

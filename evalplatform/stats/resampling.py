@@ -12,21 +12,22 @@ RESAMPLES = 2000
 LOTS = 1000
 
 
-def deal(clusters: int, seed: int) -> Array:
-    """The lot of each cluster."""
+def assign_lots(clusters: int, seed: int) -> Array:
+    """Give each cluster a lot at random, so that the lots are of even size."""
     return np.random.default_rng([seed, 0]).permutation(clusters) % LOTS
 
 
 @lru_cache(maxsize=3)
 def _times_drawn(lots: int, seed: int) -> Array:
+    """Count how often each resample draws each lot."""
     drawn = np.random.default_rng([seed, 1]).integers(lots, size=(RESAMPLES, lots))
     drawn += np.arange(RESAMPLES)[:, None] * lots
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
 def resampled_sums(rows: Array, seed: int) -> Array:
-    """The column sums of each resample of the rows, where a row is a cluster."""
+    """Sum the columns of each resample of the rows, where a row is a cluster."""
     if len(rows) > LOTS:
-        lot = deal(len(rows), seed)
+        lot = assign_lots(len(rows), seed)
         rows = np.column_stack([np.bincount(lot, column) for column in rows.T])
     return _times_drawn(len(rows), seed) @ rows

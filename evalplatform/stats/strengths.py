@@ -18,7 +18,7 @@ from evalplatform.stats.inference import (
 )
 from evalplatform.stats.pairs import FEW_INPUTS, Gap, sign_test_floor
 from evalplatform.stats.panel import Panel
-from evalplatform.stats.variance import Error
+from evalplatform.stats.variance import SamplingError
 from evalplatform.stats.votes import Array, Estimate, Votes, group
 
 NEVER_MEET = "they never meet, not even through other systems"
@@ -34,7 +34,7 @@ class Strengths:
     """Log-odds of winning that sum to zero, fitted to all comparisons of a criterion."""
 
     def __init__(self, votes: Votes, rival: Array, won: Array, method: Method) -> None:
-        """`won` is 1, a half or 0 for `votes.system`."""
+        """Fit the strengths. `won` is 1, a half or 0 for `votes.system`."""
         self.method = method
         systems, sides = np.unique([votes.system, rival], return_inverse=True)
         self.place = {system: place for place, system in enumerate(systems.tolist())}
@@ -78,7 +78,7 @@ class Strengths:
 
     @property
     def are_needed(self) -> bool:
-        """Whether opponents differ, or many pairs each met too seldom to be judged alone."""
+        """Say whether opponents differ, or many pairs each met too seldom to be judged alone."""
         games = self.games[np.triu_indices_from(self.games, 1)]
         if games.min() < EVEN_ENOUGH * games.max():
             return True
@@ -121,9 +121,9 @@ class Strengths:
             float(signs @ covariance[np.ix_(places, places)] @ signs)
             for covariance in (self.covariance, self.least_covariance)
         )
-        by_input = Error(inputs, variance * inputs / (inputs - 1), 0.0, inputs - 1)
+        by_input = SamplingError(inputs, variance * inputs / (inputs - 1), 0.0, inputs - 1)
 
-        def inference(error: Error | None, why: str = "") -> Inference:
+        def inference(error: SamplingError | None, why: str = "") -> Inference:
             if error is None:
                 return Inference(Estimate(shown(value), why=why))
             low, high = shown(value - error.margin), shown(value + error.margin)

@@ -10,7 +10,7 @@ from evalplatform.stats.votes import ROUNDING, Array
 
 
 @dataclass(frozen=True)
-class Error:
+class SamplingError:
     """A figure's sampling variance, by its source."""
 
     inputs: int
@@ -32,18 +32,20 @@ class Error:
         return float(2 * stdtr(self.freedom, -t))
 
 
-def input_error(influence: Array) -> Error:
+def input_error(influence: Array) -> SamplingError:
     """Work out a figure's error from each input's influence on it."""
     inputs = len(influence)
-    return Error(inputs, float(influence @ influence) * inputs / (inputs - 1), 0.0, inputs - 1)
+    return SamplingError(
+        inputs, float(influence @ influence) * inputs / (inputs - 1), 0.0, inputs - 1
+    )
 
 
-def unpaired_error(errors: Sequence[Error]) -> Error:
+def unpaired_error(errors: Sequence[SamplingError]) -> SamplingError:
     """Add the errors of independent figures, as Welch's t-test does."""
     parts = [(error.by_input, error.freedom) for error in errors]
     variance = sum(error.by_input for error in errors)
     fewest = min(error.inputs for error in errors)
-    return Error(fewest, variance, 0.0, satterthwaite(variance, parts))
+    return SamplingError(fewest, variance, 0.0, satterthwaite(variance, parts))
 
 
 def satterthwaite(variance: float, parts: Sequence[tuple[float, float]]) -> float:

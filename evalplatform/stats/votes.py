@@ -50,19 +50,22 @@ class Votes(Columns):
 
 
 def group(*keys: Array) -> tuple[Array, Array]:
-    """Each row's group, numbered in the keys' sorted order, and each group's first row."""
+    """Group the rows that have equal keys.
+
+    Gives each row's group, numbered in the keys' sorted order, and each group's first row.
+    """
     index = np.zeros(len(keys[0]), np.int64)
     for key in keys:
         width = int(key.max(initial=0)) + 1
-        if int(index.max(initial=0)) * width > 2**61:
+        if int(index.max(initial=0)) * width > 2**61:  # the combined key would overflow
             index = np.unique(index, return_inverse=True)[1]
         index = index * width + key
     _, first, index = np.unique(index, return_index=True, return_inverse=True)
     return index, first
 
 
-def split(keys: Array) -> dict[int, Array]:
-    """The rows that have each key, in their present order."""
+def rows_by_key(keys: Array) -> dict[int, Array]:
+    """List the rows that have each key, in their present order."""
     order = np.argsort(keys, kind="stable")
-    found, starts = np.unique(keys[order], return_index=True)
-    return dict(zip(found.tolist(), np.split(order, starts[1:]), strict=False))
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from annotation.ratings.options import Options
 from annotation.reports.build import report_files
 from annotation.reports.formats import FORMATS
-from annotation.results import exports
+from annotation.results.reporting import study_report
 from annotation.results.uploads import store_upload
 from annotation.rubrics import BUILT_IN, editing, load_rubric, read_rubric
 from annotation.rubrics.design import Design
@@ -205,7 +205,7 @@ def test_a_rubric_that_opens_can_be_rated_and_reported(db, file):
             if study := accepted(make_study, records, rubric):
                 options = {question.key: question.values[0] for question in rubric.questions}
                 assert rate_all(links(study, 1)[0], lambda _, key: options[key])
-                render_all(exports.study_report(study))
+                render_all(study_report(study))
 
 
 @seeded(30)

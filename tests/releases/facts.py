@@ -13,7 +13,8 @@ from django.test import Client
 
 from annotation.models import Study, Upload
 from annotation.reports.formats import FORMATS
-from annotation.results.exports import export_lines, study_report
+from annotation.results.exports import export_lines
+from annotation.results.reporting import study_report
 from annotation.results.uploads import upload_report
 from evalplatform.operations.database import prepare_database  # noqa: F401 (for `ask`)
 from generation.models import Batch, Checkpoint

@@ -7,7 +7,8 @@ from django.conf import settings
 from annotation.management.terminal import add_report_arguments, write_report
 from annotation.models import Study
 from annotation.ratings.typed import split
-from annotation.results.exports import export_lines, study_report
+from annotation.results.exports import export_lines
+from annotation.results.reporting import study_report
 from annotation.rubrics import BUILT_IN, Rubric, load_rubric
 from annotation.rubrics.design import Design
 from annotation.studies import drafts, lifecycle, monitoring, more_inputs, raters

@@ -6,133 +6,134 @@ import numpy as np
 import pandas as pd
 
 from annotation.ratings.cells import number
-from annotation.ratings.coding import Criterion, Ratings
-from annotation.reports.computing.contests import Scored
-from annotation.reports.computing.criteria import judged
+from annotation.ratings.coding import Ratings
+from annotation.ratings.judgements import Criterion, Judgements
+from annotation.reports.computing.scored import Scored
 from annotation.reports.report import Caution, RaterOnCriterion, RaterPair, RaterReport
 from evalplatform.core.errors import listed, quoted
 from evalplatform.stats.raters import (
     PAIRED_RATERS,
+    RaterPairs,
+    constant_labels,
     figures_without,
     habits,
-    only_labels,
     rater_pairs,
 )
-from evalplatform.stats.votes import Estimate, group
+from evalplatform.stats.votes import Array, Estimate, group
 
 MAX_PAIRS = 2000
+ALONE = "no one else rated the same units"
 
 
 class RaterAnalysis:
-    """Takes one criterion at a time."""
+    """Gathers what is known of each rater, one criterion at a time."""
 
     def __init__(self, ratings: Ratings) -> None:
         self.ratings, self.names = ratings, ratings.raters
         self.warnings: list[Caution] = []
         self.notes: list[str] = []
-        self.criteria: dict[int, dict[str, RaterOnCriterion]] = {}
+        self.by_rater: dict[int, dict[str, RaterOnCriterion]] = {}
 
     def add(self, criterion: Criterion, scored: Scored) -> list[RaterPair]:
-        """Returns Cohen's κ for the criterion's pairs of raters."""
-        votes, scale = judged(criterion), criterion.scale
+        """Take in one criterion, and give Cohen's κ for its pairs of raters."""
+        votes = criterion.ratings.for_agreement()
         if not len(votes):
             return []
-        found = habits(votes, scale.values, len(self.names))
-        shift = leads = np.full(len(self.names), np.nan)
-        if scored.scores:
-            figures = np.array([[scores.figure] for scores in scored.scores.values()])
-            without = figures_without(scored.scores, len(self.names))
-            shift = np.abs(without - figures).max(0)
-            merit = scored.sign * without
-            overall = scored.sign * figures[:, 0].round(12)
-            leads = merit[overall == overall.max()].max(0) - merit.max(0)
-        alone = "no one else rated the same units"
-        ordered = scale.has_mean and not scale.comparison
-        for rater in np.flatnonzero(found.ratings).tolist():
-            self.criteria.setdefault(rater, {})[criterion.key] = RaterOnCriterion(
-                int(found.ratings[rater]),
-                _known(found.leniency[rater], alone)
-                if ordered
-                else Estimate(why="the answers are not on a scale"),
-                _known(found.agreement[rater], alone),
-                _known(shift[rater], "a system would have no figure"),
-                bool(leads[rater] < -1e-9),
+        habit = habits(votes, criterion.scale.values, len(self.names))
+        shift, changes_leader = self._influence(scored)
+        for rater in np.flatnonzero(habit.ratings).tolist():
+            leniency = Estimate(why="the answers are not on a scale")
+            if criterion.is_graded:
+                leniency = _estimate(habit.leniency[rater], ALONE)
+            self.by_rater.setdefault(rater, {})[criterion.key] = RaterOnCriterion(
+                ratings=int(habit.ratings[rater]),
+                leniency=leniency,
+                agreement=_estimate(habit.agreement[rater], ALONE),
+                shift=_estimate(shift[rater], "a system would have no figure"),
+                changes_leader=bool(changes_leader[rater]),
             )
-        self._warn_of_constants(criterion, scored.title)
-        return self._pairs(criterion, scored.title)
+        pairs = rater_pairs(votes)
+        self._warn_of_constants(criterion)
+        self._warn_of_copies(pairs[pairs.identical], criterion.title)
+        return self._listed_pairs(pairs, votes, criterion.title)
 
     def reports(self) -> dict[str, RaterReport]:
-        times = self._times()
-        return {
-            self.names[rater]: RaterReport(
-                sum(part.ratings for part in criteria.values()), *times[rater], criteria
+        times, reports = self._times(), {}
+        # Shorter names first, so that R2 comes before R10.
+        for rater in sorted(self.by_rater, key=lambda rater: (len(self.names[rater]), rater)):
+            criteria, time = self.by_rater[rater], times.loc[rater]
+            reports[self.names[rater]] = RaterReport(
+                ratings=sum(part.ratings for part in criteria.values()),
+                screens=int(time["size"]),
+                total_seconds=float(time["sum"]) if time["count"] else None,
+                median_seconds=float(time["median"]) if time["count"] else None,
+                criteria=criteria,
             )
-            for rater, criteria in sorted(
-                self.criteria.items(), key=lambda entry: (len(self.names[entry[0]]), entry[0])
-            )
-        }
+        return reports
 
-    def _warn_of_constants(self, criterion: Criterion, title: str) -> None:
-        scale = criterion.scale
-        # In a comparison, the lazy answer is a side of the screen.
-        votes = criterion.ratings if scale.comparison else judged(criterion)
-        labels = ["B", "tie", "A"] if scale.comparison else scale.labels
-        only = only_labels(votes, len(self.names))
-        for label in np.unique(only[only >= 0]):
-            who = listed([self.names[rater] for rater in np.flatnonzero(only == label)])
-            message = f"{who} answered {quoted(labels[label])} every time on “{title}”."
+    def _influence(self, scored: Scored) -> tuple[Array, Array]:
+        """Say how far figures move without each rater, and whether the leader then changes."""
+        if not scored.scores:
+            return np.full(len(self.names), np.nan), np.zeros(len(self.names), bool)
+        figures = np.array([side.figure for side in scored.scores.values()])
+        without = figures_without(scored.scores, len(self.names))  # systems by raters
+        merit, merit_without = scored.sign * figures.round(12), scored.sign * without
+        of_leaders = merit_without[merit == merit.max()].max(0)
+        return np.abs(without - figures[:, None]).max(0), of_leaders < merit_without.max(0) - 1e-9
+
+    def _warn_of_constants(self, criterion: Criterion) -> None:
+        votes, labels = criterion.answers_as_given()
+        constant = constant_labels(votes, len(self.names))
+        for label in sorted(set(constant.values())):
+            who = listed([self.names[rater] for rater, own in constant.items() if own == label])
+            message = f"{who} answered {quoted(labels[label])} every time on “{criterion.title}”."
             self.warnings.append(Caution("constant-rater", message))
 
-    def _pairs(self, criterion: Criterion, title: str) -> list[RaterPair]:
-        votes = judged(criterion)
-        pairs = rater_pairs(votes)
-        if twins := pairs[pairs.identical]:
-            who = [
-                f"{self.names[a]} and {self.names[b]} ({shared:,} units)"
-                for a, b, shared in zip(twins.a, twins.b, twins.shared, strict=True)
-            ]
-            message = (
-                f"Identical answers on “{title}”: {listed(who, 5)}. If one is a copy of the other, "
-                "agreement is overstated."
-            )
-            self.warnings.append(Caution("identical-raters", message))
+    def _warn_of_copies(self, copies: RaterPairs, title: str) -> None:
+        if not len(copies):
+            return
+        who = [
+            f"{self.names[a]} and {self.names[b]} ({shared:,} units)"
+            for a, b, shared in zip(copies.a, copies.b, copies.shared, strict=True)
+        ]
+        message = (
+            f"Identical answers on “{title}”: {listed(who, 5)}. If one is a copy of the other, "
+            "agreement is overstated."
+        )
+        self.warnings.append(Caution("identical-raters", message))
+
+    def _listed_pairs(self, pairs: RaterPairs, votes: Judgements, title: str) -> list[RaterPair]:
         if len(pairs) > MAX_PAIRS or len(np.unique(votes.rater)) > PAIRED_RATERS:
             pairs = pairs[np.sort(np.argsort(-pairs.shared, kind="stable")[:MAX_PAIRS])]
             self.notes.append(
                 f"On “{title}”, Cohen's κ is given for the {len(pairs):,} pairs with most in "
                 f"common among the busiest {PAIRED_RATERS} raters."
             )
-        columns = (pairs.a, pairs.b, pairs.shared, pairs.agreement, pairs.kappa)
         return [
             RaterPair(
-                self.names[a],
-                self.names[b],
-                shared,
-                same,
-                _known(kappa, "both used only one label"),
+                a=self.names[pairs.a[index]],
+                b=self.names[pairs.b[index]],
+                shared=int(pairs.shared[index]),
+                agreement=float(pairs.agreement[index]),
+                kappa=_estimate(kappa, "both used only one label"),
             )
-            for a, b, shared, same, kappa in zip(*(c.tolist() for c in columns), strict=True)
+            for index, kappa in enumerate(pairs.kappa)
         ]
 
-    def _times(self) -> dict[int, tuple[int, float | None, float | None]]:
-        """Each rater's screens, and their total and median seconds."""
+    def _times(self) -> pd.DataFrame:
+        """Count each rater's screens and timed screens, and give their total and median seconds."""
         ratings = self.ratings
         rows = np.concatenate([criterion.ratings.row for criterion in ratings.criteria])
         units = np.concatenate([criterion.ratings.unit for criterion in ratings.criteria])
-        rater, named = (
-            ratings.codes("rater")[rows],
-            (ratings.table["screen"] != "").to_numpy()[rows],
-        )
-        screen = group(rater, ratings.codes("screen")[rows], np.where(named, 0, units + 1))[0]
-        texts = ratings.table["seconds"].cat.categories
-        seconds = np.array([*map(number, texts)], float)[ratings.codes("seconds")[rows]]
+        rater = ratings.codes("rater")[rows]
+        # Where the file names no screen, each unit is taken for one.
+        is_named = (ratings.table["screen"] != "").to_numpy()[rows]
+        screen = group(rater, ratings.codes("screen")[rows], np.where(is_named, 0, units + 1))[0]
+        durations = [number(text) for text in ratings.table["seconds"].cat.categories]
+        seconds = np.array(durations, float)[ratings.codes("seconds")[rows]]
         screens = pd.DataFrame({"rater": rater, "seconds": seconds}).groupby(screen).max()
-        found = screens.groupby("rater")["seconds"].agg(["size", "count", "sum", "median"])
-        return {
-            code: (size, total, median) if timed else (size, None, None)
-            for code, size, timed, total, median in found.itertuples()
-        }
+        return screens.groupby("rater")["seconds"].agg(["size", "count", "sum", "median"])
 
 
-def _known(value: float, otherwise: str) -> Estimate:
-    return Estimate(why=otherwise) if math.isnan(value) else Estimate(float(value))
+def _estimate(value: float, why_not: str) -> Estimate:
+    return Estimate(why=why_not) if math.isnan(value) else Estimate(float(value))

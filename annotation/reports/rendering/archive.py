@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from annotation.reports.formats import FORMATS
 from annotation.reports.rendering.latex import labelled_tables, methods
-from annotation.reports.report import Report, Settings
+from annotation.reports.report import Report, ReportSettings
 from annotation.reports.wording.phrases import simulation_notice
 from evalplatform.core.errors import UserError, validate
 from evalplatform.files.file import File
@@ -55,8 +55,8 @@ def render_figures(report: Report) -> bytes:
     return _zip(_figures(report))
 
 
-def open_archive(file: File) -> tuple[File, Settings] | None:
-    """The ratings and settings, if the file is a report's zip."""
+def open_archive(file: File) -> tuple[File, ReportSettings] | None:
+    """Read the ratings and the settings, if the file is a report's zip."""
     if not file.is_zip:
         return None
     try:
@@ -70,7 +70,7 @@ def open_archive(file: File) -> tuple[File, Settings] | None:
         values = parse_json(settings.text)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
         raise UserError(f"{file.name} is a damaged zip file.") from None
-    return ratings, validate(Settings, values, f"{file.name}, {SETTINGS}")
+    return ratings, validate(ReportSettings, values, f"{file.name}, {SETTINGS}")
 
 
 def _figures(report: Report) -> Iterator[tuple[str, bytes]]:

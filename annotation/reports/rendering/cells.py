@@ -1,8 +1,10 @@
 """A table of a report and its cells, apart from any rendering."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from annotation.reports.wording.phrases import Style, written
+from evalplatform.stats.votes import Estimate
 
 UNDEFINED = "–"
 
@@ -15,6 +17,10 @@ class Number:
     high: float | None = None
     why: str | None = None
     strong: bool = False
+
+    @classmethod
+    def of(cls, estimate: Estimate, style: Style) -> Self:
+        return cls(estimate.value, style, estimate.low, estimate.high, estimate.why)
 
     @property
     def text(self) -> str:
@@ -32,13 +38,15 @@ Cell = str | Number
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     kind: str
     title: str
     header: list[str]
     rows: list[list[Cell]]
     explanation: str = ""
     criterion: str = ""
+    strong_means: str = ""  # what its strong numbers are
+    has_cloze_marks: bool = False  # its texts have <pre> and <event> marks, to be drawn
 
     @property
     def caption(self) -> str:
@@ -46,15 +54,18 @@ class Table:
 
     @property
     def grid(self) -> list[list[Cell]]:
-        return [[*self.header], *self.rows]
+        return [list(self.header), *self.rows]
 
     @property
     def numeric(self) -> list[bool]:
         return [isinstance(cell, Number) for cell in self.rows[0]]
 
-    @property
-    def note(self) -> str:
-        cells = [cell for row in self.rows for cell in row if isinstance(cell, Number)]
-        reasons = dict.fromkeys(cell.why for cell in cells if cell.why)
-        missing = f"Not given where {'; or where '.join(reasons)}." if reasons else ""
-        return f"{self.explanation} {missing}".strip()
+    def note(self, strong: str = "Bold") -> str:
+        """Explain the table, its missing figures, and whatever marks its strong numbers."""
+        numbers = [cell for row in self.rows for cell in row if isinstance(cell, Number)]
+        sentences = [self.explanation] if self.explanation else []
+        if self.strong_means:
+            sentences.append(f"{strong} is {self.strong_means}.")
+        if reasons := dict.fromkeys(number.why for number in numbers if number.why):
+            sentences.append(f"Not given where {'; or where '.join(reasons)}.")
+        return " ".join(sentences)

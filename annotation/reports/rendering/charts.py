@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from annotation.reports.report import CriterionReport, Outcome, Report
+from annotation.reports.report import LENGTH_BREAKDOWNS, CriterionReport, Outcome, Report
 from annotation.reports.wording.phrases import marked, stem, styles, written
 from evalplatform.stats.pairs import Pair
 from evalplatform.stats.votes import Array, Estimate
@@ -30,6 +31,7 @@ STYLE: Any = {
 }  # fmt: skip
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 WIDTH, ROW, BELOW, LETTER = 3.3, 0.22, 0.45, 0.068  # inches, for one column of a paper
+BAR = 0.36  # half a bar's height, in rows
 LONGEST_NAME, LONGEST_LINE = 22, 42
 
 
@@ -55,7 +57,7 @@ class Chart:
 
 
 def report_charts(report: Report) -> Iterator[tuple[str, Chart]]:
-    """Each chart with a name for its file."""
+    """Give each chart with a name for its file."""
     for number, outcome in enumerate(report.outcomes, 1):
         for chart in outcome_charts(report, outcome):
             yield "-".join(filter(None, [str(number), stem(outcome.title), chart.name])), chart
@@ -82,44 +84,48 @@ def _charts(outcome: Outcome) -> Iterator[Chart]:
     if figures:
         alt = ", ".join(f"{name} {written(f.value or 0, style)}" for name, f in figures.items())
         caption = f"{measure.capitalize()}, with 95% interval"
-        draw = partial(_intervals, outcome, measure, figures)
+        draw = partial(_draw_intervals, outcome, measure, figures)
         yield Chart("systems", caption, f"{outcome.title}: {alt}.", draw)
     if isinstance(outcome, CriterionReport) and outcome.labels_given:
         alt = f"{outcome.title}: each system's share of each label. The table has the figures."
-        yield Chart("labels", "Labels given", alt, partial(_labels, outcome))
+        yield Chart("labels", "Labels given", alt, partial(_draw_labels, outcome))
     if len(outcome.systems) > 3 and outcome.pairs:
         alt = f"{outcome.title}: which systems are clearly better than which, as in the table."
-        yield Chart("pairs", "Which differences are clear", alt, partial(_matrix, outcome))
+        yield Chart("pairs", "Which differences are clear", alt, partial(_draw_matrix, outcome))
     elif pairs := [pair for pair in outcome.pairs if pair.shared_items]:
         alt = "; ".join(
             f"{p.a} against {p.b}: {p.wins} wins, {p.ties} ties, {p.losses} losses" for p in pairs
         )
-        yield Chart("wins", "Inputs won", alt, partial(_wins, outcome, pairs))
+        yield Chart("wins", "Inputs won", alt, partial(_draw_wins, outcome, pairs))
 
 
-def _wins(outcome: Outcome, pairs: list[Pair]) -> Figure:
+def _draw_wins(outcome: Outcome, pairs: list[Pair]) -> Figure:
     if len(pairs) > 1:
-        rows = [(f"{_short(p.a)}\nv. {_short(p.b)}", p.wins, p.ties, p.losses) for p in pairs]
+        rows = [
+            (f"{_shortened(p.a)}\nv. {_shortened(p.b)}", p.wins, p.ties, p.losses) for p in pairs
+        ]
         parts = ["First wins", "Tie", "Second wins"]
     else:
         pair = pairs[0]
         rows, parts = [("All", pair.wins, pair.ties, pair.losses)], [pair.a, "Tie", pair.b]
-        for unit in ("words", "steps"):
-            for name, found in outcome.breakdowns.get(f"output length in {unit}", {}).items():
-                length = f"{name} {unit[:-1] if name == '1' else unit}"
-                rows += [(length, r.wins, r.ties, r.losses) for r in found]
+        for unit, breakdown in LENGTH_BREAKDOWNS.items():
+            for lengths, records in outcome.breakdowns.get(breakdown, {}).items():
+                label = f"1 {unit}" if lengths == "1" else f"{lengths} {unit}s"
+                rows += [(label, record.wins, record.ties, record.losses) for record in records]
     table = np.array([row[1:] for row in rows])
-    return _bars([row[0] for row in rows], parts, table, "Share of inputs", counts=True)
+    return _draw_bars([row[0] for row in rows], parts, table, "Share of inputs", counts=True)
 
 
-def _labels(criterion: CriterionReport) -> Figure:
+def _draw_labels(criterion: CriterionReport) -> Figure:
     rows = list(criterion.labels_given.values())
-    table = np.array([[*row.values()] for row in rows])
-    return _bars([*map(_short, criterion.labels_given)], [*rows[0]], table, "Share of ratings")
+    table = np.array([list(row.values()) for row in rows])
+    return _draw_bars(
+        list(map(_shortened, criterion.labels_given)), list(rows[0]), table, "Share of ratings"
+    )
 
 
 def _stamp(figure: Figure, text: str) -> None:
-    """In a strip that is added under the chart."""
+    """Write a text in a strip that is added under the chart."""
     height = figure.get_figheight()
     figure.set_figheight(height + ROW)
     for axes in figure.axes:
@@ -129,14 +135,16 @@ def _stamp(figure: Figure, text: str) -> None:
     figure.text(0.5, ROW / 2 / (height + ROW), text, ha="center", va="center", weight="bold")
 
 
-def _short(name: str, most: int = LONGEST_NAME) -> str:
+def _shortened(name: str, most: int = LONGEST_NAME) -> str:
     line = "".join(c if c.isprintable() else " " for c in name)
     # The middle goes, since long names often differ only at the end.
     return line if len(line) <= most else f"{line[: most // 2]}…{line[-(most - 1) // 2 :]}"
 
 
-def _rows(names: list[str], above: float = 0.1, below: float = BELOW) -> tuple[Figure, Axes]:
-    """One row a name. Margins are worked out here, as Matplotlib's own layout draws twice."""
+def _axes_with_rows(
+    names: list[str], above: float = 0.1, below: float = BELOW
+) -> tuple[Figure, Axes]:
+    """Make axes with a row for each name. Matplotlib's own layout would draw them twice."""
     lines = "\n".join(names).split("\n")
     left, rows = 0.15 + LETTER * max(map(len, lines)), ROW * max(len(names), 0.8 * len(lines), 3)
     height = above + rows + below
@@ -149,8 +157,8 @@ def _rows(names: list[str], above: float = 0.1, below: float = BELOW) -> tuple[F
     return figure, axes
 
 
-def _intervals(outcome: Outcome, measure: str, figures: dict[str, Estimate]) -> Figure:
-    figure, axes = _rows([*map(_short, figures)])
+def _draw_intervals(outcome: Outcome, measure: str, figures: dict[str, Estimate]) -> Figure:
+    figure, axes = _axes_with_rows(list(map(_shortened, figures)))
     means, low, high = np.array([(f.value, f.low, f.high) for f in figures.values()], float).T
     rows = np.arange(len(means))
     axes.hlines(rows, low, high, color="black", linewidth=1.3)
@@ -162,31 +170,29 @@ def _intervals(outcome: Outcome, measure: str, figures: dict[str, Estimate]) -> 
     direction = "" if outcome.higher_is_better else ", lower is better"
     ending = f" ({measure}{direction})"
     axes.set_xlabel(
-        _short(outcome.title, max(16, LONGEST_LINE - len(ending))) + ending, loc="right"
+        _shortened(outcome.title, max(16, LONGEST_LINE - len(ending))) + ending, loc="right"
     )
     return figure
 
 
-def _bars(
-    names: list[str], parts: list[str], table: Array, label: str, counts: bool = False
+def _draw_bars(
+    names: list[str], parts: list[str], table: Array, label: str, *, counts: bool = False
 ) -> Figure:
-    parts = [_short(part, LONGEST_LINE if len(parts) <= 7 else 16) for part in parts]
+    parts = [_shortened(part, LONGEST_LINE if len(parts) <= 7 else 16) for part in parts]
     columns = _legend_columns(parts)
-    figure, axes = _rows(names, 0.15 + 0.18 * -(-len(parts) // columns))
+    figure, axes = _axes_with_rows(names, 0.15 + 0.18 * ceil(len(parts) / columns))
     shares = table / table.sum(1, keepdims=True)
-    starts, bars = shares.cumsum(1) - shares, []
-    greys = np.linspace(0.95, 0.2, len(parts))[:: -1 if counts else 1]
+    ends = shares.cumsum(1)
+    starts, bars = ends - shares, []
+    greys = np.linspace(0.95, 0.2, len(parts))
+    if counts:  # wins come first, and are darkest
+        greys = greys[::-1]
     for index, grey in enumerate(greys):
         hatch = "////" if len(parts) > 5 and index % 2 else None
         look: Any = {"facecolor": str(grey), "edgecolor": "0.1", "linewidth": 0.5, "hatch": hatch}
         boxes = [
-            [
-                (start + dx * share, row + dy)
-                for dx, dy in ((0, -0.36), (1, -0.36), (1, 0.36), (0, 0.36))
-            ]
-            for row, (start, share) in enumerate(
-                zip(starts[:, index], shares[:, index], strict=True)
-            )
+            [(left, row - BAR), (right, row - BAR), (right, row + BAR), (left, row + BAR)]
+            for row, (left, right) in enumerate(zip(starts[:, index], ends[:, index], strict=True))
         ]
         bars.append(axes.add_collection(PolyCollection(boxes, **look), autolim=False))
         roomy = shares[:, index] >= (0.09 if counts and table.max() < 100 else 0.14)
@@ -212,16 +218,19 @@ def _bars(
 
 
 def _legend_columns(parts: list[str]) -> int:
-    """For the fewest rows that fit, filled evenly."""
+    """Choose the number of columns that gives the fewest rows that fit, filled evenly."""
     widths = [0.28 + LETTER * len(part) for part in parts]
-    counts = (-(-len(parts) // rows) for rows in range(1, len(parts) + 1))
-    return next(n for n in counts if sum(max(widths[at::n]) for at in range(n)) <= WIDTH)
+    for rows in range(1, len(parts)):
+        columns = ceil(len(parts) / rows)
+        if sum(max(widths[column::columns]) for column in range(columns)) <= WIDTH:
+            return columns
+    return 1
 
 
-def _matrix(outcome: Outcome) -> Figure:
+def _draw_matrix(outcome: Outcome) -> Figure:
     place = {name: index for index, name in enumerate(outcome.systems)}
-    figure, axes = _rows(
-        [f"{_short(name, 16)} ({index + 1})" for name, index in place.items()], 0.35
+    figure, axes = _axes_with_rows(
+        [f"{_shortened(name, 16)} ({index + 1})" for name, index in place.items()], 0.35
     )
     marks: dict[str, list[tuple[int, int]]] = {"better": [], "worse": [], "not clear": []}
     for pair in outcome.pairs:
@@ -234,7 +243,7 @@ def _matrix(outcome: Outcome) -> Figure:
         edge = fill if marker == "." else "k"
         axes.plot(x, y, marker, mfc=fill, mec=edge, mew=0.6, markersize=size, label=kind)
     axes.set_xlim(0.5, len(place) + 0.5)
-    axes.set_xticks(range(1, len(place) + 1, -(-len(place) // 12)))
+    axes.set_xticks(range(1, len(place) + 1, ceil(len(place) / 12)))
     axes.set_xlabel("Against the system with this number", loc="right")
     figure.legend(loc="upper right", ncols=3, columnspacing=1, handletextpad=0.2)
     return figure

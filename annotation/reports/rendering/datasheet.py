@@ -6,9 +6,10 @@ The prompts are short forms of its questions. What the ratings cannot tell is le
 import re
 from collections.abc import Iterator
 
-from annotation.reports.report import CriterionReport, Report
+from annotation.reports.report import MOST_LABELS_LISTED, CriterionReport, Report
 from annotation.reports.wording import methods
 from annotation.reports.wording.phrases import counted, gap, joined, simulation_notice, written
+from annotation.rubrics import Rubric
 
 TO_FILL = "*To fill in.*"
 CREDIT = (
@@ -16,22 +17,26 @@ CREDIT = (
     "https://aclanthology.org/2022.humeval-1.6, which has the full questions and their options."
 )
 
-# The facts on record that say how people worked.
-ABOUT_PEOPLE = (
-    "Recruitment", "Training", "Collection", "Quality checks", "Presentation", "Timing",
-    "Feedback", "Conditions",
-)  # fmt: skip
 # Evaluators, the experiment's design, and what evaluators were asked.
 OF_PEOPLE = ("3.2.", "3.3.", "4.2.", "4.3.1 ", "4.3.2 ", "4.3.5 ", "4.3.7 ", "4.3.8 ")
+SCREENS = {
+    "single": "One output on each screen.",
+    "pair": "Two systems' outputs for one input on each screen, in a random order.",
+    "pool": "All the systems' outputs for one input on each screen.",
+}
+MOST_OPTIONS = 11  # a longer scale is no multiple choice
 
-Answers = dict[str, str]
+Section = dict[str, str]  # the answer to each prompt
 
 
 def render(report: Report) -> str:
     sections = {"1 Paper and resources": _resources(report), "2 Systems": _systems(report)}
     sections["3 Sample, evaluators and design"] = _design(report)
     sheets = list(sections.items())
-    sheets += [(f"4 Criterion: {c.title}", _criterion(report, c)) for c in report.criteria.values()]
+    sheets += [
+        (f"4 Criterion: {criterion.title}", _criterion(report, criterion))
+        for criterion in report.criteria.values()
+    ]
     sheets.append(("5 Ethics", _ethics()))
     lines = [f"# Human evaluation datasheet: {_plain(report.title)}", CREDIT]
     if report.simulated:
@@ -49,14 +54,20 @@ def render(report: Report) -> str:
 
 
 def _plain(text: str) -> str:
+    """Keep a text from being read as Markdown."""
     return re.sub(r"([\\`*_\[\]<>&#])", r"\\\1", " ".join(text.split()))
 
 
-def _blank(*prompts: str) -> Answers:
+def _blank(*prompts: str) -> Section:
     return dict.fromkeys(prompts, "")
 
 
-def _resources(report: Report) -> Answers:
+def _rubric_shown(report: Report) -> Rubric | None:
+    """Give the rubric that raters saw. One that merely fits a file says nothing of that."""
+    return None if report.source.rubric_fitted else report.source.rubric
+
+
+def _resources(report: Report) -> Section:
     return {
         "1.1 Link to the paper": "",
         "1.2 Link to the resources": "",
@@ -65,9 +76,8 @@ def _resources(report: Report) -> Answers:
     }
 
 
-def _systems(report: Report) -> Answers:
-    names = sorted({name for criterion in report.criteria.values() for name in criterion.systems})
-    return {"Systems evaluated": joined(names, 100)} | _blank(
+def _systems(report: Report) -> Section:
+    return {"Systems evaluated": joined(report.systems, 100)} | _blank(
         "2.1 Type of input",
         "2.2 Type of output",
         "2.3 Task",
@@ -76,10 +86,8 @@ def _systems(report: Report) -> Answers:
     )
 
 
-def _design(report: Report) -> Answers:
-    rubric, about = report.source.rubric, report.about
-    # A rubric that merely fits a file says nothing of what its raters saw.
-    rubric = None if report.source.rubric_fitted else rubric
+def _design(report: Report) -> Section:
+    rubric, about = _rubric_shown(report), report.about
     inputs: dict[str, int] = {}
     for criterion in report.criteria.values():
         for name, figure in criterion.systems.items():
@@ -114,21 +122,14 @@ def _design(report: Report) -> Answers:
     }
 
 
-SCREENS = {
-    "single": "One output on each screen.",
-    "pair": "Two systems' outputs for one input on each screen, in a random order.",
-    "pool": "All the systems' outputs for one input on each screen.",
-}
-
-
 def _power(report: Report) -> Iterator[str]:
     for outcome in report.outcomes:
         if (smallest := outcome.power.smallest_difference) is not None:
             yield f"{outcome.title}: 80% for a true difference of {gap(smallest, outcome)}."
 
 
-def _criterion(report: Report, criterion: CriterionReport) -> Answers:
-    rubric = None if report.source.rubric_fitted else report.source.rubric
+def _criterion(report: Report, criterion: CriterionReport) -> Section:
+    rubric = _rubric_shown(report)
     asked, compared = bool(rubric and criterion.wording), criterion.measure == "win share"
     agreement, mode = criterion.agreement, ""
     if compared or rubric:
@@ -144,20 +145,24 @@ def _criterion(report: Report, criterion: CriterionReport) -> Answers:
         )
         if figure.value is not None
     ]
-    form = "Relative quality estimation." if compared else "Direct quality estimation." * asked
-    size = "Continuous." if "…" in criterion.labels else str(len(criterion.labels))
+    form = "Direct quality estimation." if asked else ""
+    size = (
+        "Continuous." if criterion.label_count > MOST_LABELS_LISTED else str(criterion.label_count)
+    )
+    if not criterion.wording:
+        size += " (values seen)"
+    if compared:
+        form, size = "Relative quality estimation.", ""
+    has_options = asked and criterion.label_count <= MOST_OPTIONS
     return _blank("4.1.1 Type of quality", "4.1.2 Form or content", "4.1.3 Frame of reference") | {
         "4.2.1 Objective or subjective": "Subjective.",
         "4.2.2 Absolute or relative": mode,
         "4.2.3 Intrinsic or extrinsic": "Intrinsic." if asked else "",
         "4.3.1 Name shown to evaluators": criterion.title if asked else "",
         "4.3.2 Definition given to evaluators": "See the instructions in 3.2.4." if asked else "",
-        "4.3.3 Size of the scale": ""
-        if compared
-        else size + " (values seen)" * (not criterion.wording),
-        "4.3.4 Values of the scale": methods.scale(criterion),
-        "4.3.5 How the scale is presented": "Multiple-choice options."
-        * (asked and len(criterion.labels) <= 11),
+        "4.3.3 Size of the scale": size,
+        "4.3.4 Values of the scale": methods.scale_in_words(criterion),
+        "4.3.5 How the scale is presented": "Multiple-choice options." if has_options else "",
         "4.3.6 The task, if there is no scale": "N/A",
         "4.3.7 The question, verbatim": criterion.wording if asked else "",
         "4.3.8 Form of response": form,
@@ -168,7 +173,7 @@ def _criterion(report: Report, criterion: CriterionReport) -> Answers:
     }
 
 
-def _ethics() -> Answers:
+def _ethics() -> Section:
     return _blank(
         "5.1 Ethics approval",
         "5.2 Personal data in outputs or responses",

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
-from annotation.reports.rendering.cells import Cell, Table
+from annotation.reports.rendering.cells import Cell, ReportTable
 from annotation.reports.rendering.tables import all_tables
 from annotation.reports.report import Report
 from annotation.reports.wording.methods import paragraph
@@ -47,28 +47,32 @@ def render(report: Report) -> str:
 
 
 def methods(report: Report) -> str:
-    """The paragraph alone, to \\input. It needs no package."""
+    """Write the paragraph alone, to \\input. It needs no package."""
     # The signature is one long word, so it may break after each bar.
     return escape(paragraph(report)).replace(r"\textbar{}", r"\textbar\allowbreak{}") + "\n"
 
 
 def labelled_tables(report: Report) -> Iterator[tuple[str, str]]:
-    """Each table environment, with its label. A long table is cut into several."""
+    """Write each table environment, with its label. A long table is cut into several."""
     uses: Counter[str] = Counter()
     for table in all_tables(report):
+        if table.kind not in KINDS:
+            continue
         name = f"{stem(table.criterion)}-{stem(table.kind)}".lstrip("-")
-        for start in range(0, len(table.rows) if table.kind in KINDS else 0, ROWS_A_TABLE):
+        for start in range(0, len(table.rows), ROWS_A_TABLE):
             uses[name] += 1
             label = name if uses[name] == 1 else f"{name}-{uses[name]}"
             yield label, _table(table, start, label)
 
 
 def escape(text: str) -> str:
-    """ASCII for pdflatex. A character that its fonts lack is written as its code point."""
+    """Turn text into ASCII for pdflatex. A character that its fonts lack becomes its code."""
     return " ".join(text.split()).translate(_Characters())
 
 
 class _Characters(dict[int, str]):
+    """A table for `str.translate` that works out each character's LaTeX when asked."""
+
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if character in SPECIAL or " " <= character <= "~":
@@ -86,12 +90,12 @@ def _cell(cell: Cell) -> str:
     return rf"{text} {{\scriptsize {escape(cell.interval)}}}" if cell.interval else text
 
 
-def _table(table: Table, start: int, label: str) -> str:
+def _table(table: ReportTable, start: int, label: str) -> str:
     header, *rows = (
         "  " + " & ".join(map(_cell, row)) + r" \\"
         for row in [table.grid[0], *table.rows[start : start + ROWS_A_TABLE]]
     )
-    caption = f"{table.caption} (continued)." if start else f"{table.caption}. {table.note}"
+    caption = f"{table.caption} (continued)." if start else f"{table.caption}. {table.note()}"
     columns = "".join("r" if numeric else "l" for numeric in table.numeric)
     kind = "table*" if _width(table) > COLUMN_WIDTH else "table"  # across both columns of a paper
     return "\n".join(
@@ -100,7 +104,11 @@ def _table(table: Table, start: int, label: str) -> str:
             r"\centering\small",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
-            *(r"  \toprule", header, r"  \midrule", *rows, r"  \bottomrule"),
+            r"  \toprule",
+            header,
+            r"  \midrule",
+            *rows,
+            r"  \bottomrule",
             r"\end{tabular}}",
             rf"\caption{{{escape(caption)}}}",
             rf"\label{{tab:{label}}}",
@@ -109,7 +117,7 @@ def _table(table: Table, start: int, label: str) -> str:
     )
 
 
-def _width(table: Table) -> int:
+def _width(table: ReportTable) -> int:
     return sum(
         max(len(cell if isinstance(cell, str) else cell.text + cell.interval) for cell in column)
         for column in zip(*table.grid, strict=True)

@@ -3,12 +3,13 @@
 import re
 import textwrap
 
-from annotation.reports.rendering.cells import Cell, Table
+from annotation.reports.rendering.cells import Cell, ReportTable
 from annotation.reports.rendering.tables import all_tables
 from annotation.reports.report import Report
 from annotation.reports.wording.phrases import headline
 
 WIDTH = 100
+STRONG = "*"
 SHOWN_ROWS = 30
 SHOWN_CHARACTERS = 44
 ALWAYS = ("results", "agreement", "systems", "pairs", "power", "metrics", "labels")
@@ -25,9 +26,9 @@ def render(report: Report) -> str:
     ):
         blocks.append("\n".join(_wrapped(prefix + line) for line in lines))
     blocks += [
-        _table(t)
-        for t in all_tables(report)
-        if t.kind in ALWAYS or (t.kind in IF_SHORT and len(t.rows) <= 10)
+        _table(table)
+        for table in all_tables(report)
+        if table.kind in ALWAYS or (table.kind in IF_SHORT and len(table.rows) <= 10)
     ]
     blocks.append(
         "For charts, every rater and the most disputed items, use --format html.\n"
@@ -43,13 +44,13 @@ def _wrapped(text: str) -> str:
 
 def _cell(cell: Cell) -> str:
     if not isinstance(cell, str):
-        return f"{'*' * cell.strong}{cell.text} {cell.interval}".strip()
+        return f"{STRONG if cell.strong else ''}{cell.text} {cell.interval}".strip()
     line = " ".join(cell.split())
     return line if len(line) <= SHOWN_CHARACTERS else line[: SHOWN_CHARACTERS - 1] + "…"
 
 
-def _table(table: Table) -> str:
-    rows = [[*map(_cell, row)] for row in table.grid[: SHOWN_ROWS + 1]]
+def _table(table: ReportTable) -> str:
+    rows = [[_cell(cell) for cell in row] for row in table.grid[: SHOWN_ROWS + 1]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     lines = [
@@ -61,9 +62,6 @@ def _table(table: Table) -> str:
     ]
     if len(table.rows) > SHOWN_ROWS:
         lines.append(f"… and {len(table.rows) - SHOWN_ROWS:,} more rows in --format csv")
-    return "\n".join(
-        filter(
-            None,
-            [table.caption, *lines, textwrap.fill(table.note.replace("Bold is", "* is"), WIDTH)],
-        )
-    )
+    if note := table.note(STRONG):
+        lines.append(textwrap.fill(note, WIDTH))
+    return "\n".join([table.caption, *lines])

@@ -1,9 +1,9 @@
 """A methods paragraph that says what this report did, and nothing that it did not."""
 
-import re
 from collections.abc import Iterator
 
 from annotation.reports.report import CriterionReport, Outcome, Report
+from annotation.reports.wording.facts import facts
 from annotation.reports.wording.phrases import counted, joined, simulation_notice, written
 from evalplatform.stats.resampling import RESAMPLES
 
@@ -21,28 +21,6 @@ MEASURES = {
     "half",
     "win share": "the share of its comparisons that it won, a tie counting half",
 }
-# The facts that a study gives, as “label: text”. The first pattern that fits is taken.
-FACTS = {
-    r"Recipe of (.+?): (.+)": r"The recipe of \1 was \2.",
-    r"Screens rated: (\S+) of \1": r"Every screen was rated (\1 in all).",
-    r"Screens rated: (\S+ of \S+)": r"Raters completed \1 screens.",
-    r"Raters for each task: 1(, .+|)": r"Each task was assigned to one rater\1.",
-    r"Raters for each task: (\d+)(, .+|)": r"Each task was assigned to \1 raters\2.",
-    r"Sample: (drawn .+)": r"The inputs were \1.",
-    r"Collection: (in .+)": r"Ratings were collected \1.",
-    r"Presentation: (in .+)": r"Tasks came \1.",
-    r"Training: (practice tasks .+)": r"Raters first did \1.",
-    r"Quality checks: up to 1 attention checks a rater, at random places": "Each rater met up to "
-    "one attention check, at a random place.",
-    r"Quality checks: (up to .+) a rater(.*)": r"Each rater met \1\2.",
-    r"Raters excluded: 1": "One rater was excluded.",
-    r"Raters excluded: (\d+)": r"We excluded \1 raters.",
-    r"Answers without a majority .+ settled: 1": "An adjudicator settled one answer that had no "
-    "majority.",
-    r"Answers without a majority .+ settled: (\d+)": r"An adjudicator settled \1 answers that had "
-    "no majority.",
-    r"Inputs that (.+) gave no output for: (\d+)": r"\1 gave no output for \2 of the inputs.",
-}
 
 
 def render(report: Report) -> str:
@@ -51,21 +29,20 @@ def render(report: Report) -> str:
 
 def paragraph(report: Report) -> str:
     counts, criteria = report.counts, list(report.criteria.values())
-    systems = sorted({system for criterion in criteria for system in criterion.systems})
     scales: dict[str, list[str]] = {}
     for criterion in criteria:
-        scales.setdefault(scale(criterion), []).append(criterion.title)
-    judged = [f"{joined(titles, 20)} ({text})" for text, titles in scales.items()]
+        scales.setdefault(scale_in_words(criterion), []).append(criterion.title)
+    asked = [f"{joined(titles, 20)} ({text})" for text, titles in scales.items()]
     origin, rater, scope = "We collected", "rater", "Raters judged"
     if report.simulated:
         origin, rater, scope = "There are", "simulated rater", "They cover"
     sentences = [
         simulation_notice(report),
         f"{origin} {counted(counts.ratings, 'rating')} from {counted(counts.raters, rater)} "
-        f"on the outputs of {counted(counts.systems, 'system')} ({joined(systems, 20)}) for "
+        f"on the outputs of {counted(counts.systems, 'system')} ({joined(report.systems, 20)}) for "
         f"{counted(counts.items, 'input')}.",
-        f"{scope} {joined(judged, 20)}.",
-        *(_sentence(f"{label}: {text.rstrip('.')}") for label, text in report.about.items()),
+        f"{scope} {joined(asked, 20)}.",
+        *(fact.sentence for fact in facts(report.settings)),
         aggregation(report),
         inference(report),
         agreement(report),
@@ -76,49 +53,54 @@ def paragraph(report: Report) -> str:
     return " ".join(filter(None, sentences))
 
 
-def scale(criterion: CriterionReport) -> str:
+def scale_in_words(criterion: CriterionReport) -> str:
     labels = criterion.labels
     if criterion.measure == "win share":
         return "a choice between two outputs"
-    listed = (
-        f"{labels[0]} to {labels[-1]}" if len(labels) > 5 or "…" in labels else "/".join(labels)
-    )
-    if criterion.level == "nominal" and len(labels) > 5:
+    if criterion.label_count <= 5:
+        listed = "/".join(labels)
+    elif criterion.level == "nominal":
         listed = "one of several labels"
-    return f"{listed}, {criterion.level}{'' if criterion.higher_is_better else ', lower is better'}"
+    else:
+        listed = f"{labels[0]} to {labels[-1]}"
+    direction = "" if criterion.higher_is_better else ", lower is better"
+    return f"{listed}, {criterion.level}{direction}"
 
 
 def aggregation(report: Report) -> str:
-    rated = [c for c in report.criteria.values() if any(f.rank for f in c.systems.values())]
+    rated = [criterion for criterion in report.criteria.values() if criterion.has_figures]
     sentences = [
         f"{subject}a system's figure is {MEASURES[measure]}."
-        for measure, subject in _cases({c.title: c.measure for c in rated}).items()
+        for measure, subject in _cases(
+            {outcome.title: outcome.measure for outcome in rated}
+        ).items()
     ]
     if rubric := report.source.rubric:
         titles = {question.key: question.title for question in rubric.questions}
         sentences += [
-            f"{q.title} counts only the units that the majority did not rule out on "
-            f"{titles[q.condition.question]}."
-            for q in rubric.questions
-            if q.condition and q.aggregation == "majority"
+            f"{question.title} counts only the units that the majority did not rule out on "
+            f"{titles[question.condition.question]}."
+            for question in rubric.questions
+            if question.condition and question.aggregation == "majority"
         ]
     if report.all_good:
         sentences.append("All-Good is the share of units that pass every question.")
-    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
+    return _capitalised(sentences)
 
 
 def inference(report: Report) -> str:
-    rated = [o for o in report.outcomes if any(f.rank for f in o.systems.values())]
+    rated = [outcome for outcome in report.outcomes if outcome.has_figures]
     sentences = [
         f"{subject}{INTERVALS[method]}."
-        for method, subject in _cases({o.title: o.method for o in rated}).items()
+        for method, subject in _cases({outcome.title: outcome.method for outcome in rated}).items()
     ]
     if rated:
         sentences.append("Near an end of the scale, they reach at least to Wilson's score bound.")
-    tests = {o.title: joined(list(_tests(o))) for o in rated if any(_tests(o))}
+    tests = {
+        outcome.title: joined(list(_tests(outcome))) for outcome in rated if any(_tests(outcome))
+    }
     sentences += [
-        f"{subject}{'d' if subject else 'D'}ifferences were tested by {test}."
-        for test, subject in _cases(tests).items()
+        f"{subject}differences were tested by {test}." for test, subject in _cases(tests).items()
     ]
     pairs = [pair for outcome in rated for pair in outcome.pairs if pair.p is not None]
     if any(pair.evened_out for pair in pairs):
@@ -135,7 +117,7 @@ def inference(report: Report) -> str:
         )
     if any(len(outcome.pairs) > 1 for outcome in rated):
         sentences.append("Within each criterion, p-values are corrected by Holm's method.")
-    return " ".join(sentences)
+    return _capitalised(sentences)
 
 
 def _tests(outcome: Outcome) -> Iterator[str]:
@@ -165,7 +147,7 @@ def agreement(report: Report) -> str:
     sentence = f"Krippendorff's α on the raw ratings was {joined(figures, 20)}."
     pooled = report.pooled_agreement
     if pooled and pooled.fleiss_kappa.value is not None and pooled.pairwise.value is not None:
-        form = f" ({pooled.kappa_form})" if "Gwet" in pooled.kappa_form else ""
+        form = f" ({pooled.kappa_form})" if pooled.is_generalised else ""
         sentence += (
             f" Over all criteria, pairwise agreement was {written(pooled.pairwise.value, 'share')} "
             f"and Fleiss's κ{form} was {written(pooled.fleiss_kappa.value, 'coefficient')}."
@@ -173,19 +155,15 @@ def agreement(report: Report) -> str:
     return sentence
 
 
-def _sentence(fact: str) -> str:
-    for pattern, sentence in FACTS.items():
-        if found := re.fullmatch(pattern, fact):
-            return found.expand(sentence)
-    return f"{fact}."
-
-
 def _cases(by_title: dict[str, str]) -> dict[str, str]:
-    """Each value, with words that say which criteria have it unless all do."""
-    values = dict.fromkeys(by_title.values())
-    return {
-        value: f"For {joined([t for t, v in by_title.items() if v == value], 20)}, "
-        if len(values) > 1
-        else ""
-        for value in values
-    }
+    """Give each distinct value the words that say which criteria have it, unless all do."""
+    titles: dict[str, list[str]] = {}
+    for title, value in by_title.items():
+        titles.setdefault(value, []).append(title)
+    if len(titles) == 1:
+        return dict.fromkeys(titles, "")
+    return {value: f"For {joined(own, 20)}, " for value, own in titles.items()}
+
+
+def _capitalised(sentences: list[str]) -> str:
+    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)

@@ -29,7 +29,7 @@ def written(value: float, style: Style) -> str:
 
 
 def styles(outcome: Outcome) -> tuple[Style, Style]:
-    """For a system's figure, and for a difference."""
+    """Give the styles of a system's figure and of a difference."""
     return ("number", "number") if outcome.measure == "mean" else ("share", "points")
 
 
@@ -52,18 +52,21 @@ def counted(count: int, noun: str) -> str:
 
 
 def joined(names: Sequence[str], most: int = 8) -> str:
+    """Write “a, b and c”, or “a, b and 9 others” where there are too many."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def stem(title: str) -> str:
-    """For a file's name or a LaTeX label."""
+    """Make a title fit for a file's name or a LaTeX label."""
     return re.sub(r"[^a-z0-9]+", "-", title.lower())[:40].strip("-")
 
 
 def marked(title: str, simulated: bool) -> str:
-    """A table or chart may be copied out alone, so each one carries the mark."""
+    """Mark a title as simulated, since its table or chart may be copied out alone."""
     return f"{title} (simulated ratings)" if simulated else title
 
 

@@ -1,8 +1,8 @@
-"""Which system is better on a criterion, in plain sentences. The first sentence is the claim."""
+"""Which system is better on a criterion, in plain sentences."""
 
 from collections.abc import Iterator, Mapping
 
-from annotation.reports.report import Outcome
+from annotation.reports.report import Outcome, Verdict
 from annotation.reports.wording.phrases import (
     counted,
     gap,
@@ -17,13 +17,12 @@ from evalplatform.stats.pairs import Finding, Pair
 MOST_NAMED = 3  # raters who dominate, in the claim itself
 
 
-def verdict(outcome: Outcome, missing_outputs: Mapping[str, int]) -> str:
+def verdict(outcome: Outcome, missing: Mapping[str, int]) -> Verdict:
     title = outcome.title if outcome.higher_is_better else f"{outcome.title} (lower is better)"
     if not outcome.systems:
-        return f"{title}: there is nothing to count yet."
-    if any(figure.mean is None for figure in outcome.systems.values()):
-        return f"{title}: the labels have no order, so they are counted and not averaged."
-    missing = {name: count for name, count in missing_outputs.items() if count}
+        return Verdict(f"{title}: there is nothing to count yet.")
+    if not outcome.has_figures:
+        return Verdict(f"{title}: the labels have no order, so they are counted and not averaged.")
     limits = _inputs_behind(outcome, missing) + _raters_behind(outcome)
     if len(outcome.systems) == 1:
         sentences = [_one(outcome, limits)]
@@ -36,7 +35,8 @@ def verdict(outcome: Outcome, missing_outputs: Mapping[str, int]) -> str:
     if missing:
         gaps = [f"{name} has none for {counted(n, 'input')}" for name, n in missing.items()]
         sentences.append(f"Some outputs are missing: {joined(gaps, 4)}.")
-    return f"{title}: {' '.join(sentences)}"
+    claim, *evidence = sentences
+    return Verdict(f"{title}: {claim}", " ".join(evidence))
 
 
 def _inputs_behind(outcome: Outcome, missing: Mapping[str, int]) -> str:

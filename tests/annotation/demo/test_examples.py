@@ -7,7 +7,7 @@ from django.test import Client
 from annotation.demo import examples
 from annotation.models import Response, Study
 from annotation.reports.formats import FORMATS
-from annotation.results.exports import study_report
+from annotation.results.reporting import study_report
 from annotation.studies import lifecycle, raters
 from evalplatform.core.errors import UserError
 from generation.models import Job

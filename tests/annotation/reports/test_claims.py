@@ -304,6 +304,11 @@ def test_no_interval_has_zero_width(text):
     assert [(low, high) for low, high in given if high - low < 0.1] == []
 
 
+def test_two_ratings_are_not_taken_for_the_ends_of_their_scale():
+    _, result = rated([(1, "a", "r1", 3), (2, "a", "r1", 4), (1, "b", "r1", 3), (2, "b", "r1", 3)])
+    assert result.systems["a"].low < 1 < 5 < result.systems["a"].high
+
+
 def test_a_few_wins_among_ties_prove_nothing():
     rows = [(item, "a", "r1", 5) for item in range(100)]
     rows += [(item, "b", "r1", 4 if item < 4 else 5) for item in range(100)]

@@ -19,6 +19,7 @@ from annotation.reports.build import build_report, report_files
 from annotation.reports.formats import FORMATS
 from annotation.reports.rendering.charts import report_charts
 from annotation.reports.rendering.html import render_body
+from annotation.reports.study_facts import StudyFacts
 from annotation.rubrics import load_rubric
 from evalplatform.core.errors import UserError
 from evalplatform.files.csv_writing import csv_lines
@@ -182,7 +183,7 @@ def test_analyze_names_a_bad_option(options, message, tmp_path):
 
 
 def test_the_web_process_can_list_formats_and_preview_files_without_numpy():
-    modules = "reports.formats", "reports.spreadsheet", "ratings.preview", "ratings.options"
+    modules = "reports.formats", "reports.study_facts", "ratings.preview", "ratings.options"
     code = "".join(f"import annotation.{name}\n" for name in modules)
     code += "import sys; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
@@ -210,16 +211,14 @@ def test_a_wrapped_legend_reads_in_order_with_whole_names():
 
 
 def test_the_methods_give_a_studys_facts_as_sentences(steps_table):
-    about = {
-        "Screens rated": "60 of 63",
-        "Raters for each task": "1, and two for 20% of the inputs",
-        "Presentation": "in one random order, the same for every rater, without the systems' names",
-        "Raters": "students",
-    }
-    made = build_report(steps_table, about=about)
+    study = StudyFacts(screens_rated=60, screens_wanted=63, raters_a_task=1, percent_rated_twice=20)
+    made = build_report(steps_table, study=study, about={"Raters": "students"})
+    assert made.about["Raters for each task"] == "1, and two for 20% of the inputs"
+    assert report_files([File("r.zip", FORMATS["zip"].render(made))]).about == made.about
     assert (
         "Raters completed 60 of 63 screens. Each task was assigned to one rater, and two for 20% "
-        "of the inputs. Tasks came in one random order, the same for every rater, without the "
+        "of the inputs. Ratings were collected in a web browser, with EvalPlatform. "
+        "Tasks came in one random order, the same for every rater, without the "
         "systems' names. Raters: students."
     ) in text(made, "methods")
     tex = (
@@ -227,3 +226,18 @@ def test_the_methods_give_a_studys_facts_as_sentences(steps_table):
     )
     assert r"good\_1 \& 100\%" in tex
     assert tex.startswith("We collected")
+
+
+def test_a_claim_is_bold_to_its_end_whatever_a_system_is_called():
+    rows = [
+        (i, s, "r1", "c", i % 2 + v) for i in range(30) for s, v in (("Dr. X", 2 + i % 3), ("y", 0))
+    ]
+    table = pd.DataFrame(rows, columns=["item", "system", "rater", "criterion", "value"])
+    assert "<strong>c: Dr. X is better.</strong>" in text(build_report(table), "html")
+
+
+def test_cloze_marks_are_text_unless_the_rubric_is_cloze():
+    rows = [(1, "a", f"r{value}", "precondition", value, "<pre>x</pre>") for value in (0, 2)]
+    table = pd.DataFrame(rows, columns=["item", "system", "rater", "criterion", "value", "text"])
+    assert "<u>x</u>" in text(build_report(table, load_rubric("preconditions")), "html")
+    assert "&lt;pre&gt;x&lt;/pre&gt;" in text(build_report(table.assign(criterion="c")), "html")

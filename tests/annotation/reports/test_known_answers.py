@@ -130,7 +130,8 @@ def test_public_sets_give_their_expected_figures(name, shared_data):
                 interval = [found["systems"][system][end] for end in ("low", "high")]
                 # Those are plain percentiles, and ours reach further from the top of a scale.
                 low, high = figures["item_bootstrap_ci95_approx"]
-                assert low - 0.04 < interval[0] < low + 0.02
+                reach = (high - low) / 2 if high > 4.8 else 0
+                assert low - 0.03 - reach < interval[0] < low + 0.02
                 assert interval[1] == near(high, 0.03)
         records = {(p["a"], p["b"]): [p["wins"], p["ties"], p["losses"]] for p in found["pairs"]}
         records |= {(b, a): record[::-1] for (a, b), record in records.items()}

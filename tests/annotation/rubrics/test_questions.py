@@ -9,6 +9,7 @@ from django.test import Client
 from annotation.reports.build import report_files
 from annotation.reports.formats import FORMATS
 from annotation.results import exports
+from annotation.results.reporting import study_report
 from annotation.rubrics import Rubric, read_rubric
 from evalplatform.files.file import File
 from tests.people import links, make_study, rate_all, rows, take, text_records
@@ -33,7 +34,7 @@ def test_every_type_reaches_the_report_and_its_exports(rubric):
     study = make_study(text_records(3), rubric, raters=2)
     for link in links(study, 2):
         rate_all(link, choose)
-    report = exports.study_report(study)
+    report = study_report(study)
     means = {
         key: {name: figure.mean for name, figure in criterion.systems.items()}
         for key, criterion in report.criteria.items()
@@ -82,7 +83,7 @@ def test_a_preference_follows_the_system_whichever_side_it_was_on():
         assert rate_all(link, prefer_later_systems) == 18
     assert {row["value"] for row in rows(study)} == {"A", "B"}
     assert len({(row["item"], row["system_a"], row["system_b"]) for row in rows(study)}) > 18
-    preference = exports.study_report(study).criteria["preference"]
+    preference = study_report(study).criteria["preference"]
     assert {name: each.mean for name, each in preference.systems.items()} == {
         "c": 1,
         "b": 0.5,
@@ -110,7 +111,7 @@ def test_a_graded_preference_follows_its_system_and_its_direction(higher_is_bett
     study = make_study(text_records(10), rubric, raters=1)
     rate_all(links(study, 1)[0], lambda texts, key: 2 * prefer_later_systems(texts, key))
     assert {row["grade"] for row in rows(study)} == {2}
-    assert exports.study_report(study).criteria["q"].pairs[0].better == better
+    assert study_report(study).criteria["q"].pairs[0].better == better
 
 
 def test_only_a_preference_may_choose_between_the_shuffled_sides():
@@ -127,7 +128,7 @@ def test_two_equal_texts_can_only_tie():
 def test_a_choice_between_two_has_no_winner():
     study = make_study(text_records(8), asking(type="choice", options=["Formal", "Casual"]))
     rate_all(links(study, 1)[0], lambda text, _: 1 + ("Text 1" in text))
-    assert exports.study_report(study).criteria["q"].pairs == []
+    assert study_report(study).criteria["q"].pairs == []
 
 
 def test_an_inputs_columns_never_take_a_name_that_is_in_use():

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from annotation.models import Ruling
-from annotation.results.exports import study_report
+from annotation.results.reporting import study_report
 from annotation.studies import adjudication, raters
 from evalplatform.core.errors import UserError
 from tests.people import (

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from annotation.models import Study
-from annotation.results.exports import study_report
+from annotation.results.reporting import study_report
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.design import Design
 from annotation.studies import drafts, lifecycle

@@ -6,7 +6,8 @@ import io
 import pytest
 
 from annotation.reports.formats import FORMATS
-from annotation.results.exports import export_lines, study_report
+from annotation.results.exports import export_lines
+from annotation.results.reporting import study_report
 from annotation.rubrics import load_rubric
 from annotation.rubrics.design import Design
 from annotation.studies import drafts, more_inputs, planning

@@ -7,7 +7,7 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 from evalplatform.stats import agreement as module
 from evalplatform.stats.agreement import agreement, alpha_by_level
-from evalplatform.stats.raters import habits, only_labels, rater_pairs
+from evalplatform.stats.raters import constant_labels, habits, rater_pairs
 from evalplatform.stats.votes import Votes
 
 
@@ -91,6 +91,6 @@ def test_leniency_and_agreement_are_against_the_others_on_the_same_unit():
 def test_always_saying_yes_is_odd_only_where_others_often_say_no():
     grid = np.ones((30, 3), int)
     grid[0, 1:] = 0
-    assert only_labels(votes_of(grid), 3).tolist() == [-1, -1, -1]
+    assert constant_labels(votes_of(grid), 3) == {}
     grid[:12, 1:] = 0
-    assert only_labels(votes_of(grid), 3).tolist() == [1, -1, -1]
+    assert constant_labels(votes_of(grid), 3) == {0: 1}

@@ -10,20 +10,21 @@ from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
 from evalplatform.stats import inference
 from evalplatform.stats.correlation import correlate
-from evalplatform.stats.inference import Design
+from evalplatform.stats.inference import Sampling
 from evalplatform.stats.intervals import bounded_interval
-from evalplatform.stats.pairs import Pair, hold_contests, holm, measure_gap, meet
+from evalplatform.stats.majorities import decide
+from evalplatform.stats.pairs import Pair, holm, judge_pairs, measure_gap, meet
 from evalplatform.stats.panel import Panel
 from evalplatform.stats.power import power
 from evalplatform.stats.ranking import ranks
 from evalplatform.stats.raters import figures_without
-from evalplatform.stats.scores import decide, majority_scores, mean_scores
+from evalplatform.stats.scores import mean_scores
 from evalplatform.stats.strengths import Strengths
-from evalplatform.stats.variance import Error
+from evalplatform.stats.variance import SamplingError
 from evalplatform.stats.votes import Votes
 
 VALUES = [1, 2, 3, 4, 5]
-BY_INPUT = Design("input", (1, 5), 0)
+BY_INPUT = Sampling("input", (1, 5), 0)
 
 
 def votes_of(cube):
@@ -38,8 +39,10 @@ def random_cube(items=40, raters=3):
     return np.rint(2 + sum(random.normal(0, 0.7, shape) for shape in parts)).clip(0, 4).astype(int)
 
 
-def estimate(scores, design):
-    claimed = inference.estimate(scores, Panel.of_scores([scores]), design).claimed(design.method)
+def estimate(scores, sampling):
+    claimed = inference.estimate(scores, Panel.of_scores([scores]), sampling).claimed(
+        sampling.method
+    )
     return claimed.estimate, claimed.error
 
 
@@ -47,7 +50,7 @@ def compare(scores):
     a, b = scores[0], scores[1]
     meetings = meet(a, b, 1)
     gap = measure_gap(a, b, meetings, Panel.of_scores([a, b]), BY_INPUT)
-    return hold_contests({("a", "b"): (gap, meetings)}, "input", 1)[0].pair
+    return judge_pairs({("a", "b"): (gap, meetings)}, "input", 1)[0].pair
 
 
 def test_p_is_the_paired_t_test_on_item_means():
@@ -78,7 +81,7 @@ def test_two_way_errors_match_statsmodels():
     votes = votes_of(random_cube(items=600, raters=3)[:, :1])
     rater = np.random.default_rng(0).permuted(np.tile(np.arange(60), (600, 1)), axis=1)[:, :3]
     votes = replace(votes, rater=rater.ravel(), label=(votes.label + rater.ravel() % 2).clip(0, 4))
-    _, error = estimate(mean_scores(votes, VALUES)[0], Design("input and rater", (1, 5), 0))
+    _, error = estimate(mean_scores(votes, VALUES)[0], Sampling("input and rater", (1, 5), 0))
     fit = sm.OLS(votes.label, np.ones(len(votes))).fit()
     variance = cov_cluster_2groups(fit, votes.item, votes.rater)[0].item()
     assert error.by_rater > error.by_input
@@ -88,7 +91,7 @@ def test_two_way_errors_match_statsmodels():
 def test_where_all_rate_everything_the_raters_part_is_the_analysis_of_variances():
     cube = random_cube(items=400, raters=4)[:, :1]
     _, error = estimate(
-        mean_scores(votes_of(cube), VALUES)[0], Design("input and rater", (1, 5), 0)
+        mean_scores(votes_of(cube), VALUES)[0], Sampling("input and rater", (1, 5), 0)
     )
     table = cube[:, 0] - cube[:, 0].mean(1, keepdims=True)
     between_raters = 400 * table.mean(0).var(ddof=1)
@@ -116,8 +119,8 @@ def test_three_inputs_that_all_agree_prove_nothing():
 
 
 def test_a_perfect_share_has_the_clopper_pearson_interval():
-    scores = majority_scores(decide(votes_of([[[1, 1, 0]]] * 20)))
-    figure, _ = estimate(scores[0], Design("input", (0, 1), 0))
+    scores = decide(votes_of([[[1, 1, 0]]] * 20)).scores()
+    figure, _ = estimate(scores[0], Sampling("input", (0, 1), 0))
     assert (figure.low, figure.high) == pytest.approx(stats.binomtest(20, 20).proportion_ci())
 
 
@@ -134,7 +137,7 @@ def test_a_group_ends_only_where_all_above_beat_all_below():
 
 
 def test_power_matches_the_noncentral_t():
-    found = power([Error(50, 1 / 50, 0, 49)], [0.2], 4)
+    found = power([SamplingError(50, 1 / 50, 0, 49)], [0.2], 4)
     solve = TTestPower().solve_power
     assert found.smallest_difference == pytest.approx(solve(nobs=50, alpha=0.05, power=0.8), 0.01)
     assert found.needs[0].inputs == pytest.approx(solve(0.2, alpha=0.05, power=0.8), abs=1)
@@ -142,18 +145,18 @@ def test_power_matches_the_noncentral_t():
 
 
 def test_five_inputs_can_show_no_difference_however_alike():
-    found = power([Error(5, 0.001, 0, 4)], [1], 4)
+    found = power([SamplingError(5, 0.001, 0, 4)], [1], 4)
     assert (found.smallest_difference, found.needs[0].more_inputs) == (None, 1)
 
 
 def test_inputs_cannot_make_up_for_raters():
-    assert "more raters" in power([Error(50, 0.02, 0.01, 11)], [0.2], 4).needs[0].why
+    assert "more raters" in power([SamplingError(50, 0.02, 0.01, 11)], [0.2], 4).needs[0].why
 
 
 @pytest.mark.parametrize("majority", [False, True])
 def test_figures_without_a_rater_equal_a_recount(majority):
     def score(votes):
-        return majority_scores(decide(votes)) if majority else mean_scores(votes, VALUES)
+        return decide(votes).scores() if majority else mean_scores(votes, VALUES)
 
     votes = votes_of(random_cube() // (3 if majority else 1))
     votes = votes[np.random.default_rng(0).random(len(votes)) < 0.7]

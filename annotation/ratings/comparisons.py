@@ -1,0 +1,148 @@
+"""A criterion on which raters chose between two systems' outputs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from annotation.ratings.cells import cell_error
+from annotation.ratings.judgements import NO_LABEL, Criterion, Judgements
+from annotation.ratings.scales import Scale
+from evalplatform.core.errors import quoted
+from evalplatform.files.tables import column_name
+from evalplatform.stats.votes import Array, group
+
+LOST, TIED, WON = 0, 1, 2
+OPPOSITE = np.array([WON, TIED, LOST])  # by label
+WIN_SHARES = [0.0, 0.5, 1.0]  # by label
+WORDS = {  # by how the side shown first did
+    LOST: {"b", "right", "second", "system_b", "model_b"},
+    TIED: {"tie", "equal", "same", "draw", "both", "neither"},
+    WON: {"a", "left", "first", "system_a", "model_a"},
+}
+
+
+@dataclass(frozen=True)
+class Comparisons(Judgements):
+    """Choices between `system` and `rival`. The label says how `system` did.
+
+    As they are read, `system` is the side that was shown first. `unit` tells the two orders apart,
+    and `shown` is the table's unit alone, which is the same in both.
+    """
+
+    rival: Array
+
+    @property
+    def win_share(self) -> Array:
+        return np.array(WIN_SHARES)[self.label]
+
+    @property
+    def margin(self) -> Array:
+        """Give 1 for a win, 0 for a tie and -1 for a loss."""
+        return self.label - TIED
+
+    @property
+    def things_answered(self) -> list[Array]:
+        return [self.unit]
+
+    def turned(self, which: Array | bool = True) -> Self:
+        """Tell some of the comparisons, or all, from the rival's side."""
+        return replace(
+            self,
+            system=np.where(which, self.rival, self.system),
+            rival=np.where(which, self.system, self.rival),
+            label=np.where(which, OPPOSITE[self.label], self.label),
+        )
+
+    def for_each_system(self) -> Self:
+        return self.join(self, self.turned())
+
+    def for_agreement(self) -> Self:
+        """Tell each pair of systems from the side of the one that wins more of their comparisons.
+
+        Agreement by chance depends on which side the labels speak of, so names must not choose it.
+        """
+        votes = self._in_one_order()
+        unit = votes._ruled_units()
+        if len(group(unit, votes.rater)[1]) == len(votes):  # no rater saw both orders
+            votes = replace(votes, unit=unit)
+        pair = group(votes.system, votes.rival)[0]
+        lead = np.bincount(pair, votes.margin)
+        # Where they are level, the first choice that was no tie decides.
+        order = np.lexsort((votes.row, votes.rater, votes.shown, votes.item, votes.label == TIED))
+        first_choice = order[group(pair[order])[1]]
+        is_behind = np.where(lead == 0, votes.margin[first_choice], lead) < 0
+        return votes.turned(is_behind[pair])
+
+    def overruled_by(self, rulings: Self) -> Self:
+        # A ruling settles a comparison whichever side came first.
+        return Judgements.overruled_by(self._in_one_order(), rulings._in_one_order())
+
+    def fingerprint(self) -> Array:
+        return np.array([self.item, self.system, self.rival, self.label], "<i8")
+
+    def _in_one_order(self) -> Self:
+        return self.turned(self.system > self.rival)
+
+    def _ruled_units(self) -> Array:
+        return group(self.item, self.system, self.rival, self.shown)[0]
+
+
+@dataclass(frozen=True)
+class ComparisonCriterion(Criterion):
+    ratings: Comparisons
+    excluded: Comparisons
+    rulings: Comparisons
+
+    @property
+    def is_graded(self) -> bool:
+        return False
+
+    @property
+    def level_is_guessed(self) -> bool:
+        return False
+
+    def answers_as_given(self) -> tuple[Judgements, list[str]]:
+        return self.ratings, ["B", "tie", "A"]
+
+    def describe(self, votes: Judgements, names: list[str]) -> tuple[list[str], list[str]]:
+        assert isinstance(votes, Comparisons)
+        system, rival = names[votes.system[0]], names[votes.rival[0]]
+        return [system, rival], [rival, "tie", system]
+
+    def on_offer(self, votes: Judgements) -> tuple[Judgements, list[float]]:
+        if (votes.label == TIED).any():
+            return votes, WIN_SHARES
+        return replace(votes, label=(votes.label == WON).astype(int)), [0, 1]
+
+    def standard_spellings(self) -> None:
+        return None
+
+
+def comparison_scale(*, higher_is_better: bool) -> Scale:
+    labels = ["lost", "tied", "won"]
+    return Scale(labels, WIN_SHARES, "nominal", "values", higher_is_better=higher_is_better)
+
+
+def read_choices(table: pd.DataFrame, rows: Array) -> Array:
+    """Read how the side shown first did in each of these rows."""
+    cells = table.iloc[rows][["value", "system_a", "system_b"]]
+    index, first = group(*(cells[name].cat.codes.to_numpy(np.int64) for name in cells))
+    labels = []
+    for row, value, first_side, second_side in cells.iloc[first].itertuples():
+        label = _choice(value, first_side, second_side)
+        if label is None:
+            raise cell_error(table, row, f"{quoted(value)} is not A, B, tie or a system's name.")
+        labels.append(label)
+    return np.array(labels, int)[index]
+
+
+def _choice(value: str, first_side: str, second_side: str) -> int | None:
+    if not value:
+        return NO_LABEL
+    # A position comes before a name, as systems are often called A and B.
+    for label, words in WORDS.items():
+        if column_name(value) in words:
+            return label
+    return {first_side: WON, second_side: LOST}.get(value)

@@ -1,0 +1,55 @@
+"""How far each system is ahead of the others, where raters chose between two outputs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from annotation.ratings.comparisons import WIN_SHARES, Comparisons
+from annotation.reports.computing.scored import Scored
+from evalplatform.stats.pairs import Gaps, Meetings, head_to_head
+from evalplatform.stats.panel import Panel
+from evalplatform.stats.scores import pooled_scores
+from evalplatform.stats.strengths import Strengths
+from evalplatform.stats.votes import Estimate, rows_by_key
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredComparisons(Scored):
+    comparisons: Comparisons
+
+    @cached_property
+    def strengths(self) -> Strengths:
+        votes = self.comparisons
+        return Strengths(votes, votes.rival, votes.win_share, self.sampling.method)
+
+    def strengths_by_system(self) -> dict[int, Estimate]:
+        method = self.sampling.method
+        return {
+            system: self.strengths.of(system).claimed(method).estimate for system in self.scores
+        }
+
+    def rank_and_measure(self, panel: Panel, names: list[str]) -> tuple[list[int], Gaps]:
+        by_strength = self.strengths.are_needed
+        if by_strength:
+            order = self.best_first(map(self.strengths.value, self.scores))
+        else:
+            order = self.best_first(side.figure for side in self.scores.values())
+
+        both_ways = self.comparisons.for_each_system()
+        rows_of_pair = rows_by_key(both_ways.system * len(names) + both_ways.rival)
+        gaps = {}
+        for a, b in combinations(order, 2):
+            votes = both_ways[rows_of_pair.get(a * len(names) + b, np.zeros(0, int))]
+            items, place = np.unique(votes.item, return_inverse=True)
+            meetings = Meetings.from_leads(items, self.sign * np.bincount(place, votes.margin))
+            # Strengths assume that beating is transitive, so a clear record against them prevails.
+            is_upset = meetings.lead < -2 * np.sqrt(meetings.untied)
+            if by_strength and not is_upset:
+                gap = self.strengths.between(a, b)
+            else:
+                scores = pooled_scores(votes.for_each_system(), WIN_SHARES)
+                gap = head_to_head(scores[a], scores[b], meetings, self.sampling)
+            gaps[names[a], names[b]] = gap, meetings
+        return order, gaps

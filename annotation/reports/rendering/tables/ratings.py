@@ -1,0 +1,134 @@
+"""Tables of what the raters answered, and how far they agree."""
+
+from annotation.reports.rendering.cells import Cell, Number, ReportTable
+from annotation.reports.report import CriterionReport, Report
+from annotation.reports.wording.phrases import styles
+from evalplatform.stats.agreement import Agreement
+
+
+def agreement_table(report: Report) -> ReportTable:
+    entries: list[tuple[str, str, Agreement | None]] = []
+    for criterion in report.criteria.values():
+        title, level = criterion.title, criterion.level
+        entries += [
+            (title, level, criterion.agreement),
+            (f"{title}, with excluded raters", level, criterion.agreement_with_excluded),
+            (f"{title}, coded by position", level, criterion.agreement_by_position),
+        ]
+    if report.pooled_agreement and report.pooled_agreement.pairable_units:
+        entries.append(("All criteria", entries[0][1], report.pooled_agreement))
+    measured = [agreement for *_, agreement in entries if agreement and agreement.pairable_units]
+    rows: list[list[Cell]] = [
+        [
+            title,
+            level,
+            Number(agreement.pairable_units),
+            Number.of(agreement.krippendorff_alpha, "coefficient"),
+            Number.of(agreement.fleiss_kappa, "coefficient"),
+            Number.of(agreement.gwet_ac1, "coefficient"),
+            Number.of(agreement.pairwise, "share"),
+        ]
+        for title, level, agreement in entries
+        if agreement and measured
+    ]
+    explanation = "On units with two ratings or more, with 95% intervals. Only α uses the level."
+    if any(agreement.is_generalised for agreement in measured):
+        explanation += " Where units have unequal numbers of ratings, κ is Gwet's generalised form."
+    header = ["Criterion", "Level", "Units", "Krippendorff's α", "Fleiss's κ", "Gwet's AC1"]
+    return ReportTable("agreement", "Agreement", [*header, "Pairwise"], rows, explanation)
+
+
+def work_table(report: Report) -> ReportTable:
+    is_timed = any(rater.total_seconds is not None for rater in report.raters.values())
+    header = ["Rater", "Ratings"]
+    if is_timed:
+        header += ["Screens", "Minutes", "Median seconds a screen"]
+    rows = []
+    for name, rater in report.raters.items():
+        row: list[Cell] = [name, Number(rater.ratings)]
+        if is_timed:
+            minutes = None if rater.total_seconds is None else rater.total_seconds / 60
+            row += [
+                Number(rater.screens),
+                Number(minutes, "time"),
+                Number(rater.median_seconds, "time"),
+            ]
+        rows.append(row)
+    return ReportTable("raters", "Work done", header, rows)
+
+
+def distribution_table(criterion: CriterionReport) -> ReportTable:
+    counts = criterion.labels_given
+    rows: list[list[Cell]] = [
+        [name, *(Number(count / sum(row.values()), "share") for count in row.values())]
+        for name, row in counts.items()
+    ]
+    header = ["System", *next(iter(counts.values()), ())]
+    return ReportTable("labels", "Labels given", header, rows, criterion=criterion.title)
+
+
+def position_table(criterion: CriterionReport) -> ReportTable:
+    rows: list[list[Cell]] = []
+    if bias := criterion.position_bias:
+        rows.append(["Shown first", Number.of(bias.first, "share"), Number(bias.p, "p")])
+    explanation = "Of the choices that were not ties. With no bias, it is a half."
+    return ReportTable(
+        "position", "Position", ["Side", "Chosen", "p"], rows, explanation, criterion.title
+    )
+
+
+def disputes_table(criterion: CriterionReport) -> ReportTable:
+    disputes = criterion.disputes
+    columns = {
+        "Input": [dispute.input or dispute.item for dispute in disputes],
+        "System": [", ".join(dispute.systems) for dispute in disputes],
+        "Unit": [dispute.unit for dispute in disputes],
+        "Text": [dispute.text for dispute in disputes],
+        "Answers": [", ".join(dispute.answers) for dispute in disputes],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    rows: list[list[Cell]] = [list(row) for row in zip(*columns.values(), strict=True)]
+    return ReportTable(
+        "disputes", "Most disagreement", list(columns), rows, criterion=criterion.title
+    )
+
+
+def habits_table(report: Report, key: str) -> ReportTable:
+    criterion = report.criteria[key]
+    parts = {
+        name: rater.criteria[key] for name, rater in report.raters.items() if key in rater.criteria
+    }
+    rows: list[list[Cell]] = [
+        [
+            name,
+            Number(part.ratings),
+            Number.of(part.leniency, "number"),
+            Number.of(part.agreement, "share"),
+            Number.of(part.shift, styles(criterion)[1]),
+            "yes" if part.changes_leader else "no",
+        ]
+        for name, part in parts.items()
+    ]
+    header = ["Rater", "Ratings", "Leniency", "Agreement", "Shift", "Changes the leader"]
+    explanation = (
+        "Leniency is a rater's answer less the others' mean on the same unit. Shift is the most "
+        "that any system's figure moves without that rater."
+    )
+    return ReportTable(
+        "habits", "Each rater against the rest", header, rows, explanation, criterion.title
+    )
+
+
+def cohen_table(criterion: CriterionReport) -> ReportTable:
+    rows: list[list[Cell]] = [
+        [
+            pair.a,
+            pair.b,
+            Number(pair.shared),
+            Number(pair.agreement, "share"),
+            Number.of(pair.kappa, "coefficient"),
+        ]
+        for pair in criterion.cohen_kappa
+    ]
+    header = ["Rater", "Other rater", "Units", "Agreement", "Cohen's κ"]
+    return ReportTable("rater pairs", "Pairs of raters", header, rows, criterion=criterion.title)

@@ -1,0 +1,19 @@
+"""How a study was run, as far as its ratings do not show it. Light to import."""
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from annotation.rubrics.questions import Strict
+
+
+class StudyFacts(Strict):
+    recipes: dict[str, str] = {}  # by system
+    screens_rated: NonNegativeInt
+    screens_wanted: NonNegativeInt
+    raters_a_task: PositiveInt
+    percent_rated_twice: NonNegativeInt = 0
+    sample_seed: NonNegativeInt | None = None  # if the inputs are a random sample
+    practice_tasks: NonNegativeInt = 0
+    pass_mark: NonNegativeInt = 0  # in per cent
+    attention_checks: NonNegativeInt = 0  # the most that one rater meets
+    raters_excluded: NonNegativeInt = 0
+    rulings: NonNegativeInt = 0

@@ -1,0 +1,89 @@
+"""What is on record about how the ratings were made, for a list and for the methods paragraph."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from annotation.reports.report import ReportSettings
+from annotation.reports.study_facts import StudyFacts
+
+# The labels of facts that say how people worked. Simulated ratings have none of them.
+ABOUT_PEOPLE = (
+    "Recruitment", "Training", "Collection", "Quality checks", "Presentation", "Timing",
+    "Feedback", "Conditions",
+)  # fmt: skip
+
+
+class Fact(NamedTuple):
+    label: str  # the datasheet knows some of these
+    text: str
+    sentence: str
+
+
+def facts(settings: ReportSettings) -> list[Fact]:
+    """Word a study's facts, its missing outputs, and whatever else the report was told."""
+    worded = list(_of_study(settings.study)) if settings.study else []
+    for system, count in settings.missing_outputs.items():
+        sentence = f"{system} gave no output for {count} of the inputs."
+        worded.append(Fact(f"Inputs that {system} gave no output for", str(count), sentence))
+    for label, text in settings.about.items():
+        worded.append(Fact(label, text, f"{label}: {text.rstrip('.')}."))
+    return [fact for fact in worded if not (settings.simulated and fact.label in ABOUT_PEOPLE)]
+
+
+def _of_study(study: StudyFacts) -> Iterator[Fact]:
+    for system, recipe in study.recipes.items():
+        if recipe:
+            sentence = f"The recipe of {system} was {recipe.rstrip('.')}."
+            yield Fact(f"Recipe of {system}", recipe, sentence)
+    yield _progress(study)
+    yield _overlap(study)
+    if study.sample_seed is not None:
+        drawn = f"drawn at random, with seed {study.sample_seed}"
+        yield Fact("Sample", drawn, f"The inputs were {drawn}.")
+    place = "in a web browser, with EvalPlatform"
+    yield Fact("Collection", place, f"Ratings were collected {place}.")
+    order = "in one random order, the same for every rater, without the systems' names"
+    yield Fact("Presentation", order, f"Tasks came {order}.")
+    yield from _quality_control(study)
+
+
+def _progress(study: StudyFacts) -> Fact:
+    done = f"{study.screens_rated:,} of {study.screens_wanted:,}"
+    sentence = f"Raters completed {done} screens."
+    if study.screens_rated == study.screens_wanted:
+        sentence = f"Every screen was rated ({study.screens_rated:,} in all)."
+    return Fact("Screens rated", done, sentence)
+
+
+def _overlap(study: StudyFacts) -> Fact:
+    twice = ""
+    if study.percent_rated_twice:
+        twice = f", and two for {study.percent_rated_twice}% of the inputs"
+    raters = "one rater" if study.raters_a_task == 1 else f"{study.raters_a_task} raters"
+    sentence = f"Each task was assigned to {raters}{twice}."
+    return Fact("Raters for each task", f"{study.raters_a_task}{twice}", sentence)
+
+
+def _quality_control(study: StudyFacts) -> Iterator[Fact]:
+    if study.practice_tasks:
+        practice = f"practice tasks with explanations ({study.practice_tasks})"
+        if study.pass_mark:
+            practice += f", with a pass mark of {study.pass_mark}%"
+        yield Fact("Training", practice, f"Raters first did {practice}.")
+    if study.attention_checks:
+        checks, where = f"up to {study.attention_checks} attention checks", "at random places"
+        if study.attention_checks == 1:
+            checks, where = "up to one attention check", "at a random place"
+        sentence = f"Each rater met {checks}, {where}."
+        yield Fact("Quality checks", f"{checks} a rater, {where}", sentence)
+    if study.raters_excluded:
+        sentence = f"We excluded {study.raters_excluded} raters."
+        if study.raters_excluded == 1:
+            sentence = "One rater was excluded."
+        yield Fact("Raters excluded", str(study.raters_excluded), sentence)
+    if study.rulings:
+        answers = "one answer" if study.rulings == 1 else f"{study.rulings} answers"
+        label = "Answers without a majority that an adjudicator settled"
+        yield Fact(
+            label, str(study.rulings), f"An adjudicator settled {answers} that had no majority."
+        )

@@ -1,0 +1,35 @@
+"""Notes on how the ratings were read, and what was left out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from annotation.ratings.coding import NO_SYSTEM, Ratings
+from annotation.reports.wording.phrases import counted, joined
+
+
+def reading_notes(ratings: Ratings) -> Iterator[str]:
+    if ratings.rubric and ratings.rubric_fitted:
+        yield f"The ratings fit the built-in rubric “{ratings.rubric.name}”, so it is used."
+    guessed: dict[str, list[str]] = {}
+    for criterion in ratings.criteria:
+        if criterion.level_is_guessed:
+            guessed.setdefault(criterion.scale.level, []).append(criterion.key)
+    for level, keys in guessed.items():
+        yield f"No level was declared for {joined(keys)}. From the values, it is taken as {level}."
+    if unrated := _unrated(ratings):
+        yield f"There is no rating that counts for {joined(unrated)}."
+    if ratings.left_out:
+        causes = [f"{count:,} {cause}" for cause, count in ratings.left_out.items()]
+        yield f"Not counted as ratings, of {counted(len(ratings.table), 'row')}: {joined(causes)}."
+    if rulings := sum(len(criterion.rulings) for criterion in ratings.criteria):
+        yield f"System figures use {counted(rulings, 'adjudicated answer')}; agreement does not."
+
+
+def _unrated(ratings: Ratings) -> list[str]:
+    """Name the systems and criteria that are in the table, but in no figure."""
+    named = {*ratings.systems, *ratings.table["criterion"].cat.categories} - {"", NO_SYSTEM}
+    for criterion in ratings.criteria:
+        rated = np.unique(criterion.ratings.for_each_system().system)
+        named -= {criterion.key, *(ratings.systems[system] for system in rated)}
+    return sorted(named)
