@@ -62,8 +62,12 @@ def edited_text(draw, text, words=words):
             parts = [word if part == parts[at] else part for part in parts]
         elif how == "cut":
             del parts[at + 1 :]
+        elif how == "replace":
+            parts[at] = draw(words)
+        elif how == "repeat":
+            parts[at] *= 2
         else:
-            parts[at] = draw(words) if how == "replace" else parts[at] * 2 * (how == "repeat")
+            del parts[at]
         text = "".join(parts)
     return text
 
@@ -80,9 +84,9 @@ def edited_value(draw, value, values=values):
 
     value = copy.deepcopy(value)
     for _ in range(draw(st.integers(1, 2))):
-        if found := list(places(value)):
+        if spots := list(places(value)):
             (part, key), (other, its_key) = (
-                found[draw(st.integers(0, len(found) - 1))] for _ in range(2)
+                spots[draw(st.integers(0, len(spots) - 1))] for _ in range(2)
             )
             how = draw(st.sampled_from(["replace", "replace", "borrow", "remove"]))
             if how == "remove":
@@ -131,10 +135,10 @@ def damaged(texts, records=(), parts=()):
     """Files made from valid texts, lists of JSON records, and the parts of zips."""
     parts = [*parts, workbook_parts(texts[0])]
     packed = [gzip.compress(texts[0].encode(), mtime=0), texts[0].encode("utf-16")]
-    texts = [*texts, *(json_lines(each).decode() for each in records)]
+    texts = [*texts, *(json_lines(sample).decode() for sample in records)]
     data = st.one_of(
         *(edited_text(text).map(str.encode) for text in texts),
-        *(edited_value(each).map(json_lines) for each in records),
+        *(edited_value(sample).map(json_lines) for sample in records),
         *map(edited_zip, parts),
         st.sampled_from([*packed, *map(zipped, parts)]).flatmap(edited_bytes),
         st.binary(max_size=30),

@@ -68,7 +68,7 @@ def test_requests_drawn_from_the_schema(admin, ids, site_in_process):
     schema = schemathesis.openapi.from_dict(SchemaGenerator().get_schema(public=True))
     schema.app = site_in_process
     headers = {"Authorization": f"Bearer {people.renew_api_token(admin.user)}"}
-    operations = [found.ok() for found in schema.get_all_operations()]
+    operations = [result.ok() for result in schema.get_all_operations()]
     statuses = {status for each in operations for status in drawn_requests(each, ids, headers)}
     assert len(operations) > 40
     assert statuses >= {200, 201, 204, 400, 404}
@@ -77,7 +77,7 @@ def test_requests_drawn_from_the_schema(admin, ids, site_in_process):
 def drawn_requests(operation, ids, headers):
     kind, statuses = operation.path.split("/")[2], []
     existing = {
-        "id": [ids.get(kind), *[ids["draft"]] * (kind == "studies")],
+        "id": [ids[kind], ids["draft"]] if kind == "studies" else [ids.get(kind)],
         "study": [ids["studies"]],
         "number": [1],
         "verb": ["open", "pause", "close"] if kind == "studies" else ["cancel", "retry"],

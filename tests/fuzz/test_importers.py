@@ -1,4 +1,7 @@
-"""A damaged file is refused with a UserError, or else it can be stored, rated and exported."""
+"""A damaged file is refused with a UserError, or else it can be stored, rated and exported.
+
+The sound files must be accepted, and damage to one row must lose no other.
+"""
 
 import json
 import tomllib
@@ -7,10 +10,11 @@ from dataclasses import asdict
 
 import pytest
 import tomli_w
-from hypothesis import event, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.ratings.options import Options
+from annotation.ratings.reading import read_ratings
 from annotation.reports.build import report_files
 from annotation.reports.formats import FORMATS
 from annotation.results.reporting import study_report
@@ -23,10 +27,20 @@ from evalplatform.files.file import File
 from generation.outputs.reading import read_outputs
 from generation.outputs.stored import export_lines, store_outputs
 from generation.systems import catalog, dip, subevent_writer
-from generation.systems.dip.data import clause_data, pair_data
+from generation.systems.dip.data import clause_data, pair_data, read_pairs
 from generation.systems.interface import Corpus
 from generation.systems.subevent_writer.processes import read_processes
-from tests.fuzz.damage import damaged, edited_text, edited_value, rolled_back, seeded, values, words
+from tests.fuzz.damage import (
+    damaged,
+    edited_text,
+    edited_value,
+    json_lines,
+    rolled_back,
+    seeded,
+    values,
+    words,
+    zipped,
+)
 from tests.people import clause_records, links, make_study, outputs_file, rate_all, step_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:openpyxl")
@@ -65,25 +79,47 @@ OUTPUTS = [
 SENTENCE = "[BLANK] , we <event> left </event> ."
 CLAUSES = f"{SENTENCE}\tShe <pre> paid </pre>\n" * 2
 PAIR = {"sent": "She paid , we left", "source": {"idx": [1, 2]}, "target": {"idx": [4, 5]}}
+PAIRS = [PAIR | {"label": 0}, PAIR | {"label": 1}]
 PROCESSES = [
     "title,step\nmake tea,Boil water.\n,Add tea.\n",
     "id,title,Step 1,steps\n7,nap,Lie.,\n",
 ]
 RECIPES = [path for f in catalog.FAMILIES.values() for path in catalog.recipe_paths(f).values()]
+RUBRICS = list(BUILT_IN.values())
 PROCESS = {"id": 1, "title": "nap", "subevents": ["Lie down.", "Sleep."], "topic": 1.5}
 
 
 def accepted(read, *arguments):
+    """Give what `read` gives, or None if it refuses with a message that is fit to be shown."""
     try:
-        found = read(*arguments)
+        return read(*arguments)
     except UserError as error:
         message = str(error)
-    else:
-        event("accepted")
-        return found
     assert "\n" not in message
     assert_storable(message)
     return None
+
+
+def fuzz(check, *, sound, damaged, examples):
+    """Run `check`, which returns whether its case was accepted. Every sound case must be."""
+    for case in sound:
+        assert check(case), case
+
+    @seeded(examples)
+    @given(damaged)
+    def run(case):
+        check(case)
+
+    run()
+
+
+def as_files(texts=(), records=()):
+    contents = [text.encode() for text in texts] + [json_lines(sample) for sample in records]
+    return [File("a", content) for content in contents]
+
+
+def opened(paths):
+    return [File.open(path) for path in paths]
 
 
 def assert_storable(value):
@@ -103,109 +139,202 @@ def toml_files(draw, paths):
     return File("a.toml", draw(edited).encode())
 
 
-@seeded(60)
-@given(damaged([RATINGS, *OTHER_RATINGS], NESTED_RATINGS, [ARCHIVE]))
-def test_ratings(file):
-    if report := accepted(report_files, [file]):
-        render_all(report)
-        again = report_files([File("again.csv", FORMATS["ratings"].render(report))])
-        assert again.counts.ratings == report.counts.ratings
+def read_items_of_ratings(file):
+    return list(read_ratings([file]).table["item"])
 
 
-@seeded(5)
-@given(words, words, words)
-def test_any_names_can_be_drawn(system, criterion, label):
-    rows = [
-        {"item": item, "system": name, "rater": "r1", "criterion": criterion, "value": value}
-        for item, name, value in ((1, system, label), (1, "b", "no"), (2, "b", "yes"))
-    ]
-    if report := accepted(report_files, [File("a", json.dumps(rows).encode())], Options()):
-        render_all(report, ["html"])
+def read_texts_of_outputs(file):
+    return [text for entry in read_outputs([file]).system_outputs for text in entry.outputs]
 
 
-@seeded(30)
-@given(damaged([RATINGS], NESTED_RATINGS))
-def test_uploads(owner, file):
-    with rolled_back():
-        if upload := accepted(store_upload, [file], owner.user):
-            assert owner.get(f"/analyze/{upload.pk}/reading/").status_code == 200
+def read_inputs_of(family):
+    return lambda file: [input.text for input in family.read_inputs(file)]
 
 
-@seeded(150)
-@given(
-    st.lists(damaged(OUTPUTS, [step_records(1), clause_records(count=2)]), min_size=1, max_size=2)
-)
-def test_outputs(db, files):
-    if outputs := accepted(read_outputs, files):
-        assert_storable(asdict(outputs))
+def read_steps(file):
+    return [step for process in read_processes(file) for step in process.steps]
+
+
+def read_clauses(file):
+    return [example.clause for example in clause_data(Corpus([file]))[0]]
+
+
+def read_sentences_of_pairs(file):
+    return [" ".join(pair.words) for pair in read_pairs(file)]
+
+
+# A reader that gives a text for each row; a header; and a row, in which MARK tells it from others.
+TABLES = {
+    "long ratings": (read_items_of_ratings, "item,system,rater,value", "MARK,ours,r1,3"),
+    "wide ratings": (read_items_of_ratings, "item;rater;fluency", "MARK;r1;2,5"),
+    "Mechanical Turk": (read_items_of_ratings, "HITId,WorkerId,Answer.tone", "MARK,W,4"),
+    "Label Studio": (read_items_of_ratings, "", json.dumps(NESTED_RATINGS[0][0] | {"id": "MARK"})),
+    "lists of ratings": (read_items_of_ratings, "", '{"id": "MARK", "experts": [{"tone": 1}]}'),
+    "outputs": (read_texts_of_outputs, "item,system,output", "MARK,ours,We MARK"),
+    "JSON outputs": (read_texts_of_outputs, "", '{"input": "MARK", "output": "We MARK"}'),
+    "text outputs": (read_texts_of_outputs, "", "We MARK"),
+    "titles": (read_inputs_of(subevent_writer.FAMILY), "id,title", "MARK,wash MARK"),
+    "sentences": (read_inputs_of(dip.FAMILY), "", f"{SENTENCE} MARK"),
+    "processes": (read_steps, "title,step", "wash MARK,Dry MARK."),
+    "clauses": (read_clauses, "", f"{SENTENCE}\tShe <pre> paid </pre> MARK"),
+    "pairs": (read_sentences_of_pairs, "", json.dumps(PAIR | {"sent": "a b c d MARK", "label": 1})),
+}
+MARKS = ["markone", "marktwo", "markthree", "markfour"]
+
+
+def marks_read(read, lines):
+    texts = accepted(read, File("a", "\n".join(filter(None, lines)).encode()))
+    return texts and [mark for text in texts for mark in MARKS if mark in text]
+
+
+@pytest.mark.parametrize(("read", "header", "row"), TABLES.values(), ids=TABLES)
+def test_damage_to_one_row_loses_no_other(read, header, row):
+    rows = [row.replace("MARK", mark) for mark in MARKS]
+    assert marks_read(read, [header, *rows]) == MARKS
+
+    @seeded(10)
+    @given(st.integers(1, len(rows)), edited_text(row))
+    def check(place, damaged_row):
+        marks = marks_read(read, [header, *rows[:place], damaged_row, *rows[place:]])
+        assert marks in (None, MARKS)
+
+    check()
+
+
+def test_ratings():
+    def check(file):
+        if report := accepted(report_files, [file]):
+            render_all(report)
+            again = report_files([File("again.csv", FORMATS["ratings"].render(report))])
+            assert again.counts.ratings == report.counts.ratings
+        return bool(report)
+
+    texts = [RATINGS, *OTHER_RATINGS]
+    sound = [*as_files(texts, NESTED_RATINGS), File("a", zipped(ARCHIVE))]
+    fuzz(check, sound=sound, damaged=damaged(texts, NESTED_RATINGS, [ARCHIVE]), examples=45)
+
+
+def test_any_names_can_be_drawn():
+    def check(names):
+        system, criterion, label = names
+        rows = [
+            {"item": item, "system": name, "rater": "r1", "criterion": criterion, "value": value}
+            for item, name, value in ((1, system, label), (1, "b", "no"), (2, "b", "yes"))
+        ]
+        if report := accepted(report_files, [File("a", json.dumps(rows).encode())], Options()):
+            render_all(report, ["html"])
+        return bool(report)
+
+    fuzz(check, sound=[("a", "tone", "yes")], damaged=st.tuples(words, words, words), examples=4)
+
+
+def test_uploads(owner):
+    def check(file):
         with rolled_back():
-            exported = "".join(export_lines(store_outputs(outputs, files[0].name, None)))
-            again = read_outputs([File("again", exported.encode())])
-            assert again.recipes == outputs.recipes
-            with suppress(UserError):
-                drafts.create_study("Study", load_rubric("likert"), Design(), files=files)
+            if upload := accepted(store_upload, [file], owner.user):
+                assert owner.get(f"/analyze/{upload.pk}/reading/").status_code == 200
+        return bool(upload)
+
+    samples = [RATINGS], NESTED_RATINGS
+    fuzz(check, sound=as_files(*samples), damaged=damaged(*samples), examples=27)
+
+
+def test_outputs(db):
+    def texts(outputs):
+        return {(entry.item, entry.system): entry.outputs for entry in outputs.system_outputs}
+
+    def check(files):
+        if outputs := accepted(read_outputs, files):
+            assert_storable(asdict(outputs))
+            with rolled_back():
+                exported = "".join(export_lines(store_outputs(outputs, files[0].name, None)))
+                again = read_outputs([File("again", exported.encode())])
+                assert (again.recipes, texts(again)) == (outputs.recipes, texts(outputs))
+                with suppress(UserError):
+                    drafts.create_study("Study", load_rubric("likert"), Design(), files=files)
+        return bool(outputs)
+
+    samples = OUTPUTS, [step_records(1), clause_records(count=2)]
+    sound = [[file] for file in as_files(*samples)]
+    one_or_two = st.lists(damaged(*samples), min_size=1, max_size=2)
+    fuzz(check, sound=sound, damaged=one_or_two, examples=130)
 
 
 @pytest.mark.parametrize(
-    ("family", "files"),
+    ("family", "texts", "records"),
     [
-        (subevent_writer.FAMILY, damaged([*PROCESSES, "nap\nwash, dry\n"], [[PROCESS]])),
-        (dip.FAMILY, damaged([CLAUSES], [[{"input": SENTENCE, "reference": "We <pre> a </pre>"}]])),
+        (subevent_writer.FAMILY, [*PROCESSES, "nap\nwash, dry\n"], [[PROCESS]]),
+        (dip.FAMILY, [CLAUSES], [[{"input": SENTENCE, "reference": "We <pre> a </pre>"}]]),
     ],
     ids=["processes", "sentences"],
 )
-@seeded(150)
-@given(st.data())
-def test_batch_inputs(family, files, data):
-    for input in accepted(family.read_inputs, data.draw(files)) or []:
-        assert_storable(asdict(input))
-        assert 0 < len(input.item) <= 200
-        assert all(isinstance(part, str) for each in input.references for part in each)
+def test_batch_inputs(family, texts, records):
+    def check(file):
+        inputs = accepted(family.read_inputs, file) or []
+        for input in inputs:
+            assert_storable(asdict(input))
+            assert 0 < len(input.item) <= 200
+            assert all(isinstance(part, str) for steps in input.references for part in steps)
+        return bool(inputs)
+
+    fuzz(check, sound=as_files(texts, records), damaged=damaged(texts, records), examples=120)
 
 
 @pytest.mark.parametrize(
-    ("read", "files"),
+    ("read", "sound", "files"),
     [
-        (read_processes, damaged(PROCESSES, [[PROCESS]])),
-        (lambda file: clause_data(Corpus([file])), damaged([CLAUSES])),
+        (read_processes, as_files(PROCESSES[:1], [[PROCESS]]), damaged(PROCESSES, [[PROCESS]])),
+        (lambda file: clause_data(Corpus([file])), as_files([CLAUSES]), damaged([CLAUSES])),
         (
             lambda file: pair_data(Corpus([file])),
-            damaged([CLAUSES], [[PAIR | {"label": 0}, PAIR | {"label": 1}]]),
+            as_files(records=[PAIRS]),
+            damaged([CLAUSES], [PAIRS]),
         ),
     ],
     ids=["processes", "clauses", "pairs"],
 )
-@seeded(100)
-@given(st.data())
-def test_training_data(read, files, data):
-    assert_storable(accepted(read, data.draw(files)))
+def test_training_data(read, sound, files):
+    def check(file):
+        examples = accepted(read, file)
+        assert_storable(examples)
+        return bool(examples)
+
+    fuzz(check, sound=sound, damaged=files, examples=80)
 
 
-@seeded(100)
-@given(toml_files(RECIPES))
-def test_recipes(file):
-    if recipe := accepted(catalog.read_recipe, file):
-        assert_storable(recipe.model_dump())
+def test_recipes():
+    def check(file):
+        if recipe := accepted(catalog.read_recipe, file):
+            assert_storable(recipe.model_dump())
+        return bool(recipe)
+
+    fuzz(check, sound=opened(RECIPES), damaged=toml_files(RECIPES), examples=100)
 
 
-@seeded(150)
-@given(toml_files(list(BUILT_IN.values())))
-def test_rubrics(file):
-    if rubric := accepted(read_rubric, file):
-        assert_storable(rubric.model_dump())
-        assert read_rubric(File("again", rubric.as_toml().encode())) == rubric
+def test_rubrics():
+    def check(file):
+        if rubric := accepted(read_rubric, file):
+            assert_storable(rubric.model_dump())
+            assert read_rubric(File("again", rubric.as_toml().encode())) == rubric
+        return bool(rubric)
+
+    fuzz(check, sound=opened(RUBRICS), damaged=toml_files(RUBRICS), examples=130)
 
 
-@seeded(15)
-@given(toml_files(list(BUILT_IN.values())))
-def test_a_rubric_that_opens_can_be_rated_and_reported(db, file):
-    if rubric := accepted(read_rubric, file):
+def test_a_rubric_that_opens_can_be_rated_and_reported(db):
+    def check(file):
+        rubric = accepted(read_rubric, file)
+        if not rubric:
+            return False
         records = clause_records(count=2) if rubric.cloze else step_records(1)
         with rolled_back():
             if study := accepted(make_study, records, rubric):
                 options = {question.key: question.values[0] for question in rubric.questions}
                 assert rate_all(links(study, 1)[0], lambda _, key: options[key])
                 render_all(study_report(study))
+        return bool(study)
+
+    fuzz(check, sound=opened(RUBRICS[:1]), damaged=toml_files(RUBRICS), examples=12)
 
 
 @seeded(30)

@@ -10,8 +10,10 @@ from annotation.ratings.options import Options
 from annotation.ratings.preview import preview
 from annotation.ratings.reading import read_ratings
 from annotation.reports.build import report_files
+from annotation.reports.formats import FORMATS
 from annotation.rubrics import load_rubric
 from evalplatform.core.errors import UserError
+from evalplatform.files.csv_writing import csv_lines
 from evalplatform.files.file import File
 
 HEADER = "item,system,rater,criterion,value\n"
@@ -199,6 +201,31 @@ def test_label_studio_counts_what_it_cannot_use():
     text = json.dumps([*tasks, {"id": 8, "data": {}, "annotations": []}])
     assert read(text) == [("7", "a", "R1", "tone", 4), ("7", "a", "R2", "tone", 5)]
     assert len([note for note in code(text)[1] if "left out" in note]) == 3
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.xlsx"])
+def test_the_input_and_the_text_stay_as_written(name):
+    header = ["item", "rater", "value", "input", "text"]
+    texts = ["  def f():\n", "\treturn 1  "]
+    row = [" 1 ", "r1 ", " 4", *texts]
+    if name == "a.jsonl":
+        data = json.dumps(dict(zip(header, row, strict=True))).encode()
+    elif name == "a.csv":
+        data = "".join(csv_lines(header, [row])).encode()
+    else:
+        book, stream = Workbook(), io.BytesIO()
+        book.active.append(header)
+        book.active.append(row)
+        book.save(stream)
+        data = stream.getvalue()
+    exported = FORMATS["ratings"].render(report_files([File(name, data)]))
+    (rating,) = csv.DictReader(io.StringIO(exported.decode("utf-8-sig")))
+    assert [rating[column] for column in header] == ["1", "r1", "4", *texts]
+
+
+def test_spaces_around_an_input_do_not_make_it_another_item():
+    ratings = read("input,rater,value\nHi,r1,1\n Hi ,r2,2\n")
+    assert len({rating[0] for rating in ratings}) == 1
 
 
 def test_a_preview_has_the_first_rows_and_the_matched_columns():
