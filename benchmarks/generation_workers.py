@@ -14,6 +14,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from itertools import cycle, islice, product
+from typing import NamedTuple
 
 import django
 import psutil
@@ -25,6 +26,12 @@ VERBS = ("clean", "paint", "repair", "pack", "choose", "sell")
 THINGS = ("a bicycle", "an old wooden chair", "a tent", "a kitchen table", "a kite")
 POLL_SECONDS = 0.2
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+class Throughput(NamedTuple):
+    inputs_a_second: float
+    peak_mib: float  # of the first worker
+    workers_used: int
 
 
 def start_worker(stack: ExitStack) -> psutil.Process:
@@ -41,8 +48,8 @@ def start_worker(stack: ExitStack) -> psutil.Process:
     return worker
 
 
-def run_batch(count: int, workers: list[psutil.Process]) -> tuple[float, float, int]:
-    """Inputs a second, the first worker's peak MiB meanwhile, and how many workers took part."""
+def run_batch(count: int, workers: list[psutil.Process]) -> Throughput:
+    """Run a batch of this many inputs to its end, on the workers that are running."""
     from evalplatform.files.file import File
     from generation.batches import queue_batch
     from generation.jobs.chunks import ACTIVE
@@ -54,14 +61,15 @@ def run_batch(count: int, workers: list[psutil.Process]) -> tuple[float, float, 
     file = File("titles.txt", titles.encode())
     batch = queue_batch(["zero-shot"], file, changes={"zero-shot": SETTINGS})
     while batch.chunks.filter(state__in=ACTIVE).exists():
-        if not all(worker.status() != psutil.STATUS_ZOMBIE for worker in workers):
+        if any(worker.status() == psutil.STATUS_ZOMBIE for worker in workers):
             sys.exit("A worker died.")
         peak = max(peak, workers[0].memory_info().rss)
         time.sleep(POLL_SECONDS)
     seconds = time.perf_counter() - start
     if Output.objects.filter(run__batch=batch).count() != count:
         sys.exit(f"The batch failed: {max(batch.chunks.values_list('error', flat=True))}")
-    return count / seconds, peak / 2**20, len(set(batch.chunks.values_list("worker")))
+    workers_used = len(set(batch.chunks.values_list("worker")))
+    return Throughput(count / seconds, peak / 2**20, workers_used)
 
 
 def measure(small: int) -> None:
@@ -72,9 +80,9 @@ def measure(small: int) -> None:
             alone, peak, _ = run_batch(count, workers)
             print(f"1 worker, {count} inputs: {alone:.2f} a second, at most {peak:.0f} MiB")
         workers.append(start_worker(stack))
-        while run_batch(32, workers)[2] < 2:  # until the second has loaded the model too
+        while run_batch(32, workers).workers_used < 2:  # until the second has loaded the model
             pass
-        both = run_batch(10 * small, workers)[0]
+        both = run_batch(10 * small, workers).inputs_a_second
         print(f"2 workers, {10 * small} inputs: {both:.2f} a second, {both / alone:.2f} times one")
 
 

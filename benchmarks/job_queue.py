@@ -20,11 +20,12 @@ CHUNK_SIZE = 8
 
 
 def timed(action: Callable[[], Any]) -> tuple[Any, float]:
+    """Give what the action gives, and the seconds that it took."""
     start = time.perf_counter()
     return action(), time.perf_counter() - start
 
 
-def resident() -> float:
+def resident_mib() -> float:
     return psutil.Process().memory_info().rss / 2**20
 
 
@@ -37,14 +38,22 @@ def add_instant_system() -> None:
     def generate(inputs: Any, seed: int) -> list[Result]:
         return [Result([[text] * 5], {"candidates": [text] * 50}) for text in inputs]
 
-    system = System("instant", "", "", (), OptionGroup, lambda *_: generate, CHUNK_SIZE)
+    system = System(
+        name="instant",
+        title="",
+        summary="",
+        parts=(),
+        settings=OptionGroup,
+        load=lambda *_: generate,
+        chunk_size=CHUNK_SIZE,
+    )
     family = catalog.FAMILIES["subevents"]
     catalog.FAMILIES[family.name] = dataclasses.replace(family, systems=(system,))
     catalog.SYSTEMS[system.name] = system
     devices.precision = lambda: "none"
 
 
-def batch(count: int) -> None:
+def measure_batch(count: int) -> None:
     from evalplatform.files.file import File
     from generation.batches import queue_batch
     from generation.jobs import worker
@@ -52,9 +61,11 @@ def batch(count: int) -> None:
 
     file = File("inputs", "\n".join(f"How to do thing {n}?" for n in range(count)).encode())
     queued, queueing = timed(lambda: queue_batch(["instant"], file))
-    before, cpu = resident(), time.process_time()
+    mib_before, cpu_before = resident_mib(), time.process_time()
     _, working = timed(lambda: worker.drain(worker.identify()))
-    cpu, grown, chunks = time.process_time() - cpu, resident() - before, queued.chunks.count()
+    cpu = time.process_time() - cpu_before
+    grown = resident_mib() - mib_before
+    chunks = queued.chunks.count()
     lines, exporting = timed(lambda: sum(1 for _ in export_lines(queued)))
     assert lines == count
     tracemalloc.start()
@@ -68,7 +79,7 @@ def batch(count: int) -> None:
     )
 
 
-def upload(count: int) -> None:
+def measure_upload(count: int) -> None:
     from evalplatform.files.file import File
     from generation.outputs.reading import read_outputs
     from generation.outputs.stored import store_outputs
@@ -99,9 +110,9 @@ def main() -> None:
         prepare_database()
         logging.disable(logging.INFO)
         add_instant_system()
-        upload(10_000)
+        measure_upload(10_000)
         for count in options.sizes:
-            batch(count)
+            measure_batch(count)
 
 
 if __name__ == "__main__":

@@ -76,8 +76,8 @@ def draft_study(
 
 
 def adapt_rubric(rubric: Rubric, outputs: Outputs) -> Rubric:
-    """Have DiP's clauses filled into their sentences, unless the rubric itself says whether to."""
-    if "cloze" not in rubric.model_fields_set and outputs.are_dip_clauses:
+    """Have clauses filled into their sentences, unless the rubric itself says whether to."""
+    if "cloze" not in rubric.model_fields_set and outputs.are_cloze:
         return rubric.model_copy(update={"cloze": True})
     return rubric
 

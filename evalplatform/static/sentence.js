@@ -1,68 +1,89 @@
 // Builds an input with a marked event and a blank from a plain sentence and a few clicks.
 
-const picker = document.getElementById("sentence");
-if (picker) {
-  const [text, step, row, add] = ["text", "step", "words", "add"].map((name) =>
-    document.getElementById(`sentence-${name}`),
-  );
-  // Even places are the gaps between words, and odd places the words.
-  let pieces, event, blank;
+const WORD = /[\p{L}\p{M}\p{N}]+(?:['’.,-][\p{L}\p{M}\p{N}]+)*|\S/gu;
 
-  const reset = () => {
-    const words = text.value.match(/[\p{L}\p{M}\p{N}]+(?:['’.,-][\p{L}\p{M}\p{N}]+)*|\S/gu) ?? [];
-    pieces = words.length ? ["", ...words.flatMap((word) => [word, ""])] : [];
-    event = blank = null;
-    row.replaceChildren(
-      ...pieces.map((piece, place) => {
-        const button = Object.assign(document.createElement("button"), { type: "button" });
-        button.textContent = piece || "+";
-        if (!piece) button.className = "gap";
-        if (!piece) button.ariaLabel = place ? `Gap after ${pieces[place - 1]}` : "Gap at the start";
-        button.addEventListener("click", () => pick(place));
-        return button;
-      }),
-    );
-    show();
-  };
+const sentenceField = document.getElementById("sentence-text");
+const instruction = document.getElementById("sentence-step");
+const buttonRow = document.getElementById("sentence-words");
+const addButton = document.getElementById("sentence-add");
 
-  const pick = (place) => {
-    if (event === null) event = place;
-    else if (place === event) event = blank = null;
-    else {
-      const wider = blank && pieces[place] && [Math.min(blank[0], place), Math.max(blank[1], place)];
-      const extend = wider && !inside(place, blank) && !inside(event, wider);
-      blank = extend ? wider : [place, place];
-    }
-    show();
-  };
+// The sentence's words, with an empty piece for the gap before, between and after them.
+let pieces = [];
+let eventPlace = null; // an index into `pieces`
+let blankRange = null; // the first and the last place that the blank takes
 
-  const inside = (place, range) => Boolean(range) && range[0] <= place && place <= range[1];
-
-  const show = () => {
-    [...row.children].forEach((button, place) => {
-      button.hidden = !pieces[place] && event === null;
-      button.classList.toggle("is-event", place === event);
-      button.classList.toggle("is-blank", inside(place, blank));
-    });
-    if (!pieces.length) step.textContent = "";
-    else if (event === null) step.textContent = "Click the word that names the event.";
-    else step.textContent = "Click the + where the precondition goes, or the words that it replaces.";
-    add.disabled = !blank;
-  };
-
-  add.addEventListener("click", () => {
-    const marked = pieces.map((piece, place) => {
-      if (inside(place, blank)) return place === blank[0] ? "[BLANK]" : "";
-      return place === event ? `<event> ${piece} </event>` : piece;
-    });
-    const inputs = document.getElementById("id_text");
-    inputs.value = `${inputs.value.trim()}\n${marked.filter(Boolean).join(" ")}`.trim();
-    text.value = "";
-    reset();
-    text.focus();
-  });
-  text.addEventListener("input", reset);
-  text.addEventListener("keydown", (key) => key.key === "Enter" && key.preventDefault());
-  picker.hidden = false;
-  reset();
+function isInside(place, range) {
+  return range !== null && range.first <= place && place <= range.last;
 }
+
+function readSentence() {
+  const words = sentenceField.value.match(WORD) ?? [];
+  pieces = words.length ? ["", ...words.flatMap((word) => [word, ""])] : [];
+  eventPlace = blankRange = null;
+  buttonRow.replaceChildren(...pieces.map(makeButton));
+  showChoices();
+}
+
+function makeButton(piece, place) {
+  const button = document.createElement("button");
+  button.type = "button";
+  button.textContent = piece || "+";
+  if (!piece) {
+    button.className = "gap";
+    button.ariaLabel = place ? `Gap after ${pieces[place - 1]}` : "Gap at the start";
+  }
+  button.addEventListener("click", () => choose(place));
+  return button;
+}
+
+// The first click chooses the event, and a click on the event starts again.
+function choose(place) {
+  if (eventPlace === null) eventPlace = place;
+  else if (place === eventPlace) eventPlace = blankRange = null;
+  else blankRange = blankWith(place);
+  showChoices();
+}
+
+// A word outside the blank widens it, unless it would then hold the event. Any other click moves it.
+function blankWith(place) {
+  const alone = { first: place, last: place };
+  if (blankRange === null || !pieces[place] || isInside(place, blankRange)) return alone;
+  const wider = { first: Math.min(blankRange.first, place), last: Math.max(blankRange.last, place) };
+  return isInside(eventPlace, wider) ? alone : wider;
+}
+
+function showChoices() {
+  [...buttonRow.children].forEach((button, place) => {
+    button.hidden = !pieces[place] && eventPlace === null;
+    button.classList.toggle("is-event", place === eventPlace);
+    button.classList.toggle("is-blank", isInside(place, blankRange));
+  });
+  instruction.textContent = nextInstruction();
+  addButton.disabled = blankRange === null;
+}
+
+function nextInstruction() {
+  if (!pieces.length) return "";
+  if (eventPlace === null) return "Click the word that names the event.";
+  return "Click the + where the precondition goes, or the words that it replaces.";
+}
+
+function addToInputs() {
+  const marked = pieces.map((piece, place) => {
+    if (isInside(place, blankRange)) return place === blankRange.first ? "[BLANK]" : "";
+    return place === eventPlace ? `<event> ${piece} </event>` : piece;
+  });
+  const inputs = document.getElementById("id_text");
+  inputs.value = `${inputs.value.trim()}\n${marked.filter(Boolean).join(" ")}`.trim();
+  sentenceField.value = "";
+  readSentence();
+  sentenceField.focus();
+}
+
+addButton.addEventListener("click", addToInputs);
+sentenceField.addEventListener("input", readSentence);
+sentenceField.addEventListener("keydown", (event) => {
+  if (event.key === "Enter") event.preventDefault(); // which would send the form
+});
+document.getElementById("sentence").hidden = false;
+readSentence();

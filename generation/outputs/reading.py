@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
-from evalplatform.core.cloze import is_dip_sentence
 from evalplatform.core.errors import UserError, listed, quoted
 from evalplatform.core.limits import MAX_SYSTEMS
 from evalplatform.core.texts import Input, SystemOutput, Text, is_blank
@@ -15,7 +14,7 @@ from evalplatform.files.file import File
 from generation.outputs.formats.catalog import read_rows
 from generation.outputs.formats.interface import OutputRow
 from generation.outputs.options import Reading
-from generation.systems.dip.markup import tokenize
+from generation.systems.catalog import FAMILIES
 from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns
 
 MAX_TEXT_LENGTH = 100_000
@@ -37,11 +36,9 @@ class Outputs:
     precisions: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and system
 
     @property
-    def are_dip_clauses(self) -> bool:
-        """Tell whether they are DiP's marked clauses, which make sense only in their sentences."""
-        texts = (text for system_output in self.system_outputs for text in system_output.outputs)
-        has_sentences = all(is_dip_sentence(input.text) for input in self.inputs.values())
-        return has_sentences and any("<pre>" in text for text in texts)
+    def are_cloze(self) -> bool:
+        """Tell whether they make sense only when they are filled into their inputs' blanks."""
+        return any(family.are_cloze(self.system_outputs) for family in FAMILIES.values())
 
     @property
     def remarks(self) -> list[str]:
@@ -164,8 +161,8 @@ def _is_same_input(text: str, other: str) -> bool:
     """Tell whether two rows of one item agree. Files differ in stray spaces, but not in indents."""
     if text == other:
         return True
-    if is_dip_sentence(text):  # one file may have it as typed, and another tokenised
-        return tokenize(text) == tokenize(other)
+    if any(family.is_same_input(text, other) for family in FAMILIES.values()):
+        return True
     has_same_indents = INDENTED_WORD.findall(text) == INDENTED_WORD.findall(other)
     return text.split() == other.split() and has_same_indents
 

@@ -83,6 +83,7 @@ def postgresql_of(release, folder, postgres):
 AWKWARD_VALUES = r"""
 UPDATE generation_output SET trace = '{"zebra": 1e+22, "a": -0.0, "\u0000": 1.0}';
 UPDATE generation_job SET family = 'preconditions' WHERE name = 'Still waiting';
+DELETE FROM annotation_draftfile;
 INSERT INTO annotation_study_batches (study_id, batch_id)
     SELECT study.id, job.id FROM annotation_study study, generation_job job
     WHERE study.name = 'A draft' AND job.name = 'Still waiting';

@@ -8,7 +8,12 @@ from typing import Any
 from evalplatform.core import cloze
 from generation.systems.dip import options
 from generation.systems.dip.data import clause_data, pair_data, read_inputs
-from generation.systems.dip.markup import have_blanks_to_fill, tidy_input
+from generation.systems.dip.markup import (
+    are_marked_clauses,
+    have_blanks_to_fill,
+    is_same_sentence,
+    tidy_input,
+)
 from generation.systems.interface import Corpus, Family, Part, System
 
 
@@ -106,6 +111,8 @@ FAMILY = Family(
     cpu_recipe="quick",
     wording=tidy_input,
     recognises_inputs=have_blanks_to_fill,
+    are_cloze=are_marked_clauses,
+    is_same_input=is_same_sentence,
     markup=cloze.spans,
     input_builder="generation/input_builders/preconditions.html",
 )

@@ -44,6 +44,18 @@ def have_blanks_to_fill(system_outputs: Sequence[SystemOutput]) -> bool:
     return is_ranked or all(map(is_dip_sentence, inputs))
 
 
+def are_marked_clauses(system_outputs: Sequence[SystemOutput]) -> bool:
+    """Tell whether the outputs are clauses with marked triggers, for DiP's sentences."""
+    has_sentences = all(is_dip_sentence(output.input) for output in system_outputs)
+    texts = (text for output in system_outputs for text in output.outputs)
+    return has_sentences and any("<pre>" in text for text in texts)
+
+
+def is_same_sentence(text: str, other: str) -> bool:
+    """Tell whether both are one sentence of DiP's, be it as typed or tokenised."""
+    return is_dip_sentence(text) and tokenize(text) == tokenize(other)
+
+
 def tidy_input(text: str) -> str:
     """Give the standard form of a sentence with a gap and a marked event, or raise ValueError."""
     tokens = tokenize(text)
