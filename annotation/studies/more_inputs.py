@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from annotation.models import Study, Task
 from annotation.studies import drafts, planning, slots
-from evalplatform.core.cloze import is_dip_sentence
 from evalplatform.core.errors import UserError
 from evalplatform.core.texts import SystemOutput
 from evalplatform.files.file import File
@@ -13,7 +12,7 @@ from generation.models import Batch
 from generation.outputs.options import Reading
 from generation.outputs.reading import Outputs
 from generation.outputs.stored import gather, require_ended, store_outputs
-from generation.systems.dip.markup import tokenize
+from generation.systems.catalog import standard_spelling
 
 
 def add_inputs(
@@ -92,11 +91,11 @@ def _without_known_inputs(uploaded: Outputs, known: Outputs) -> Outputs:
 
 
 def _as_stored(input: str, known_names: set[str]) -> str:
-    """Give a DiP sentence in its tokenised form if the study has it so, as 0.1.0 wrote them."""
-    if input not in known_names and is_dip_sentence(input):
-        tokenised = " ".join(tokenize(input))
-        if tokenised in known_names:
-            return tokenised
+    """Give an input in its standard spelling if the study has it so, as 0.1.0 wrote them."""
+    if input not in known_names:
+        spelling = standard_spelling(input)
+        if spelling and spelling in known_names:
+            return spelling
     return input
 
 

@@ -14,7 +14,7 @@ from evalplatform.files.file import File
 from generation.outputs.formats.catalog import read_rows
 from generation.outputs.formats.interface import OutputRow
 from generation.outputs.options import Reading
-from generation.systems.catalog import FAMILIES
+from generation.systems.catalog import FAMILIES, standard_spelling
 from generation.systems.inputs import MAX_ITEM_LENGTH, add_reference, other_columns
 
 MAX_TEXT_LENGTH = 100_000
@@ -161,8 +161,8 @@ def _is_same_input(text: str, other: str) -> bool:
     """Tell whether two rows of one item agree. Files differ in stray spaces, but not in indents."""
     if text == other:
         return True
-    if any(family.is_same_input(text, other) for family in FAMILIES.values()):
-        return True
+    if spelling := standard_spelling(text):  # one file may have it as typed, and another tokenised
+        return spelling == standard_spelling(other)
     has_same_indents = INDENTED_WORD.findall(text) == INDENTED_WORD.findall(other)
     return text.split() == other.split() and has_same_indents
 

@@ -47,6 +47,14 @@ def family_of_upload(system_outputs: Sequence[SystemOutput]) -> str:
     return ""
 
 
+def standard_spelling(input: str) -> str:
+    """Give the one spelling that some family has for this input, or "" if none has."""
+    for family in FAMILIES.values():
+        if spelling := family.standard_spelling(input):
+            return spelling
+    return ""
+
+
 def families_of_plain_inputs() -> list[Family]:
     """Give the families whose inputs could be those of an upload that has no family."""
     return [family for family in FAMILIES.values() if family.recognises_inputs is None]

@@ -104,8 +104,8 @@ class Family:
     recognises_inputs: Callable[[Sequence[SystemOutput]], bool] | None = None
     # Whether such outputs make sense only when they are filled into their inputs' blanks.
     are_cloze: Callable[[Sequence[SystemOutput]], bool] = lambda system_outputs: False
-    # Whether two texts are one input of the family, written in two ways.
-    is_same_input: Callable[[str, str], bool] = lambda text, other: False
+    # The one spelling of an input that files write in several ways. "" if it is not such an input.
+    standard_spelling: Callable[[str], str] = lambda text: ""
     # How a batch's pages draw an input, or an output of it. None draws them as they are written.
     markup: Callable[[str, str | None], list[Span]] | None = None
     input_builder: str = ""  # a template that helps to write an input, on the form for a batch

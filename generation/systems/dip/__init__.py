@@ -11,8 +11,8 @@ from generation.systems.dip.data import clause_data, pair_data, read_inputs
 from generation.systems.dip.markup import (
     are_marked_clauses,
     have_blanks_to_fill,
-    is_same_sentence,
     tidy_input,
+    tokenised_sentence,
 )
 from generation.systems.interface import Corpus, Family, Part, System
 
@@ -112,7 +112,7 @@ FAMILY = Family(
     wording=tidy_input,
     recognises_inputs=have_blanks_to_fill,
     are_cloze=are_marked_clauses,
-    is_same_input=is_same_sentence,
+    standard_spelling=tokenised_sentence,
     markup=cloze.spans,
     input_builder="generation/input_builders/preconditions.html",
 )

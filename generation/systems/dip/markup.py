@@ -51,9 +51,9 @@ def are_marked_clauses(system_outputs: Sequence[SystemOutput]) -> bool:
     return has_sentences and any("<pre>" in text for text in texts)
 
 
-def is_same_sentence(text: str, other: str) -> bool:
-    """Tell whether both are one sentence of DiP's, be it as typed or tokenised."""
-    return is_dip_sentence(text) and tokenize(text) == tokenize(other)
+def tokenised_sentence(text: str) -> str:
+    """Give a sentence of DiP's with spaces between its tokens, or "" for any other text."""
+    return " ".join(tokenize(text)) if is_dip_sentence(text) else ""
 
 
 def tidy_input(text: str) -> str:
