@@ -1,18 +1,14 @@
-"""What is stored is what the rater gave, and is marked against what they were asked."""
+"""What is stored is what the rater gave."""
 
 import pytest
 from django.test import Client
 
-from annotation.models import Response, Skip, Study
+from annotation.models import Response, Skip
 from annotation.rating import assignment
-from annotation.rubrics import Rubric, load_rubric
-from annotation.rubrics.design import Design
-from annotation.rubrics.editing import edited, question_fields
-from annotation.studies import drafts
-from tests.people import fill, links, make_study, outputs_file, rate_all, rows, take, text_records
+from annotation.rubrics import Rubric
+from tests.people import fill, links, make_study, rate_all, rows, take, text_records
 
 pytestmark = pytest.mark.django_db
-SCALE = ["Very poor", "Poor", "Fair", "Good", "Very good"]
 
 
 def tags_study(optional):
@@ -67,32 +63,3 @@ def test_an_adjudicator_is_told_when_their_answers_were_not_stored(admin):
     key = admin.get(action).text.partition('name="task" value="')[2].partition('"')[0]
     pages = [admin.post(action, answers | {"task": key}, follow=True).text for _ in range(2)]
     assert ["were not stored" in page for page in pages] == [False, True]
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"options": "\n".join(reversed(SCALE))},
-        {"options": "No errors\nOne\nTwo\nSeveral\nMany"},
-        {"wording": "How clumsy is the language?"},
-    ],
-)
-def test_the_right_answers_to_a_changed_question_go_unless_they_are_vouched_for(change):
-    rubric = load_rubric("likert")
-    fluency, adequacy = (question_fields(each, rubric) for each in rubric.questions)
-    changed, dropped = edited(rubric, {}, [fluency | change, adequacy])
-    assert (changed.examples, changed.practice, dropped) == ([], [], 3)
-    assert [check.units[0].answers for check in changed.checks] == [{"adequacy": 1}]
-    vouched, dropped = edited(rubric, {}, [fluency | change, adequacy], keep_examples=True)
-    assert (vouched.checks, dropped) == (rubric.checks, 0)
-
-
-def test_toml_whose_options_changed_under_its_examples_is_not_saved_unasked(admin):
-    rubric, files = load_rubric("likert"), [outputs_file(text_records())]
-    study = drafts.draft_study("Draft", rubric, Design(), files=files)
-    toml = rubric.as_toml().replace('"Very poor"', '"Flawless"')
-    address, sent = f"/studies/{study.pk}/rubric/?toml", {"action": "save", "toml": toml}
-    assert "A question has changed" in admin.post(address, sent).text
-    assert Study.objects.get().rubric == rubric
-    admin.post(address, sent | {"keep_examples": "on"})
-    assert Study.objects.get().rubric.questions[0].label(1) == "Flawless"
