@@ -10,8 +10,6 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO
 
-import chardet
-
 from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_BYTES, MAX_LINES, MAX_ROWS, MAX_TEXT, MAX_UNPACKED
 
@@ -76,6 +74,8 @@ class File:
     @cached_property
     def encoding(self) -> str:
         """Detect the encoding from all the bytes, since the first accent may come late."""
+        import chardet  # here, so that a command that reads no file does not wait for it
+
         detection = chardet.detect(
             self.content,
             encoding_era=chardet.EncodingEra.MODERN_WEB,
