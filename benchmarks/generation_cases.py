@@ -17,7 +17,7 @@ from generation.systems import catalog
 from generation.systems.interface import Generate, Result
 
 DEV = {"subevents": "wikihow.dev.jsonl.gz", "preconditions": "enabling.dev.tsv.gz"}
-Returned = TypeVar("Returned")
+WorkResult = TypeVar("WorkResult")
 
 
 @dataclass
@@ -78,7 +78,7 @@ def at_precision(precision: str) -> Iterator[None]:
         yield
 
 
-def timed(work: Callable[[], Returned]) -> tuple[float, Returned]:
+def timed(work: Callable[[], WorkResult]) -> tuple[float, WorkResult]:
     """Do the work, and give its CPU-seconds and its result."""
     start = time.process_time()
     result = work()

@@ -2,6 +2,9 @@
 
 A system's first output is the one that is scored. A list of steps, or a text of several lines, is
 scored as its lines joined by spaces.
+
+Each metric imports its library when it is called, since those are slow to import and most processes
+never score anything.
 """
 
 from collections import defaultdict
@@ -12,7 +15,6 @@ from pydantic import Field
 from evalplatform.core.errors import UserError, validate
 from evalplatform.core.options import OptionGroup
 from evalplatform.core.texts import SystemOutput, lines_of
-from generation.metrics import overlap
 from generation.metrics.measures import (
     ZERO_TO_HUNDRED,
     Measure,
@@ -58,6 +60,8 @@ def measure_against_references(
 
 
 def _bleu(system_outputs: Sequence[SystemOutput], *, order: int) -> Measure:
+    from generation.metrics import overlap
+
     def ratio_of(output: SystemOutput) -> Ratio:
         return overlap.bleu(_text(output), _references(output), order), 1
 
@@ -67,6 +71,8 @@ def _bleu(system_outputs: Sequence[SystemOutput], *, order: int) -> Measure:
 
 
 def _precision(system_outputs: Sequence[SystemOutput], *, order: int) -> Measure:
+    from generation.metrics import overlap
+
     def ratio_of(output: SystemOutput) -> Ratio:
         return overlap.clipped_precision(_text(output), _references(output), order)
 
@@ -76,6 +82,8 @@ def _precision(system_outputs: Sequence[SystemOutput], *, order: int) -> Measure
 
 
 def _rouge_l(system_outputs: Sequence[SystemOutput]) -> Measure:
+    from generation.metrics import overlap
+
     def ratio_of(output: SystemOutput) -> Ratio:
         return overlap.rouge_l(_text(output), _references(output)), 1
 
@@ -85,7 +93,7 @@ def _rouge_l(system_outputs: Sequence[SystemOutput]) -> Measure:
 
 
 def _bertscore(system_outputs: Sequence[SystemOutput], options: ReferenceOptions) -> Measure:
-    from generation.metrics.bertscore import BertScore  # which imports torch
+    from generation.metrics.bertscore import BertScore
 
     scorer = BertScore(options.bertscore_model, options.bertscore_layer)
     by_references = defaultdict(list)  # so that references are encoded once for all systems

@@ -11,6 +11,7 @@ from evalplatform.core.texts import SystemOutput
 from evalplatform.files.file import File
 from evalplatform.files.notations import parse_json, read_toml
 from generation.metrics.measures import Measure
+from generation.metrics.references import measure_plain_texts
 from generation.systems import dip, subevent_writer
 from generation.systems.interface import Family, System
 
@@ -67,13 +68,10 @@ def measure_outputs(
 
     Those are scored as plain texts, unless a family recognises their form, such as lists of steps.
     """
-    # Its libraries are slow to import, and most processes never score anything.
-    from generation.metrics.references import measure_plain_texts
-
     if family_name:
         return FAMILIES[family_name].measure(system_outputs, options)
     for family in FAMILIES.values():
-        if family.recognises(system_outputs):
+        if family.recognises_outputs(system_outputs):
             return family.measure(system_outputs, options)
     return measure_plain_texts(system_outputs, options)
 

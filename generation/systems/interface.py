@@ -13,6 +13,7 @@ from evalplatform.core.texts import Input, SystemOutput, Text
 from evalplatform.files.file import File
 from generation.engine.workspace import Workspace
 from generation.metrics.measures import Measure
+from generation.metrics.references import measure_plain_texts
 
 # The type of every option that lets a model be quantised.
 Int8 = Annotated[
@@ -83,7 +84,7 @@ class System:
 MeasureOutputs = Callable[[Sequence[SystemOutput], Mapping[str, str]], list[Measure]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Family:
     """Systems that take the same inputs, and so can be compared."""
 
@@ -91,15 +92,16 @@ class Family:
     title: str
     input_help: str  # on the page for a new batch
     input_example: str
-    data_help: str  # on the page for a new training
     systems: tuple[System, ...]
     read_inputs: Callable[[File], list[Input]]
-    measure: MeasureOutputs
-    folder: Path  # holds recipes/*.toml and the demo's sample/
-    cpu_recipe: str  # the default where there is no GPU
+    folder: Path  # holds recipes/*.toml and the demo's sample/, if it has them
+    measure: MeasureOutputs = measure_plain_texts
+    # Only a family that has something to train needs these two.
+    data_help: str = ""  # on the page for a new training
+    cpu_recipe: str = ""  # the default where there is no GPU
     wording: Callable[[str], str] = str  # from an input as written to what its systems are given
     # Whether outputs that were made elsewhere have the form that its metrics are for.
-    recognises: Callable[[Sequence[SystemOutput]], bool] = lambda system_outputs: False
+    recognises_outputs: Callable[[Sequence[SystemOutput]], bool] = lambda system_outputs: False
     # Whether the inputs of such outputs have the family's own form. None if it takes plain texts.
     recognises_inputs: Callable[[Sequence[SystemOutput]], bool] | None = None
     # Whether such outputs make sense only when they are filled into their inputs' blanks.

@@ -45,6 +45,11 @@ class JobForm(UploadingForm):
     seed = forms.IntegerField(min_value=0, max_value=MAX_NUMBER, initial=0, required=False)
     queue = forms.ChoiceField(label="Run on", choices=Queue, initial=Queue.ANY, required=False)
 
+    @staticmethod
+    def suits(family: Family) -> bool:
+        """Tell whether the family has anything for this form to queue."""
+        return True
+
     def __init__(self, family: Family, *args: Any) -> None:
         super().__init__(*args)
         self.family = family

@@ -38,8 +38,10 @@ def job_context(request: Request, job: Job) -> dict[str, Any]:
 
 def queue_page(request: Request, form_class: type[JobForm], template: str) -> HttpResponse:
     """Show a form for the family that the address names, and queue its job once it is valid."""
-    first_family = next(iter(catalog.FAMILIES))
-    family = catalog.FAMILIES.get(request.GET.get("family", first_family))
+    families = {
+        family.name: family for family in catalog.FAMILIES.values() if form_class.suits(family)
+    }
+    family = families.get(request.GET.get("family", next(iter(families))))
     if family is None:
         raise Http404
     form = form_class(family, request.POST or None, request.FILES or None)
@@ -48,7 +50,7 @@ def queue_page(request: Request, form_class: type[JobForm], template: str) -> Ht
             return redirect(once(request, lambda: form.save(request.user)))
     context = {
         "form": form,
-        "families": catalog.FAMILIES.values(),
+        "families": families.values(),
         "obstacle": queues.obstacle_to_new(form.kind),
     }
     return render(request, template, context)

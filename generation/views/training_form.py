@@ -28,6 +28,10 @@ class TrainingForm(JobForm):
         required=False,
     )
 
+    @staticmethod
+    def suits(family: Family) -> bool:
+        return any(system.parts for system in family.systems)
+
     def __init__(self, family: Family, *args: Any) -> None:
         super().__init__(family, *args)
         self.systems_shown = [system for system in family.systems if system.parts]
@@ -39,9 +43,9 @@ class TrainingForm(JobForm):
         queue = trainings.default_queue()
         self.initial["queue"] = queue
         self.initial["recipe"] = trainings.default_recipe(family, queue)
-        self.initial["systems"] = [system.name for system in family.systems[:2]]
+        self.initial["systems"] = [system.name for system in self.systems_shown[:2]]
         self.fields["train"].help_text = family.data_help
-        part = family.systems[0].parts[0].name
+        part = self.systems_shown[0].parts[0].name
         examples = f"{part}.epochs=2, or {part}.model= and a hub name or a folder"
         self.fields["changes"].help_text = f"One a line, such as {examples}."
 

@@ -8,15 +8,15 @@ import torch
 from generation.engine.backend.architectures import is_listed
 from generation.engine.backend.runtime import device
 
-Batch = dict[str, Any]
+ModelInputs = dict[str, Any]  # by argument name: lists for one example, tensors for a batch
 IGNORED = -100  # a label that has no loss
 MOST_PADDING = 0.15  # as a share of the real tokens, once a batch is half full
 CPU_BATCH_TOKENS = 512  # so that a batch fits its cache
 GPU_BATCH_TOKENS = 8192
-Answer = TypeVar("Answer")
+Computed = TypeVar("Computed")
 
 
-def collate(config: Any, examples: Sequence[Batch]) -> Batch:
+def collate(config: Any, examples: Sequence[ModelInputs]) -> ModelInputs:
     """Pad every list on the right, and add the attention mask."""
     # Some classifiers find a text's last token by looking for their own padding token.
     fills = {"input_ids": max(getattr(config, "pad_token_id", None) or 0, 0), "labels": IGNORED}
@@ -31,7 +31,9 @@ def collate(config: Any, examples: Sequence[Batch]) -> Batch:
     return batch
 
 
-def encode(tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: int) -> list[Batch]:
+def encode(
+    tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: int
+) -> list[ModelInputs]:
     """Give an unpadded example for each text, or for each pair of texts."""
     if not texts:
         return []
@@ -41,10 +43,10 @@ def encode(tokenizer: Any, texts: Sequence[str | tuple[str, str]], max_tokens: i
 
 @torch.inference_mode()
 def run_by_length(
-    model: Any, examples: Sequence[Batch], run: Callable[[Batch], Iterable[Answer]]
-) -> list[Answer]:
+    model: Any, examples: Sequence[ModelInputs], run: Callable[[ModelInputs], Iterable[Computed]]
+) -> list[Computed]:
     """Call `run` on batches of like length, and give its values in the order of the examples."""
-    results: dict[int, Answer] = {}
+    results: dict[int, Computed] = {}
     lengths = [len(example["input_ids"]) for example in examples]
     # Not every model hides padding, so one that we do not know gets none.
     for group in _groups(lengths, may_pad=is_listed(model.config)):

@@ -8,7 +8,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AttentionInterface
 
-from generation.engine.backend.batching import Batch, run_by_length
+from generation.engine.backend.batching import ModelInputs, run_by_length
 from generation.engine.backend.runtime import device
 
 
@@ -87,7 +87,7 @@ class SharedSource:
             taken[source] += 1
         return _Seats(torch.tensor(places, device=device()), width)
 
-    def _encode(self, batch: Batch) -> torch.Tensor:
+    def _encode(self, batch: ModelInputs) -> torch.Tensor:
         mask = batch["attention_mask"].bool()[:, None, None]
         return self.model.get_encoder()(batch["input_ids"], attention_mask=mask).last_hidden_state
 

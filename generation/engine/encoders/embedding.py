@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
-from generation.engine.backend.batching import Batch, encode, run_by_length
+from generation.engine.backend.batching import ModelInputs, encode, run_by_length
 from generation.engine.backend.runtime import load_for_inference
 
 MAX_TOKENS = 128
@@ -22,6 +22,6 @@ class Embedder:
         examples = encode(self.tokenizer, texts, MAX_TOKENS)
         return np.stack(run_by_length(self.model, examples, self._vectors))
 
-    def _vectors(self, batch: Batch) -> np.ndarray:
+    def _vectors(self, batch: ModelInputs) -> np.ndarray:
         sums = (self.model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
         return torch.nn.functional.normalize(sums).cpu().numpy()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import nn
 from transformers import AutoModelForTokenClassification
 
-from generation.engine.backend.batching import Batch, encode, run_by_length
+from generation.engine.backend.batching import ModelInputs, encode, run_by_length
 from generation.engine.backend.runtime import load_config, load_for_inference
 from generation.engine.span_pairs import SpanPair, with_marks
 
@@ -35,7 +35,7 @@ class PairClassifier:
     def embed(self, texts: Sequence[str]) -> NDArray:
         """Give each text's [CLS] vector, at unit length."""
 
-        def vectors(batch: Batch) -> NDArray:
+        def vectors(batch: ModelInputs) -> NDArray:
             hidden = self.model.base_model(**batch).last_hidden_state
             return nn.functional.normalize(hidden[:, 0].float()).cpu().numpy()
 
@@ -43,7 +43,7 @@ class PairClassifier:
         return np.stack(run_by_length(self.model, examples, vectors))
 
 
-def encode_pair(model: Any, tokenizer: Any, pair: SpanPair) -> Batch:
+def encode_pair(model: Any, tokenizer: Any, pair: SpanPair) -> ModelInputs:
     """Give the pair's word pieces, and for each span a mask of the pieces that are in it."""
     words, source, target, label = with_marks(pair) if model.config.mark_events else pair
     encoded = tokenizer(words, is_split_into_words=True, truncation=True, max_length=MAX_PIECES)
@@ -55,7 +55,7 @@ def encode_pair(model: Any, tokenizer: Any, pair: SpanPair) -> Batch:
     }
 
 
-def pair_logits(model: Any, batch: Batch) -> torch.Tensor:
+def pair_logits(model: Any, batch: ModelInputs) -> torch.Tensor:
     output = model.base_model(batch["input_ids"], attention_mask=batch["attention_mask"])
     hidden = output.last_hidden_state.float()
     sums = [(hidden * batch[span][..., None]).sum(1) for span in ("source", "target")]

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModel
 
 from evalplatform.core.errors import UserError
-from generation.engine.backend.batching import Batch, encode, run_by_length
+from generation.engine.backend.batching import ModelInputs, encode, run_by_length
 from generation.engine.backend.runtime import load_config, load_for_inference
 
 MAX_TOKENS = 512
@@ -27,7 +27,7 @@ class TokenEncoder:
         spaced = [f" {text}" for text in texts]  # a byte-level tokenizer marks words by the space
         return run_by_length(self.model, encode(self.tokenizer, spaced, MAX_TOKENS), self._vectors)
 
-    def _vectors(self, batch: Batch) -> list[np.ndarray]:
+    def _vectors(self, batch: ModelInputs) -> list[np.ndarray]:
         states = torch.nn.functional.normalize(self.model(**batch).last_hidden_state, dim=-1)
         masks = batch["attention_mask"].bool()
         return [rows[mask].cpu().numpy() for rows, mask in zip(states, masks, strict=True)]

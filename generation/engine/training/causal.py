@@ -9,7 +9,7 @@ from torch import nn
 from transformers import AutoModelForCausalLM
 
 from generation.engine.backend.architectures import fits_tree
-from generation.engine.backend.batching import IGNORED, Batch
+from generation.engine.backend.batching import IGNORED, ModelInputs
 from generation.engine.backend.runtime import load_model, load_tokenizer, trains_in_bf16
 from generation.engine.decoding.causal import require_causal
 from generation.engine.decoding.completer import MAX_PROMPT
@@ -60,7 +60,7 @@ class CausalLearner:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def _example(self, prompt: str, target: str) -> Batch:
+    def _example(self, prompt: str, target: str) -> ModelInputs:
         end = self.tokenizer.eos_token_id
         encoded = self.tokenizer([prompt, target], add_special_tokens=False)["input_ids"]
         prompt_tokens, target_tokens = encoded[0][-MAX_PROMPT:], encoded[1][:MAX_TARGET]
@@ -69,7 +69,7 @@ class CausalLearner:
             "labels": [IGNORED] * len(prompt_tokens) + target_tokens + [end],
         }
 
-    def _loss(self, model: Any, batch: Batch) -> torch.Tensor:
+    def _loss(self, model: Any, batch: ModelInputs) -> torch.Tensor:
         scored = batch["labels"] != IGNORED
         logits = self._logits(batch["input_ids"], scored)
         return nn.functional.cross_entropy(logits.float(), batch["labels"][scored])

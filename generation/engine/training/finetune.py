@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
-from generation.engine.backend.batching import Batch, collate
+from generation.engine.backend.batching import ModelInputs, collate
 from generation.engine.backend.runtime import device, trains_in_bf16
 from generation.engine.schedule import Schedule
 from generation.engine.workspace import Progress, Workspace
@@ -19,10 +19,10 @@ LOSS_POINTS = 60  # on the curve that a training's page draws
 
 def finetune(
     model: Any,
-    examples: Sequence[Batch],
-    dev: Sequence[Batch],
+    examples: Sequence[ModelInputs],
+    dev: Sequence[ModelInputs],
     *,
-    loss: Callable[[Any, Batch], torch.Tensor],
+    loss: Callable[[Any, ModelInputs], torch.Tensor],
     schedule: Schedule,
     workspace: Workspace,
     stage: str = "Fine-tuning",
@@ -65,7 +65,7 @@ def finetune(
 
     class LossTrainer(Trainer):
         def compute_loss(
-            self, model: Any, inputs: Batch, return_outputs: bool = False, **_: Any
+            self, model: Any, inputs: ModelInputs, return_outputs: bool = False, **_: Any
         ) -> Any:
             value = loss(model, inputs)
             return (value, {}) if return_outputs else value
@@ -124,6 +124,6 @@ class _Reporter(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.progress(Progress(state.global_step / state.max_steps, self.stage))
 
-    def on_log(self, args: Any, state: Any, control: Any, logs: Batch, **_: Any) -> None:
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
         done = state.global_step / state.max_steps
         self.progress(Progress(done, self.stage, logs.get("loss"), logs.get("eval_loss")))

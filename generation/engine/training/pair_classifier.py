@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from transformers import AutoModelForTokenClassification, set_seed
 
-from generation.engine.backend.batching import Batch
+from generation.engine.backend.batching import ModelInputs
 from generation.engine.backend.runtime import device, load_model, load_tokenizer
 from generation.engine.encoders.pair_classifier import encode_pair, pair_logits
 from generation.engine.schedule import Schedule
@@ -49,7 +49,7 @@ def train_pair_classifier(
     positive_share = sum(pair.label for pair in train) / len(train)
     weights = torch.tensor([positive_share, 1 - positive_share], device=device())
 
-    def loss(_: Any, batch: Batch) -> torch.Tensor:
+    def loss(_: Any, batch: ModelInputs) -> torch.Tensor:
         with autocast():
             return nn.functional.cross_entropy(pair_logits(model, batch), batch["labels"], weights)
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from generation.engine.backend.batching import IGNORED, Batch
+from generation.engine.backend.batching import IGNORED, ModelInputs
 from generation.engine.backend.runtime import load_config, load_model
 from generation.engine.decoding.seq2seq import Wording
 from generation.engine.schedule import Schedule
@@ -44,7 +44,7 @@ def train_seq2seq(
     if len(wording.tokenizer) > config.vocab_size:
         model.resize_token_embeddings(len(wording.tokenizer))
 
-    def example(source: str, target: str) -> Batch:
+    def example(source: str, target: str) -> ModelInputs:
         labels = [*wording.target(target), wording.closing][:target_tokens]
         return {
             "input_ids": wording.source(source),
@@ -65,7 +65,7 @@ def train_seq2seq(
     return dev_loss
 
 
-def _loss(model: Any, batch: Batch) -> torch.Tensor:
+def _loss(model: Any, batch: ModelInputs) -> torch.Tensor:
     """Give the model's own loss, but spare it the logits of padding, over half of the targets."""
     real = batch["labels"] != IGNORED
 

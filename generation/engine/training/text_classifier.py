@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForSequenceClassification
 
-from generation.engine.backend.batching import Batch, encode
+from generation.engine.backend.batching import ModelInputs, encode
 from generation.engine.backend.runtime import load_model, load_tokenizer
 from generation.engine.encoders.text_classifier import CUT_SIDE
 from generation.engine.schedule import Schedule
@@ -32,14 +32,14 @@ def train_text_classifier(
     tokenizer = load_tokenizer(model_name)
     tokenizer.truncation_side = CUT_SIDE
 
-    def examples(labelled: Sequence[LabelledText]) -> list[Batch]:
+    def examples(labelled: Sequence[LabelledText]) -> list[ModelInputs]:
         encoded = encode(tokenizer, [text for text, _ in labelled], max_tokens)
         return [
             {**tokens, "labels": int(label)}
             for tokens, (_, label) in zip(encoded, labelled, strict=True)
         ]
 
-    def loss(model: Any, batch: Batch) -> torch.Tensor:
+    def loss(model: Any, batch: ModelInputs) -> torch.Tensor:
         inputs = {name: value for name, value in batch.items() if name != "labels"}
         return weighted_loss(model(**inputs).logits, batch["labels"], negative_weight)
 

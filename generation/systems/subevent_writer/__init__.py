@@ -59,5 +59,5 @@ FAMILY = Family(
     folder=Path(__file__).parent,
     cpu_recipe="prompted",
     wording=tidy_title,
-    recognises=are_steps,
+    recognises_outputs=are_steps,
 )

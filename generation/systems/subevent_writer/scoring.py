@@ -12,14 +12,12 @@ from generation.metrics.measures import (
     Ratio,
     ratios_by_system,
 )
+from generation.metrics.references import measure_against_references, measure_plain_texts
 from generation.systems.subevent_writer.repeats import NEAR, count_near_repeats, count_repeats
 
 
 def measure(system_outputs: Sequence[SystemOutput], options: Mapping[str, str]) -> list[Measure]:
     """Score lists of steps. A metric that needs references covers the items that have some."""
-    # Its libraries are slow to import, and most processes never score anything.
-    from generation.metrics.references import measure_against_references, measure_plain_texts
-
     if not are_steps(system_outputs):  # 0.1.0 filed every upload under this family
         return measure_plain_texts(system_outputs, options)
     measures = [
