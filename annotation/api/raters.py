@@ -65,7 +65,9 @@ class Raters(Endpoints):
     @action(detail=False, methods=["post"], pagination_class=None)
     def invite(self, request: Request, study: str) -> Response:
         """Add raters, and get their personal links. A link is shown only once."""
-        invited = raters.invite(self.study(), self.checked(Invitation)["count"], request.user)
+        invited = raters.invite(
+            self.study(), self.validated_fields(Invitation)["count"], request.user
+        )
         links = [
             {"number": rater.number, "link": absolute_url(request, path)} for rater, path in invited
         ]
@@ -89,7 +91,9 @@ class Raters(Endpoints):
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, study: str, number: str) -> Response:
         """Take a rater's ratings out of the figures. Their tasks reopen, and lose their rulings."""
-        effects = raters.exclude(self.get_object(), self.checked(Exclusion)["reason"], request.user)
+        effects = raters.exclude(
+            self.get_object(), self.validated_fields(Exclusion)["reason"], request.user
+        )
         return Response(ExclusionEffectsSerializer(effects).data)
 
     @extend_schema(request=None, responses={204: None})

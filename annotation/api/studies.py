@@ -128,12 +128,12 @@ class Studies(Endpoints):
 
     def list(self, request: Request) -> Response:
         """List your studies, newest first."""
-        return self.paged(monitoring.with_progress(self.get_queryset()), StudySummary)
+        return self.paginated_response(monitoring.with_progress(self.get_queryset()), StudySummary)
 
     @extend_schema(request=NewStudy, responses={201: StudySummary})
     def create(self, request: Request) -> Response:
         """Make a study of outputs files or of batches, and open it."""
-        fields = self.checked(NewStudy)
+        fields = self.validated_fields(NewStudy)
         # The number of raters is the rubric's, unless the request gives one.
         design_values = {"raters": fields["rubric"].raters}
         design_values |= fields.get("design", Design()).model_dump(exclude_unset=True)
@@ -151,7 +151,7 @@ class Studies(Endpoints):
     @extend_schema(request=DraftChanges)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Replace a draft's rubric, design or reading."""
-        study, changes = self.get_object(), self.checked(DraftChanges)
+        study, changes = self.get_object(), self.validated_fields(DraftChanges)
         if "rubric" in changes:
             with suppress(UserError):  # files that cannot be read yet are reported at opening
                 outputs = drafts.draft_outputs(study)
@@ -182,7 +182,9 @@ class Studies(Endpoints):
     @action(detail=True, methods=["post"])
     def clone(self, request: Request, pk: str) -> Response:
         """Make a new draft with the same outputs, rubric and design."""
-        draft = lifecycle.clone(self.get_object(), self.checked(Name)["name"], request.user)
+        draft = lifecycle.clone(
+            self.get_object(), self.validated_fields(Name)["name"], request.user
+        )
         return self.summary(draft, status=201)
 
     @extend_schema(request=MoreInputs)
@@ -190,7 +192,7 @@ class Studies(Endpoints):
     def inputs(self, request: Request, pk: str) -> Response:
         """Add inputs: from files, from batches, or from what the sample left out."""
         study = self.get_object()
-        more_inputs.add_inputs(study, user=request.user, **self.checked(MoreInputs))
+        more_inputs.add_inputs(study, user=request.user, **self.validated_fields(MoreInputs))
         return self.summary(study)
 
     @extend_schema(request=Name)
@@ -198,7 +200,7 @@ class Studies(Endpoints):
     def share(self, request: Request, pk: str) -> Response:
         """Share it with the researcher who has this username."""
         study = self.get_object()
-        lifecycle.share(study, self.checked(Name)["name"], request.user)
+        lifecycle.share(study, self.validated_fields(Name)["name"], request.user)
         return self.summary(study)
 
     @extend_schema(request=Name)
@@ -206,7 +208,7 @@ class Studies(Endpoints):
     def unshare(self, request: Request, pk: str) -> Response:
         """Take it from the researcher who has this username."""
         study = self.get_object()
-        lifecycle.unshare(study, self.checked(Name)["name"], request.user)
+        lifecycle.unshare(study, self.validated_fields(Name)["name"], request.user)
         return self.summary(study)
 
     @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
@@ -231,7 +233,9 @@ class Studies(Endpoints):
     @action(detail=True)
     def log(self, request: Request, pk: str) -> Response:
         """List what was done to the study, newest first."""
-        return self.paged(self.get_object().log.select_related("user"), EntrySerializer)
+        return self.paginated_response(
+            self.get_object().log.select_related("user"), EntrySerializer
+        )
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     @action(detail=True)
@@ -256,7 +260,7 @@ class Studies(Endpoints):
     @action(detail=True, methods=["post"])
     def rulings(self, request: Request, pk: str) -> Response:
         """Settle disputed questions. A preference of 1 is for the task's first text."""
-        study, fields = self.get_object(), self.checked(Rulings)
+        study, fields = self.get_object(), self.validated_fields(Rulings)
         dispute = adjudication.dispute_on(study, fields["task"])
         adjudication.rule(study, dispute, fields["answers"], request.user)
         return Response(status=204)

@@ -60,7 +60,7 @@ class Uploads(mixins.ListModelMixin, mixins.DestroyModelMixin, Endpoints):
     @extend_schema(request=NewUpload, responses={201: UploadSummary})
     def create(self, request: Request) -> Response:
         """Upload ratings that were made elsewhere."""
-        fields = self.checked(NewUpload)
+        fields = self.validated_fields(NewUpload)
         upload = store_upload(fields["files"], request.user)
         set_options(upload, fields.get("options", Options()))
         return Response(UploadSummary(upload).data, status=201)
@@ -69,7 +69,7 @@ class Uploads(mixins.ListModelMixin, mixins.DestroyModelMixin, Endpoints):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change how they are read."""
         upload = self.get_object()
-        changes = self.checked(UploadChanges)
+        changes = self.validated_fields(UploadChanges)
         set_options(upload, changes.get("options", Options(**upload.options)))
         return Response(UploadSummary(upload).data)
 

@@ -37,12 +37,12 @@ class People(Endpoints):
 
     def list(self, request: Request) -> Response:
         """List every account. Like all routes for people, it is for admins."""
-        return self.paged(self.get_queryset(), Person)
+        return self.paginated_response(self.get_queryset(), Person)
 
     def create(self, request: Request) -> Response:
         """Add a person. They need a sign-in link next."""
         self.require_admin()
-        fields = self.checked(Person)
+        fields = self.validated_fields(Person)
         user = people.create_user(fields["username"], fields.get("role", User.Role.RESEARCHER))
         return Response(Person(user).data, status=201)
 
@@ -50,7 +50,7 @@ class People(Endpoints):
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change somebody else's role, or disable or enable their account."""
         user = self.get_object()
-        if not (changes := self.checked(PersonChanges)):
+        if not (changes := self.validated_fields(PersonChanges)):
             raise UserError("Give a role, is_active, or both.")
         return Response(Person(people.change_user(user, by=request.user, **changes)).data)
 

@@ -34,7 +34,7 @@ class Endpoints(viewsets.GenericViewSet):
         if request.query_params and request.method not in ("GET", "HEAD"):
             raise UserError("Send the fields in the request's body, not in its address.")
 
-    def checked(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
+    def validated_fields(self, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
         """Validate the request's fields with a serializer, and give them.
 
         Every route takes its fields from here, so that the limits hold for all of them.
@@ -55,10 +55,12 @@ class Endpoints(viewsets.GenericViewSet):
     def object_without_fields(self) -> Any:
         """Give the object of a route that takes no fields, and refuse any that were sent."""
         subject = self.get_object()
-        self.checked(serializers.Serializer)
+        self.validated_fields(serializers.Serializer)
         return subject
 
-    def paged(self, rows: QuerySet, serializer_class: type[serializers.Serializer]) -> Response:
+    def paginated_response(
+        self, rows: QuerySet, serializer_class: type[serializers.Serializer]
+    ) -> Response:
         """Answer with the page of rows that the request asks for."""
         page = self.paginate_queryset(rows)
         return self.get_paginated_response(serializer_class(page, many=True).data)

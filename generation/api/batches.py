@@ -43,7 +43,7 @@ class Batches(JobEndpoints):
 
     def queue(self, request: Request) -> Job:
         self.require_admin()
-        fields = self.checked(NewBatch)
+        fields = self.validated_fields(NewBatch)
         texts, upload = fields.pop("inputs"), fields.pop("file")
         if bool(texts) == bool(upload):
             raise exceptions.ParseError("Give either inputs or a file.")

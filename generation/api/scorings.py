@@ -30,7 +30,7 @@ class Scorings(JobEndpoints):
         return visible_scorings(self.request.user).defer("scores", "by_item")
 
     def queue(self, request: Request) -> Job:
-        fields = self.checked(NewScoring)
+        fields = self.validated_fields(NewScoring)
         return queue_scoring(fields["batches"], fields["options"], owner=request.user)
 
     def details(self, job: Scoring) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class Trainings(JobEndpoints):
 
     def queue(self, request: Request) -> Job:
         self.require_admin()
-        fields = self.checked(NewTraining)
+        fields = self.validated_fields(NewTraining)
         family, _ = catalog.find_systems(fields["systems"])
         corpus = Corpus(train=fields.pop("train"), dev=fields.pop("dev"), limit=fields.pop("limit"))
         recipe = catalog.built_in_recipe(family, fields.pop("recipe"))
