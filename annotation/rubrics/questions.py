@@ -110,6 +110,11 @@ class Question(Strict):
         """Give the question as it is asked about these texts."""
         return self
 
+    @property
+    def shows_texts(self) -> bool:
+        """Tell whether its controls may differ from task to task, since its markup uses `texts`."""
+        return "texts" in self.markup
+
     def draw(self, name: str, answer: Answer, texts: Sequence[Text]) -> str:
         """Give the HTML of its controls, which send their values under this name."""
         return compile_markup(self.markup)(self, name, answer, texts)

@@ -1,5 +1,6 @@
 """Drawing the pages that raters see. They are Jinja: Django's templates take ten times as long."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -9,8 +10,10 @@ from django.template.defaultfilters import pluralize
 from django.utils.safestring import SafeString, mark_safe
 from jinja2 import Environment, FileSystemLoader
 from markdown_it import MarkdownIt
+from markupsafe import Markup
 
-from annotation.rating.blinding import is_laid_out, shown_text
+from annotation.rating.blinding import Field, is_laid_out, shown_text
+from annotation.rubrics import Rubric
 from evalplatform.core.limits import MAX_TYPED
 from generation.templatetags import texts
 
@@ -22,6 +25,67 @@ def markdown(text: str) -> SafeString:
     return mark_safe(MARKDOWN.render(text))
 
 
+@dataclass(frozen=True, eq=False)
+class ByIdentity:
+    """A cache's key for a rubric or a question, which have no hash.
+
+    An opened study's rubric is one object for as long as the server runs, and never changes.
+    """
+
+    value: Any
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ByIdentity) and other.value is self.value
+
+
+def draw_guide(rubric: Rubric) -> Markup:
+    """Draw the instructions, which are the same on every screen of a study."""
+    return _guide(ByIdentity(rubric))
+
+
+@lru_cache(maxsize=100)
+def _guide(rubric: ByIdentity) -> Markup:
+    return Markup(render_part("guide", {"rubric": rubric.value}))
+
+
+def draw_field(field: Field, rubric: Rubric, is_stacked: bool, read_only: bool) -> Markup:
+    """Draw a question on a screen. Most look the same on every screen, and are drawn only once."""
+    is_untouched = not (field.is_answered or field.is_flagged or field.note)
+    if not is_untouched or field.question.shows_texts:
+        return _fieldset(field, rubric, is_stacked, read_only)
+    return _untouched_fieldset(
+        ByIdentity(rubric),
+        ByIdentity(field.question),
+        name=field.name,
+        depends_on=field.depends_on,
+        is_stacked=is_stacked,
+        read_only=read_only,
+    )
+
+
+@lru_cache(maxsize=2000)
+def _untouched_fieldset(
+    rubric: ByIdentity,
+    question: ByIdentity,
+    *,
+    name: str,
+    depends_on: str,
+    is_stacked: bool,
+    read_only: bool,
+) -> Markup:
+    # It is given no texts, so that one task's can never reach another's screen.
+    field = Field(name=name, question=question.value, texts=[], depends_on=depends_on)
+    return _fieldset(field, rubric.value, is_stacked, read_only)
+
+
+def _fieldset(field: Field, rubric: Rubric, is_stacked: bool, read_only: bool) -> Markup:
+    macros = vars(JINJA.get_template("rating/parts.jinja").module)
+    return macros["fieldset"](field, rubric, is_stacked, read_only)
+
+
 JINJA = Environment(
     loader=FileSystemLoader(settings.TEMPLATE_FOLDERS),
     autoescape=True,
@@ -29,7 +93,12 @@ JINJA = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-JINJA.globals |= {"MAX_TYPED": MAX_TYPED, "shown_text": shown_text}
+JINJA.globals |= {
+    "MAX_TYPED": MAX_TYPED,
+    "draw_field": draw_field,
+    "draw_guide": draw_guide,
+    "shown_text": shown_text,
+}
 JINJA.tests["laid_out"] = is_laid_out
 JINJA.filters |= texts.register.filters | {"markdown": markdown, "pluralize": pluralize}
 
