@@ -1,8 +1,8 @@
 """The SQL statements that run for every rating.
 
 The ORM takes several times longer to build such a statement than the database takes to run it.
-benchmarks/rating_sql.py measures each one here against its ORM form. Whatever runs less often is
-left to the ORM, in assignment.py.
+benchmarks/rating_sql.py measures each one here against its ORM form. Whatever gains little or runs
+less often is left to the ORM, in assignment.py.
 """
 
 import json
