@@ -19,7 +19,7 @@ from evalplatform.stats.power import Power
 from evalplatform.stats.ranking import Rank
 from evalplatform.stats.votes import Estimate, Level
 
-Measure = Literal["mean", "majority share", "win share"]
+FigureKind = Literal["mean", "majority share", "win share"]
 MOST_LABELS_LISTED = 101  # of a wider scale, a report lists only the ends
 LENGTH_BREAKDOWNS = {"word": "output length in words", "step": "output length in steps"}
 
@@ -78,7 +78,7 @@ class Outcome:
     """How the systems did on one criterion, or on All-Good. Systems run from best to worst."""
 
     title: str
-    measure: Measure
+    measure: FigureKind
     higher_is_better: bool
     method: Method
     workload: Workload

@@ -1,5 +1,6 @@
 """The files that both the pages and the API hand out."""
 
+from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ def rubric(study: Study) -> HttpResponseBase:
 
 
 def table(study: Study, table: str, *, for_excel: bool = False) -> HttpResponseBase:
-    """Excel takes a file for UTF-8 only if it starts with the mark."""
-    lines = chain("\N{BYTE ORDER MARK}" * for_excel, export_lines(study, table))
+    """Download one of a study's tables as CSV."""
+    lines: Iterable[str] = export_lines(study, table)
+    if for_excel:  # which takes a file for UTF-8 only if it starts with the mark
+        lines = chain(["\N{BYTE ORDER MARK}"], lines)
     return download(lines, f"{study} {table}", "csv", CSV)

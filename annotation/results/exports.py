@@ -1,10 +1,7 @@
 """A study's ratings and comments as tables."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import TYPE_CHECKING, Any
-
-from django.db.models import Q
 
 from annotation.models import Response, Ruling, Skip, Study, Task
 from annotation.results.rows import Subject, UnblindedScreen
@@ -19,119 +16,179 @@ COLUMNS = [
     "item", "system", "unit", "rater", "criterion", "value",
     "status", "shown", "screen", "seconds", "input", "text",
 ]  # fmt: skip
-SIDES = ["system_a", "system_b", "grade"]
+# These mean something in a ratings file, so no input's column may have their names.
+RESERVED = {*COLUMNS, "system_a", "system_b", "grade", "simulated"}
 COMMENT_COLUMNS = ["item", "system", "unit", "rater", "question", "comment", "status"]
+ROWS_A_FETCH = 500
+
+ExportedRows = Iterator[list[Any]]
 
 
 def ratings_table(
-    study: Study, late: bool = False, only: Sequence[int] = ()
-) -> tuple[list[str], Iterator[list[Any]]]:
-    """The header, and one row for each judgement and each system that is credited with it.
+    study: Study, *, late: bool = False, tasks: Sequence[int] = ()
+) -> tuple[list[str], ExportedRows]:
+    """Give the header, and a row for each answer and each system that is credited with it.
 
-    `only` narrows it to these tasks.
+    `late` gives the answers that came too late instead. `tasks` narrows it to those tasks.
     """
-    of_tasks = Q(task__in=only) if only else Q()
-    tasks = study.tasks.filter(pk__in=only) if only else study.tasks
-    columns = tasks.values_list("columns", flat=True).iterator()
-    extra = sorted({name for each in columns for name in each})
-    questions = study.rubric.questions
-    added = list(dict.fromkeys(name for each in questions for name in each.export_columns()))
-    header, ours = COLUMNS + added, {*COLUMNS, *SIDES, *added, "simulated"}
-    for name in extra:
-        others = {*header, *ours, *extra} - ({name} - ours)
-        while name in others:
-            name = f"input_{name}"
-        header.append(name)
+    responses = study.current_responses(late=late)
+    rulings = Ruling.objects.filter(task__study=study, is_void=False)
+    if tasks:
+        responses, rulings = responses.filter(task__in=tasks), rulings.filter(task__in=tasks)
+    writer = RatingsWriter(study, tasks)
 
-    spelled = {question.key: spellings(question) for question in study.rubric.questions}
+    def rows() -> ExportedRows:
+        for response in responses.select_related("task", "rater").iterator(ROWS_A_FETCH):
+            yield from writer.rows_of_response(response)
+        if not late:
+            for ruling in rulings.select_related("task").iterator(ROWS_A_FETCH):
+                yield from writer.rows_of_ruling(ruling)
 
-    def table(
-        task: Task, answers: Answers, order: list[int], rater: str, status: str, seconds: Any = None
-    ) -> Iterator[list[Any]]:
-        screen, others = f"t{task.pk}", [task.columns.get(name, "") for name in extra]
-        unblinded = UnblindedScreen(study.rubric, task.texts, task.credits, answers, order)
+    return _marked_if_simulated(study, writer.header, rows())
+
+
+class RatingsWriter:
+    """Turns a study's responses and rulings into the rows of a ratings file."""
+
+    def __init__(self, study: Study, tasks: Sequence[int]) -> None:
+        self.rubric, questions = study.rubric, study.rubric.questions
+        self.spellings = {question.key: spellings(question) for question in questions}
+        added = [name for question in questions for name in question.export_columns()]
+        self.question_columns = list(dict.fromkeys(added))
+        chosen = study.tasks.filter(pk__in=tasks) if tasks else study.tasks
+        of_tasks = chosen.values_list("columns", flat=True).iterator()
+        self.input_columns = sorted({name for columns in of_tasks for name in columns})
+
+    @property
+    def header(self) -> list[str]:
+        header, ours = COLUMNS + self.question_columns, RESERVED | set(self.question_columns)
+        for name in self.input_columns:
+            taken = ours | set(header) | (set(self.input_columns) - {name})
+            while name in taken:
+                name = f"input_{name}"
+            header.append(name)
+        return header
+
+    def rows_of_response(self, response: Response) -> ExportedRows:
+        return self._rows(
+            response.task,
+            response.answers,
+            order=response.order,
+            rater=str(response.rater),
+            status="excluded" if response.rater.excluded_for else "rated",
+            seconds=None if response.seconds is None else round(response.seconds, 1),
+        )
+
+    def rows_of_ruling(self, ruling: Ruling) -> ExportedRows:
+        return self._rows(
+            ruling.task,
+            {ruling.unit: {ruling.question: ruling.value}},
+            order=list(range(len(ruling.task.texts))),
+            rater="adjudicator",
+            status="adjudicated",
+        )
+
+    def _rows(
+        self,
+        task: Task,
+        answers: Answers,
+        *,
+        order: list[int],
+        rater: str,
+        status: str,
+        seconds: float | None = None,
+    ) -> ExportedRows:
+        screen = f"t{task.pk}"
+        input_cells = [task.columns.get(name, "") for name in self.input_columns]
+        unblinded = UnblindedScreen(self.rubric, task.texts, task.credits, answers, order)
         for subject, row in unblinded.ratings():
             value = row.value
-            if unusual := spelled.get(row.criterion):
+            if unusual := self.spellings.get(row.criterion):
                 value = unusual.get(value, value)
             yield [
-                *(task.item, subject.system, subject.unit, rater, row.criterion, value),
-                "not asked" if value is None else "left blank" if value == "" else status,
-                *(screen + subject.shown, screen, seconds, task.input, subject.text),
-                *[row.cells.get(name, "") for name in added],
-                *others,
+                task.item,
+                subject.system,
+                subject.unit,
+                rater,
+                row.criterion,
+                value,
+                _status(value, status),
+                screen + subject.shown,
+                screen,
+                seconds,
+                task.input,
+                subject.text,
+                *[row.cells.get(name, "") for name in self.question_columns],
+                *input_cells,
             ]
-
-    def of_response(each: Response) -> Iterator[list[Any]]:
-        status = "excluded" if each.rater.excluded_for else "rated"
-        seconds = each.seconds and round(each.seconds, 1)
-        return table(each.task, each.answers, each.order, str(each.rater), status, seconds)
-
-    def of_ruling(each: Ruling) -> Iterator[list[Any]]:
-        answers = {each.unit: {each.question: each.value}}
-        order = list(range(len(each.task.texts)))
-        return table(each.task, answers, order, "adjudicator", "adjudicated")
-
-    responses = study.current_responses(late=late).filter(of_tasks)
-    rulings = Ruling.objects.filter(of_tasks, task__study=study, is_void=False)
-    parts = chain(
-        map(of_response, responses.select_related("task", "rater").iterator(500)),
-        map(of_ruling, [] if late else rulings.select_related("task").iterator(500)),
-    )
-    return _marked(study, header, chain.from_iterable(parts))
-
-
-def _marked(
-    study: Study, header: list[str], table: Iterator[list[Any]]
-) -> tuple[list[str], Iterator[list[Any]]]:
-    """On every row, so that the mark goes wherever the ratings do."""
-    if study.is_simulated:
-        return [*header, "simulated"], ([*row, "yes"] for row in table)
-    return header, table
 
 
 def comments(study: Study) -> Iterator[list[str]]:
-    """All that raters wrote: free-text answers, comments on a screen, and reasons for skipping."""
+    """List all that raters wrote: free-text answers, comments, and reasons for skipping."""
     responses = study.current_responses() | study.current_responses(late=True)
     if not any(question.is_comment for question in study.rubric.questions):
         responses = responses.exclude(comment="")
-
-    def line(
-        by: Response | Skip, kind: str, text: str, subject: Subject | None = None
-    ) -> list[str]:
-        systems = ", ".join(sorted({name for credits in by.task.credits for name, _ in credits}))
-        late = "late" if getattr(by, "is_late", False) else ""
-        where = [subject.system, subject.unit] if subject else [systems, ""]
-        status = "excluded" if by.rater.excluded_for else late
-        return [by.task.item, *where, str(by.rater), kind, text, status]
-
-    for each in responses.select_related("task", "rater").iterator(500):
-        task = each.task
-        screen = UnblindedScreen(study.rubric, task.texts, task.credits, each.answers, each.order)
+    for response in responses.select_related("task", "rater").iterator(ROWS_A_FETCH):
+        task, answers = response.task, response.answers
+        screen = UnblindedScreen(study.rubric, task.texts, task.credits, answers, response.order)
         for subject, question, text in screen.comments():
-            yield line(each, question.key, text, subject)
-        if each.comment:
-            yield line(each, "comment", each.comment)
+            yield _comment_row(response, question.key, text, subject)
+        if response.comment:
+            yield _comment_row(response, "comment", response.comment)
     skips = Skip.objects.filter(task__study=study, task__kind=Task.Kind.REAL)
     for skip in skips.select_related("task", "rater"):
-        yield line(skip, "skipped", skip.reason)
+        yield _comment_row(skip, "skipped", skip.reason)
 
 
 def export_lines(study: Study, table: str = "ratings") -> Iterator[str]:
-    """`ratings`, `late` or `comments`, as CSV."""
+    """Write the table `ratings`, `late` or `comments` as CSV."""
     if table == "comments":
-        return csv_lines(*_marked(study, COMMENT_COLUMNS, comments(study)))
-    return csv_lines(*ratings_table(study, late=table == "late"))
+        header, rows = _marked_if_simulated(study, COMMENT_COLUMNS, comments(study))
+    else:
+        header, rows = ratings_table(study, late=table == "late")
+    return csv_lines(header, rows)
 
 
 def has_ratings(study: Study) -> bool:
     counted = study.current_responses().filter(rater__excluded_for="")
-    return bool(study.rubric.measured().questions) and counted.exists()
+    return bool(study.rubric.criteria()) and counted.exists()
 
 
-def ratings_frame(study: Study, only: Sequence[int] = ()) -> "pandas.DataFrame":
+def ratings_frame(study: Study, tasks: Sequence[int] = ()) -> "pandas.DataFrame":
     # Imported here, so that a server that only takes ratings stays small.
     import pandas
 
-    header, table = ratings_table(study, only=only)
-    return pandas.DataFrame(list(table), columns=header, dtype=object)
+    header, rows = ratings_table(study, tasks=tasks)
+    return pandas.DataFrame(list(rows), columns=header, dtype=object)
+
+
+def _status(value: object, of_an_answer: str) -> str:
+    if value is None:
+        return "not asked"
+    return "left blank" if value == "" else of_an_answer
+
+
+def _comment_row(
+    source: Response | Skip, kind: str, text: str, subject: Subject | None = None
+) -> list[str]:
+    """Make the row of a text about one subject, or else about its whole screen."""
+    task, status = source.task, ""
+    if source.rater.excluded_for:
+        status = "excluded"
+    elif isinstance(source, Response) and source.is_late:
+        status = "late"
+    if subject:
+        systems, unit = subject.system, subject.unit
+    else:
+        names = {system for credits in task.credits for system, _ in credits}
+        systems, unit = ", ".join(sorted(names)), ""
+    return [task.item, systems, unit, str(source.rater), kind, text, status]
+
+
+def _marked_if_simulated(
+    study: Study, header: list[str], rows: ExportedRows
+) -> tuple[list[str], ExportedRows]:
+    """Mark every row, so that the mark goes wherever the ratings do."""
+    if study.is_simulated:
+        return [*header, "simulated"], ([*row, "yes"] for row in rows)
+    return header, rows

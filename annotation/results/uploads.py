@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def store_upload(files: Sequence[File], owner: User) -> Upload:
-    """Any table is kept, since its columns can be named afterwards."""
+    """Store ratings files. Any table is kept, since its columns can be named afterwards."""
     if not files:
         raise UserError("Give at least one ratings file.")
     for file in files:

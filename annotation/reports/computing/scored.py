@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from annotation.reports.report import Measure, Workload
+from annotation.reports.report import FigureKind, Workload
 from evalplatform.stats.inference import Sampling
 from evalplatform.stats.pairs import Gaps, measure_gap, meet
 from evalplatform.stats.panel import Panel
@@ -20,7 +20,7 @@ class Scored:
     """Systems' scores, with all that decides how to compare them."""
 
     title: str
-    measure: Measure
+    measure: FigureKind
     sign: int  # 1 where higher is better
     sampling: Sampling
     workload: Workload

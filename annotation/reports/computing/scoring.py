@@ -9,7 +9,7 @@ from annotation.ratings.comparisons import Comparisons
 from annotation.ratings.judgements import Criterion, Judgements
 from annotation.reports.computing.comparisons import ScoredComparisons
 from annotation.reports.computing.scored import Scored
-from annotation.reports.report import Measure, ReportSettings, Workload
+from annotation.reports.report import FigureKind, ReportSettings, Workload
 from evalplatform.stats.inference import Sampling, choose_method
 from evalplatform.stats.majorities import Majorities, all_good, decide
 from evalplatform.stats.panel import effective_raters
@@ -84,7 +84,7 @@ class Scorer:
         return replace(scored, undecided=majorities.undecided)
 
     def _scored(
-        self, title: str, measure: Measure, sign: int, bounds: Bounds, scores: dict[int, Scores]
+        self, title: str, measure: FigureKind, sign: int, bounds: Bounds, scores: dict[int, Scores]
     ) -> Scored:
         workload = self._workload(scores)
         method = choose_method(self.settings.resample, workload.effective)
