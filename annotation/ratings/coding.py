@@ -162,7 +162,8 @@ class Coder:
         asked_so = question.higher_is_better if question else True
         scale = comparison_scale(higher_is_better=asked_so and not is_reversed(key, self.options))
         answered, blank_items = self._answered(rows, read_choices(self.table, rows))
-        rival = pd.Index(self.systems).get_indexer(self.table["system_b"].iloc[answered.row])
+        second_sides = pd.Index(self.table["system_b"].iloc[answered.row])
+        rival = pd.Index(self.systems).get_indexer(second_sides)
         part = codes(self.table, "unit")[answered.row]
         unit = group(answered.item, answered.system, rival, part)[0]
         votes = Comparisons(**vars(replace(answered, unit=unit, shown=part)), rival=rival)

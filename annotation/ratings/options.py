@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from annotation.rubrics.questions import Level, Strict
+from annotation.rubrics.questions import Strict
+from evalplatform.core.levels import Level
 
 RatingsRole = Literal[
     "item", "system", "unit", "rater", "criterion", "value", "system_a", "system_b",

@@ -16,8 +16,9 @@ from annotation.ratings.cells import (
 from annotation.ratings.options import ScaleOptions
 from annotation.rubrics import Rubric, load_rubric
 from annotation.rubrics.numbers import numbers_meant, spellings
-from annotation.rubrics.questions import Level, Question
+from annotation.rubrics.questions import Question
 from evalplatform.core.errors import Cure, UserError, listed, quoted
+from evalplatform.core.levels import Level
 from evalplatform.files.tables import column_name
 
 YES_NO = (["no", "yes"], ["false", "true"], ["n", "y"])

@@ -10,6 +10,7 @@ from annotation.ratings.options import ScaleOptions
 from annotation.reports.study_facts import StudyFacts
 from annotation.rubrics import Rubric
 from annotation.rubrics.questions import Strict
+from evalplatform.core.levels import Level
 from evalplatform.stats.agreement import Agreement
 from evalplatform.stats.correlation import Correlation
 from evalplatform.stats.inference import Method
@@ -17,7 +18,7 @@ from evalplatform.stats.pairs import Pair
 from evalplatform.stats.position import PositionBias
 from evalplatform.stats.power import Power
 from evalplatform.stats.ranking import Rank
-from evalplatform.stats.votes import Estimate, Level
+from evalplatform.stats.votes import Estimate
 
 FigureKind = Literal["mean", "majority share", "win share"]
 MOST_LABELS_LISTED = 101  # of a wider scale, a report lists only the ends

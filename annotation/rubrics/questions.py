@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from annotation.rubrics.answers import BLANK_ANSWER, Answer, tidy_typing
 from annotation.rubrics.markup import compile_markup
+from evalplatform.core.levels import Level
 from evalplatform.core.texts import Text
 
-Level = Literal["nominal", "ordinal", "interval"]
 # "pair" and "pool" mean all the texts together, on a screen of that kind.
 Target = Literal["output", "step", "pair", "pool"]
 KEYBOARD_KEYS = "123456789abcdefghijklmnopqrstuvwxyz"

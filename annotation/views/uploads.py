@@ -12,9 +12,9 @@ from annotation.ratings.options import Options
 from annotation.ratings.preview import Preview, preview
 from annotation.ratings.typed import typed_scales
 from annotation.results.uploads import set_options, store_upload, upload_files
-from annotation.rubrics.questions import Level
 from annotation.studies.access import visible_uploads
 from evalplatform.core.errors import UserError, validate
+from evalplatform.core.levels import Level
 from evalplatform.web.forms import FilesField, showing_errors, worded_for_form
 from evalplatform.web.pages import Request, page_of
 from evalplatform.web.repeats import once

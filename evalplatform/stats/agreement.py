@@ -8,9 +8,10 @@ import krippendorff
 import numpy as np
 from statsmodels.stats.inter_rater import fleiss_kappa
 
+from evalplatform.core.levels import Level
 from evalplatform.stats.intervals import bootstrap_interval
 from evalplatform.stats.resampling import LOTS, assign_lots, resampled_sums
-from evalplatform.stats.votes import Array, Estimate, Level, Votes, group
+from evalplatform.stats.votes import Array, Estimate, Votes, group
 
 LIBRARY_CELLS = 2_000_000  # krippendorff builds a table of units × labels × labels
 RESAMPLED_LABELS = 500

@@ -1,13 +1,12 @@
 """Ratings as parallel arrays of whole-number codes, and the estimates made from them."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Level = Literal["nominal", "ordinal", "interval"]
 Bounds = tuple[float, float]  # the least and the most that a figure can be
 
 ROUNDING = 1e-12  # a smaller difference is floating point's

@@ -58,10 +58,10 @@ class RaterAnalysis:
         return self._listed_pairs(pairs, votes, criterion.title)
 
     def reports(self) -> dict[str, RaterReport]:
-        times, reports = self._times(), {}
+        times, reports = self._times().to_dict("index"), {}
         # Shorter names first, so that R2 comes before R10.
         for rater in sorted(self.by_rater, key=lambda rater: (len(self.names[rater]), rater)):
-            criteria, time = self.by_rater[rater], times.loc[rater]
+            criteria, time = self.by_rater[rater], times[rater]
             reports[self.names[rater]] = RaterReport(
                 ratings=sum(part.ratings for part in criteria.values()),
                 screens=int(time["size"]),

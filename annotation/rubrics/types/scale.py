@@ -1,7 +1,7 @@
 """One of several options that run from lowest to highest."""
 
 from annotation.rubrics.options import PickOneQuestion
-from annotation.rubrics.questions import Level
+from evalplatform.core.levels import Level
 
 
 class ScaleQuestion(PickOneQuestion):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.rubrics.answers import Answer, find_number, parse_number
-from annotation.rubrics.questions import Level, Option, Question
+from annotation.rubrics.questions import Option, Question
+from evalplatform.core.levels import Level
 from evalplatform.core.texts import Text
 
 TOLERANCE = 20  # how far from the right answer one may be, since nobody hits a number exactly

@@ -15,10 +15,11 @@ from annotation.rubrics import read_rubric
 from annotation.rubrics.answers import BLANK_ANSWER, is_given
 from annotation.rubrics.design import Design
 from annotation.rubrics.editing import edited, question_fields
-from annotation.rubrics.questions import ExportRow, Level, Question, Target
+from annotation.rubrics.questions import ExportRow, Question, Target
 from annotation.rubrics.types import QUESTION_TYPES, make_question
 from annotation.studies import drafts
 from evalplatform.core.errors import UserError
+from evalplatform.core.levels import Level
 from evalplatform.files.file import File
 from tests.people import fill, links, make_study, outputs_file, rate_all, rows, take, text_records
 
