@@ -161,11 +161,11 @@ def _own_status(job: Job, totals: list[ChunkTotal], blocked_strands: set[int]) -
         state = State.CANCELLED
     else:
         state = State.FAILED
-    positions_done = sum(total.positions for total in done)
+    positions_done: float = sum(total.position_count for total in done)
     positions_done += sum(total.positions_done for total in running + failed)
     status = Status(
         state=state,
-        done=positions_done / sum(total.positions for total in totals),
+        done=positions_done / sum(total.position_count for total in totals),
         stage=running[0].any_stage if running else "",
         errors=_first_errors(failed),
     )
@@ -186,9 +186,11 @@ def _first_errors(failed: list[ChunkTotal]) -> list[str]:
 def _seconds_left_by_pace(
     *, done: list[ChunkTotal], running: list[ChunkTotal], waiting: list[ChunkTotal]
 ) -> float:
-    pace = {total.strand: total.seconds_spent / total.positions for total in done}
+    pace = {total.strand: total.seconds_spent / total.position_count for total in done}
     mean_pace = fmean(pace.values())  # for a strand that has not started
-    needed = sum(total.positions * pace.get(total.strand, mean_pace) for total in running + waiting)
+    needed = sum(
+        total.position_count * pace.get(total.strand, mean_pace) for total in running + waiting
+    )
     spent = sum(total.seconds_spent for total in running)
     workers = max(1, sum(total.chunk_count for total in running))
     return max(needed - spent, 1) / workers

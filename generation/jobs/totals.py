@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, cast
 
 from django.db.models import Count, F, Max, Min, Q, Sum
 from django.db.models.functions import Now
@@ -21,7 +22,7 @@ class ChunkTotal:
     chunk_count: int
     leased_count: int  # of those whose lease has not run out
     first_position: int
-    positions: int
+    position_count: int
     positions_done: float  # by the progress that the chunks reported
     seconds_spent: float
     most_seconds_left: float | None
@@ -37,7 +38,7 @@ def totals_by_job(jobs: Iterable[Job]) -> dict[int, list[ChunkTotal]]:
             chunk_count=Count("pk"),
             leased_count=Count("pk", filter=Q(lease_until__gt=Now())),
             first_position=Min("start"),
-            positions=Sum("size"),
+            position_count=Sum("size"),
             positions_done=Sum(F("size") * F("done")),
             seconds_spent=Sum("seconds"),
             most_seconds_left=Max("seconds_left"),
@@ -47,7 +48,7 @@ def totals_by_job(jobs: Iterable[Job]) -> dict[int, list[ChunkTotal]]:
     )
     totals = defaultdict(list)
     for row in rows:
-        totals[row["job"]].append(ChunkTotal(**row))
+        totals[row["job"]].append(ChunkTotal(**cast(dict[str, Any], row)))
     return totals
 
 
