@@ -10,6 +10,7 @@ from django.test import Client
 
 from annotation.models import Response, Ruling
 from annotation.rating import checks
+from annotation.rating.blinding import Field
 from annotation.results.reporting import study_report
 from annotation.rubrics import read_rubric
 from annotation.rubrics.answers import BLANK_ANSWER, is_given
@@ -18,6 +19,7 @@ from annotation.rubrics.editing import edited, question_fields
 from annotation.rubrics.questions import ExportRow, Question, Target
 from annotation.rubrics.types import QUESTION_TYPES, make_question
 from annotation.studies import drafts
+from annotation.views.rater_pages import draw_field
 from evalplatform.core.errors import UserError
 from evalplatform.core.levels import Level
 from evalplatform.files.file import File
@@ -143,6 +145,13 @@ def test_a_bad_answer_is_sent_back_and_a_stored_one_is_shown_as_it_was_given():
 
 def test_its_markup_keeps_a_text_as_text():
     assert "&lt;b&gt;" in read().questions[0].draw("name", BLANK_ANSWER, ["<b>"])
+
+
+def test_its_controls_are_drawn_anew_for_the_texts_of_each_screen():
+    rubric = read()
+    for text in ("of one task", "of another"):
+        field = Field(name="name", question=rubric.questions[0], texts=[text], depends_on="")
+        assert text in draw_field(field, rubric, is_stacked=True, read_only=False)
 
 
 @pytest.mark.parametrize(("choose", "is_right"), [(in_order, True), (reversed_order, False)])
