@@ -23,9 +23,9 @@ from annotation.reports.computing.scoring import Scorer
 from annotation.reports.report import Outcome, ReportSettings
 from benchmarks.simulated_studies import (
     TASTE,
-    Comparisons,
-    Ratings,
-    Study,
+    ComparisonDesign,
+    RatingDesign,
+    SimulatedStudy,
     apart_with_helpers,
     one_rater_an_input,
     one_rater_an_output,
@@ -49,45 +49,51 @@ LOPSIDED = one_rater_an_output([4, 1], [1, 4])
 HELPED = apart_with_helpers(25)
 ARENA = list(combinations(range(24), 2))
 
-DESIGNS: dict[str, Ratings | Comparisons] = {
-    "3 raters, 50 inputs": Ratings(THREE, 50, level_for_these=True),
-    "3 raters, 50 inputs, majority": Ratings(THREE, 50, majority=True, level_for_these=True),
-    "24 raters in panels of 3, 96 inputs": Ratings(TWENTY_FOUR, 96),
-    "24 raters in panels of 3, 96 inputs, majority": Ratings(TWENTY_FOUR, 96, majority=True),
-    "6 raters dealt outputs at random, 100 inputs": Ratings(AT_RANDOM, 100, level_for_these=True),
-    "12 raters, one doing 85%, 200 inputs": Ratings(DOMINATED, 200, level_for_these=True),
-    "2 raters, and 8 who do 1% each, 100 inputs": Ratings(TWO_AND_EIGHT, 100, level_for_these=True),
-    "80 raters, the nth doing 1/n as much, 400 inputs": Ratings(LONG_TAIL, 400),
-    "3 raters for each system, 50 inputs": Ratings(own_raters(3), 50),
-    "8 raters for each system, 50 inputs": Ratings(own_raters(8), 50),
-    "2 raters, each doing 80% of one system, 100 inputs": Ratings(LOPSIDED, 100, taste=0),
-    "2 raters apart on 75% of 100 inputs, and 25 who help": Ratings(HELPED, 100, taste=0),
-    "1 of 3 raters differs by system, 50 inputs, majority": Ratings(
+DESIGNS: dict[str, RatingDesign | ComparisonDesign] = {
+    "3 raters, 50 inputs": RatingDesign(THREE, 50, level_for_these=True),
+    "3 raters, 50 inputs, majority": RatingDesign(THREE, 50, majority=True, level_for_these=True),
+    "24 raters in panels of 3, 96 inputs": RatingDesign(TWENTY_FOUR, 96),
+    "24 raters in panels of 3, 96 inputs, majority": RatingDesign(TWENTY_FOUR, 96, majority=True),
+    "6 raters dealt outputs at random, 100 inputs": RatingDesign(
+        AT_RANDOM, 100, level_for_these=True
+    ),
+    "12 raters, one doing 85%, 200 inputs": RatingDesign(DOMINATED, 200, level_for_these=True),
+    "2 raters, and 8 who do 1% each, 100 inputs": RatingDesign(
+        TWO_AND_EIGHT, 100, level_for_these=True
+    ),
+    "80 raters, the nth doing 1/n as much, 400 inputs": RatingDesign(LONG_TAIL, 400),
+    "3 raters for each system, 50 inputs": RatingDesign(own_raters(3), 50),
+    "8 raters for each system, 50 inputs": RatingDesign(own_raters(8), 50),
+    "2 raters, each doing 80% of one system, 100 inputs": RatingDesign(LOPSIDED, 100, taste=0),
+    "2 raters apart on 75% of 100 inputs, and 25 who help": RatingDesign(HELPED, 100, taste=0),
+    "1 of 3 raters differs by system, 50 inputs, majority": RatingDesign(
         one_seat_replaced, 50, majority=True, taste=0
     ),
-    "3 raters, 20 inputs a system, none shared": Ratings(
+    "3 raters, 20 inputs a system, none shared": RatingDesign(
         THREE, 20, shared_inputs=False, level_for_these=True
     ),
-    "3 raters, 8 inputs": Ratings(THREE, 8, level_for_these=True),
-    "near the top: 1 rater, 30 inputs": Ratings(
+    "3 raters, 8 inputs": RatingDesign(THREE, 8, level_for_these=True),
+    "near the top: 1 rater, 30 inputs": RatingDesign(
         panels(1, 1), 30, qualities=(2.2, 2.2), level_for_these=True
     ),
-    "near the top: 3 raters, 30 inputs": Ratings(
+    "near the top: 3 raters, 30 inputs": RatingDesign(
         THREE, 30, qualities=(2.4, 2.4), level_for_these=True
     ),
-    "near the top: 3 raters, 30 inputs, unequal systems": Ratings(THREE, 30, qualities=(2.4, 1.4)),
-    "near the top: 3 raters, 30 inputs, majority": Ratings(
+    "near the top: 3 raters, 30 inputs, unequal systems": RatingDesign(
+        THREE, 30, qualities=(2.4, 1.4)
+    ),
+    "near the top: 3 raters, 30 inputs, majority": RatingDesign(
         THREE, 30, majority=True, qualities=(1.3, 1.3), level_for_these=True
     ),
-    "near the top: 24 raters, 48 inputs": Ratings(TWENTY_FOUR, 48, qualities=(2.4, 2.4)),
-    "comparisons: 2 systems, 3 raters, 50 inputs": Comparisons([0, 0], [(0, 1)], 50, THREE),
-    "comparisons: 3 systems in a chain, 3 raters, 50 inputs": Comparisons(
+    "near the top: 24 raters, 48 inputs": RatingDesign(TWENTY_FOUR, 48, qualities=(2.4, 2.4)),
+    "comparisons: 2 systems, 3 raters, 50 inputs": ComparisonDesign([0, 0], [(0, 1)], 50, THREE),
+    "comparisons: 3 systems in a chain, 3 raters, 50 inputs": ComparisonDesign(
         [0, 0, -1.5], [(0, 1), (1, 2)], 50, THREE
     ),
-    "comparisons: 2 systems against a weak third, 1 rater, 40 inputs": Comparisons(
+    "comparisons: 2 systems against a weak third, 1 rater, 40 inputs": ComparisonDesign(
         [0, 0, -2], [(0, 2), (1, 2)], 40, panels(1, 1)
     ),
-    "comparisons: 24 systems, 30 raters, 2,400 random pairs": Comparisons(
+    "comparisons: 24 systems, 30 raters, 2,400 random pairs": ComparisonDesign(
         np.repeat([1, 0, -1], 8).tolist(), ARENA, 600, panels(30, 1), 4, TASTE
     ),
 }
@@ -126,15 +132,18 @@ def measure(
             if pair.better:
                 false_winner |= (lead if pair.better == pair.a else -lead) < 1e-9
             # Comparisons have one truth, which is both only where raters have no tastes.
-            if isinstance(design, Ratings) and design.taste:
+            if isinstance(design, RatingDesign) and design.taste:
                 other = pair.these_raters if is_general else pair.across_raters
                 held["other_difference"] += _holds(other, other_truth.differences[pair.a, pair.b])
         held["false_winners"].append(false_winner)
-    rates = (held[field.name] for field in fields(Rates))
-    return Rates(*(float(np.mean(each)) if each else None for each in rates))
+    return Rates(**{field.name: _share(held[field.name]) for field in fields(Rates)})
 
 
-def _outcome(study: Study, settings: ReportSettings) -> Outcome:
+def _share(outcomes: list[bool]) -> float | None:
+    return float(np.mean(outcomes)) if outcomes else None
+
+
+def _outcome(study: SimulatedStudy, settings: ReportSettings) -> Outcome:
     """Work out the part of the study's report that compares its systems."""
     ratings = code_ratings(study.table, study.rubric, settings.scales)
     scored = Scorer(ratings, settings).score(ratings.criteria[0])
@@ -160,7 +169,9 @@ def alpha_coverage(alpha: float, studies: int, seed: int = 0) -> float:
         # A rater gives the unit's label or guesses, so α is the chance that two both gave it.
         knows = random.random(150) < np.sqrt(alpha)
         value = np.where(knows, (random.random(50) < 0.7)[item], random.random(150) < 0.7)
-        table = pd.DataFrame({"item": item, "rater": rater, "criterion": "c", "value": value * 1})
+        table = pd.DataFrame(
+            {"item": item, "rater": rater, "criterion": "c", "value": value.astype(int)}
+        )
         agreement = build_report(table, seed=number).criteria["c"].agreement
         held += _holds(agreement.krippendorff_alpha, alpha)
     return float(np.mean(held))
@@ -179,17 +190,18 @@ def main() -> None:
     parser.add_argument("--resample", choices=["input", "rating"], default="input")
     parser.add_argument("--only", default="", help="the designs with this in their names")
     parser.add_argument("--seed", type=int, default=0)
-    given = parser.parse_args()
+    options = parser.parse_args()
     print_row(["design", "figure", "difference", "false winners", "other interval"], header=True)
     for name in DESIGNS:
-        if given.only in name:
-            rates = vars(measure(name, given.studies, given.resample, given.seed)).values()
-            print_row([name, *("" if rate is None else f"{rate:.1%}" for rate in rates)])
-    if given.only in "metric":
-        print(f"\nA metric on ten inputs: {metric_coverage(given.studies, given.seed):.1%}")
-    if given.only in "agreement":
+        if options.only in name:
+            rates = measure(name, options.studies, options.resample, options.seed)
+            cells = ["" if rate is None else f"{rate:.1%}" for rate in vars(rates).values()]
+            print_row([name, *cells])
+    if options.only in "metric":
+        print(f"\nA metric on ten inputs: {metric_coverage(options.studies, options.seed):.1%}")
+    if options.only in "agreement":
         for alpha in (0.4, 0.9):
-            print(f"An α of {alpha}: {alpha_coverage(alpha, given.studies, given.seed):.1%}")
+            print(f"An α of {alpha}: {alpha_coverage(alpha, options.studies, options.seed):.1%}")
 
 
 if __name__ == "__main__":

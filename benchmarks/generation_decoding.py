@@ -110,9 +110,8 @@ def main() -> None:
     prompts = [step_pairs(process)[2][0] for process in processes.values()][:PROMPTS]
     examples = clause_data(Corpus([files["preconditions"]], [files["preconditions"]]))[0]
     sentences = list(dict.fromkeys(spell(example.sentence) for example in examples))[:SENTENCES]
-    codes = list(dict.fromkeys(control_code(trigger_of(example.clause)) for example in examples))[
-        :TRIGGERS
-    ]
+    triggers = [trigger_of(example.clause) for example in examples]
+    codes = list(dict.fromkeys(map(control_code, triggers)))[:TRIGGERS]
     columns = [f"ours, {precision}" for precision in PRECISIONS]
     print_row(["", "CTranslate2 int8", *columns, "int8 against CTranslate2"], header=True)
     for name in ("google-t5/t5-base", "facebook/bart-base"):

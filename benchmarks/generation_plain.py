@@ -84,9 +84,8 @@ class PlainSteps:
         none = self.wording.target(END)[0]
         ends = list(self.end_tokens)
         opening = self.wording.opening
-        unstarted = torch.tensor([not process.steps for process in processes]).repeat_interleave(
-            width
-        )
+        has_no_steps = torch.tensor([not process.steps for process in processes])
+        unstarted = has_no_steps.repeat_interleave(width)
         chances: list[float] = []
         chosen = []
 

@@ -1,6 +1,7 @@
 """A throw-away installation for the benchmarks, and a simulated rater who uses its plain forms."""
 
 import json
+import math
 import os
 import re
 import socket
@@ -36,7 +37,7 @@ def free_port() -> int:
 def listening(
     command: list[str], port: int, path: str, environment: dict[str, str]
 ) -> Iterator[psutil.Popen]:
-    """Runs a server, from the moment when it has answered a request for the path."""
+    """Run a server, from the moment when it has answered a request for the path."""
     with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
             while process.poll() is None and not _answers(port, path):
@@ -56,7 +57,10 @@ def _answers(port: int, path: str) -> bool:
 
 
 class Installation:
-    """It uses DATABASE_URL and REDIS_URL if they are set. That database should be a spare one."""
+    """An installation in a folder, with one study.
+
+    It uses DATABASE_URL and REDIS_URL if they are set. That database should be a spare one.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
@@ -72,7 +76,7 @@ class Installation:
         return self.run("shell", "-v", 0, "-c", code)
 
     def create_study(self, tasks: int) -> float:
-        """Gives the seconds that the command took."""
+        """Create the study, and give the seconds that the command took."""
         file = self.folder / "outputs.jsonl"
         file.write_text("".join(json.dumps(record) + "\n" for record in records(tasks)))
         started = time.perf_counter()
@@ -84,8 +88,9 @@ class Installation:
         return self.run("study", "invite", self.study, "--count", count, "--url", base).split()
 
     def store_ratings(self, ratings: int) -> None:
-        screens = -(-ratings // (3 * STEPS))
-        self.python(f"from benchmarks.history import *; simulate({self.study!r}, {screens})")
+        screens = math.ceil(ratings / (3 * STEPS))
+        code = f"from benchmarks.history import simulate; simulate({self.study!r}, {screens})"
+        self.python(code)
 
     @contextmanager
     def serving(self, *options: str) -> Iterator[psutil.Popen]:
@@ -94,7 +99,7 @@ class Installation:
             yield process
 
 
-class Rater:
+class SimulatedRater:
     def __init__(self, link: str) -> None:
         address = urlsplit(link)
         self.connection = HTTPConnection(address.netloc)

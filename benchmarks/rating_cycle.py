@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks import pearmut
-from benchmarks.installation import Installation, Rater
+from benchmarks.installation import Installation, SimulatedRater
 
 RATERS = 20
 ROUNDS = 100  # in each, every rater of every server does one cycle
@@ -54,7 +54,7 @@ def main() -> None:
             if ratings:
                 site.store_ratings(ratings)
             process = stack.enter_context(site.serving("--no-worker"))
-            servers[name] = Contender(process, [Rater(link) for link in links])
+            servers[name] = Contender(process, [SimulatedRater(link) for link in links])
         if programs:
             for name, is_preassigned in PEER_CASES.items():
                 peer = pearmut.Campaign(

@@ -14,7 +14,7 @@ from itertools import chain
 from pathlib import Path
 from statistics import quantiles
 
-from benchmarks.installation import Installation, Rater
+from benchmarks.installation import Installation, SimulatedRater
 
 RATERS = 200
 PAUSE = 5  # seconds between one rater's cycles
@@ -31,7 +31,7 @@ print(Output.objects.filter(run__system="zero-shot").count())
 """
 
 
-def time_cycles(rater: Rater, start: float) -> list[float]:
+def time_cycles(rater: SimulatedRater, start: float) -> list[float]:
     """Time each cycle from when it was due, so that a slow one cannot hide the next one's delay."""
     milliseconds = []
     for offset in range(0, SECONDS, PAUSE):
@@ -57,7 +57,7 @@ def main() -> None:
                     time.sleep(5)
             before = int(site.python(COUNT_OUTPUTS))
             time.sleep(10)  # for the worker to finish starting
-            raters = [Rater(link) for link in links]
+            raters = [SimulatedRater(link) for link in links]
             chance = random.Random(0)
             starts = [time.monotonic() + chance.uniform(0, PAUSE) for _ in raters]
             times = list(chain.from_iterable(pool.map(time_cycles, raters, starts)))

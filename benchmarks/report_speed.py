@@ -6,6 +6,7 @@ Start-up (Python and the imports) is timed apart. Run one size a process, as pea
 """
 
 import argparse
+import math
 import resource
 import time
 from collections.abc import Iterator
@@ -19,18 +20,18 @@ PANEL = 3
 def simulated_lines(
     ratings: int, top: int, systems: int, criteria: int, raters: int, words: int
 ) -> Iterator[str]:
-    """With `words`, each row repeats its input and its text, as a study's export does."""
+    """Write a ratings file. With `words`, rows repeat their texts, as in a study's export."""
     random = np.random.default_rng(0)
-    inputs = -(-ratings // (systems * criteria * PANEL))
+    inputs = math.ceil(ratings / (systems * criteria * PANEL))
     item, system, criterion, seat = np.indices((inputs, systems, criteria, PANEL)).reshape(4, -1)
     rater = (random.integers(raters, size=inputs)[item] + seat) % raters
     quality = random.normal(0, 0.15, (inputs, systems))[item, system] + 0.2 * system / systems
     value = np.rint(top * (0.45 + quality + random.normal(0, 0.15, len(item)))).clip(0, top)
     rows = zip(item, system, rater, criterion, value.astype(int), strict=True)
     filler = "word, " * (words // 2)
-    yield "item,system,rater,criterion,value" + ",status,shown,screen,seconds,input,text" * bool(
-        words
-    )
+    yield "item,system,rater,criterion,value"
+    if words:
+        yield ",status,shown,screen,seconds,input,text"
     for row in rows:
         yield "\ndoc{},system{},r{},criterion{},{}".format(*row)
         if words:

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import pearmut
-from benchmarks.installation import MANAGE, Installation, Rater
+from benchmarks.installation import MANAGE, Installation, SimulatedRater
 
 TASKS = 10_000
 MIB = 1024 * 1024
@@ -24,7 +24,7 @@ def measure_start_up(site: Installation) -> None:
         started = time.perf_counter()
         with site.serving() as server:
             seconds.append(time.perf_counter() - started)
-            Rater(link).cycle()
+            SimulatedRater(link).cycle()
             memory = server.memory_info().rss // MIB
     print(f"Start: {median(seconds):.1f} s. Idle, after a rating: {memory} MiB")
 

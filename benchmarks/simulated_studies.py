@@ -35,7 +35,7 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Study:
+class SimulatedStudy:
     table: pd.DataFrame
     these_raters: Truth
     across_raters: Truth
@@ -43,7 +43,7 @@ class Study:
 
 
 def panels(count: int, size: int) -> Seating:
-    """Each panel rates both systems on inputs of its own."""
+    """Seat panels of raters, each of which rates both systems on inputs of its own."""
 
     def seat(random: Generator, inputs: int) -> Array:
         item, _, place = np.indices((inputs, 2, size))
@@ -53,6 +53,8 @@ def panels(count: int, size: int) -> Seating:
 
 
 def one_rater_an_input(*shares: float) -> Seating:
+    """Hand each input, with both its outputs, to one rater at random, in these proportions."""
+
     def seat(random: Generator, inputs: int) -> Array:
         raters = random.choice(len(shares), inputs, p=np.divide(shares, sum(shares)))
         return np.broadcast_to(raters[:, None, None], (inputs, 2, 1))
@@ -61,7 +63,7 @@ def one_rater_an_input(*shares: float) -> Seating:
 
 
 def one_rater_an_output(first: Sequence[float], second: Sequence[float]) -> Seating:
-    """Each system's outputs are dealt to the raters in these proportions."""
+    """Hand each system's outputs to the raters at random, in these proportions."""
 
     def seat(random: Generator, inputs: int) -> Array:
         sides = [random.choice(len(s), inputs, p=np.divide(s, sum(s))) for s in (first, second)]
@@ -70,18 +72,18 @@ def one_rater_an_output(first: Sequence[float], second: Sequence[float]) -> Seat
     return seat
 
 
-def own_raters(each: int) -> Seating:
-    """Each system has raters of its own, who rate all of its outputs."""
+def own_raters(count: int) -> Seating:
+    """Give each system so many raters of its own, who rate all of its outputs."""
 
     def seat(random: Generator, inputs: int) -> Array:
-        _, system, place = np.indices((inputs, 2, each))
-        return system * each + place
+        _, system, place = np.indices((inputs, 2, count))
+        return system * count + place
 
     return seat
 
 
 def apart_with_helpers(helpers: int) -> Seating:
-    """Each system has a rater of its own, but on every fourth input a helper rates both."""
+    """Give each system its own rater, but have one of the helpers rate every fourth input."""
 
     def seat(random: Generator, inputs: int) -> Array:
         item, system, _ = np.indices((inputs, 2, 1))
@@ -91,13 +93,13 @@ def apart_with_helpers(helpers: int) -> Seating:
 
 
 def one_seat_replaced(random: Generator, inputs: int) -> Array:
-    """Of three raters, the third is another person for the second system."""
+    """Seat three raters, of whom the third is another person for the second system."""
     _, system, place = np.indices((inputs, 2, 3))
-    return place + system * (place == 2)
+    return np.where(place == 2, place + system, place)
 
 
 @dataclass(frozen=True)
-class Ratings:
+class RatingDesign:
     """Two systems, each output rated on its own."""
 
     seating: Seating
@@ -109,17 +111,16 @@ class Ratings:
     # Whether the systems are level for these raters, and not for raters in general.
     level_for_these: bool = False
 
-    def simulate(self, random: Generator) -> Study:
-        raters = max(int(seats.max()) for seats, _ in self.usual_seats) + 1
+    def simulate(self, random: Generator) -> SimulatedStudy:
+        raters = max(int(seats.max()) for seats, _ in self.seat_counts) + 1
         bias = random.normal(0, LENIENCY, (raters, 1)) + random.normal(0, self.taste, (raters, 2))
         quality = np.array(self.qualities)
         if self.level_for_these:
             quality[1] = brentq(lambda q: self._lead(np.array([quality[0], q]), bias), -6, 6)
 
         seats, steps = self.seating(random, self.inputs), STEPS if self.majority else 1
-        item, system, step, seat = np.indices((self.inputs, 2, steps, seats.shape[2])).reshape(
-            4, -1
-        )
+        shape = self.inputs, 2, steps, seats.shape[2]
+        item, system, step, seat = np.indices(shape).reshape(4, -1)
         rater = seats[item, system, seat]
         if not self.shared_inputs:
             item = item + system * self.inputs
@@ -131,14 +132,17 @@ class Ratings:
             + bias[rater, system]
             + random.normal(0, NOISE, len(item))
         )
-        value = (seen > YES_CUT) * 1 if self.majority else 1 + np.searchsorted(SCALE_CUTS, seen)
+        if self.majority:
+            value = (seen > YES_CUT).astype(int)
+        else:
+            value = 1 + np.searchsorted(SCALE_CUTS, seen)
         table = pd.DataFrame({"item": item, "system": system, "unit": step, "rater": rater})
 
-        own = [self._expected(quality[s], bias[:, s], *self.usual_seats[s]) for s in (0, 1)]
+        own = [self._expected(quality[s], bias[:, s], *self.seat_counts[s]) for s in (0, 1)]
         anyone = np.zeros((1, seats.shape[2]), int)
         noise = float(np.linalg.norm([NOISE, LENIENCY, self.taste]))
         general = [self._expected(q, np.zeros(1), anyone, np.ones(1), noise) for q in quality]
-        return Study(
+        return SimulatedStudy(
             table.assign(criterion="relevance", value=value),
             _truth(own, self._lead(quality, bias)),
             _truth(general, general[0] - general[1]),
@@ -150,15 +154,15 @@ class Ratings:
         return STEP if self.majority else 0.0
 
     @cached_property
-    def usual_seats(self) -> list[tuple[Array, Array]]:
-        """For each system, the sets of raters who sit together, and how often each does."""
+    def seat_counts(self) -> list[tuple[Array, Array]]:
+        """Give each system's sets of raters who sit together, and how often each set does."""
         seats = self.seating(np.random.default_rng(0), 120_000)
         return [np.unique(seats[:, system], axis=0, return_counts=True) for system in (0, 1)]
 
     def _lead(self, quality: Array, bias: Array) -> float:
         """Give the first system's true lead, were its raters to rate both."""
         first, second = (
-            self._expected(quality[s], bias[:, s], *self.usual_seats[0]) for s in (0, 1)
+            self._expected(quality[s], bias[:, s], *self.seat_counts[0]) for s in (0, 1)
         )
         return first - second
 
@@ -176,7 +180,7 @@ class Ratings:
 
 
 @dataclass(frozen=True)
-class Comparisons:
+class ComparisonDesign:
     """Side-by-side choices that follow Bradley-Terry strengths. The figures are the strengths."""
 
     strengths: Sequence[float]
@@ -186,7 +190,7 @@ class Comparisons:
     pairs_an_input: int | None = None  # drawn at random; by default, all
     taste: float = 0.0
 
-    def simulate(self, random: Generator) -> Study:
+    def simulate(self, random: Generator) -> SimulatedStudy:
         strengths, seats = np.array(self.strengths), self.seating(random, self.inputs)[:, 0]
         count = self.pairs_an_input or len(self.pairs)
         item, place, seat = np.indices((self.inputs, count, seats.shape[1])).reshape(3, -1)
@@ -200,10 +204,11 @@ class Comparisons:
         luck /= np.sqrt(2 * INPUT_BY_SYSTEM**2 + 2 * self.taste**2 + NOISE**2)
         won = ndtr(luck) < expit(strengths[a] - strengths[b])
         table = pd.DataFrame({"item": item, "system_a": a, "system_b": b, "rater": rater})
-        named = {str(system): each for system, each in enumerate(strengths - strengths.mean())}
+        centred = strengths - strengths.mean()
+        named = {str(system): strength for system, strength in enumerate(centred)}
         leads = {(x, y): float(np.tanh((named[x] - named[y]) / 2)) for x in named for y in named}
         truth = Truth(named, leads)
-        return Study(
+        return SimulatedStudy(
             table.assign(criterion="relevance", value=np.where(won, "A", "B")), truth, truth
         )
 

@@ -220,7 +220,7 @@ def _questions_by_key(
             f"The rubric “{rubric.name}” asks about {listed(questions)}, but the ratings are of "
             f"{listed(keys)}."
         )
-    order = [*(as_written.get(key, key) for key in questions), *keys]
+    order = [as_written.get(key, key) for key in questions] + list(keys)
     return {key: questions.get(column_name(key)) for key in order}
 
 

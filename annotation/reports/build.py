@@ -75,12 +75,13 @@ def report_files(
 
     The keywords are `build_report`'s, with `rubric`. They override the settings in a zip.
     """
-    options, stored = options or Options(), ReportSettings()
+    options = options or Options()
     if len(files) == 1 and (archive := open_archive(files[0])):
-        files, stored = [archive[0]], archive[1]
+        ratings_file, stored = archive
+        files = [ratings_file]
         options = options.model_copy(update={"keep_names": True})
     else:
-        stored = ReportSettings(title=joined([file.name for file in files], 3))
+        stored = ReportSettings(title=joined([file.name for file in files], most=3))
     read = read_ratings(files, options)
     scales = options.model_dump(include=set(ScaleOptions.model_fields), exclude_defaults=True)
     values = dict(stored) | {

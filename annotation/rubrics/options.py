@@ -75,8 +75,9 @@ class PickOneQuestion(QuestionWithOptions):
     picks_one = True
     can_be_adjudicated = True
     markup = """
-    {% for each in question.options %}
-      {{- option("radio", name, each.value, each.key, each.label, checked=each.value == answer) -}}
+    {% for offered in question.options %}
+      {%- set checked = offered.value == answer -%}
+      {{- option("radio", name, offered.value, offered.key, offered.label, checked=checked) -}}
     {% endfor %}
     {% if question.optional %}
       {{- option("radio", name, "", question.spare_key, "No answer", is_none=true) -}}

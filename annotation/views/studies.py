@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
-from annotation.demo import examples as demo
+from annotation.demo import examples
 from annotation.models import Rater, Study, Task
 from annotation.results import exports
 from annotation.rubrics.answers import tidy_typing
@@ -61,11 +61,11 @@ def find_study(request: Request, pk: int) -> Study:
 
 def home(request: Request) -> HttpResponse:
     studies = visible_studies(request.user)
-    examples = studies.filter(is_example=True).only("name", "state", "is_simulated")
+    example_studies = studies.filter(is_example=True).only("name", "state", "is_simulated")
     jobs = with_status(_jobs_to_watch()) if request.user.is_admin else []
     context = {
         "page": page_of(request, monitoring.with_progress(studies)),
-        "examples": examples.order_by("pk")[:EXAMPLES_ON_HOME],
+        "examples": example_studies.order_by("pk")[:EXAMPLES_ON_HOME],
         "jobs": jobs,
         "live": any(status.active for _, status in jobs),
     }
@@ -82,7 +82,7 @@ def _jobs_to_watch() -> QuerySet[Job]:
 @admin_only
 def remove_examples(request: Request) -> HttpResponse:
     if request.method == "POST":
-        messages.success(request, demo.remove_examples())
+        messages.success(request, examples.remove_examples())
     return redirect("home")
 
 

@@ -121,4 +121,4 @@ def _unpaired_draws(samples: Sequence[Totals], seed: int) -> Array:
     # The sides are drawn apart. Their ratings, and not their names, say which gets which seed.
     offsets = np.argsort([rows.tobytes() for rows in tables]).tolist()
     sums = [resampled_sums(rows, seed + at) for rows, at in zip(tables, offsets, strict=True)]
-    return _contrast([each[:, 0] / each[:, 1] for each in sums])
+    return _contrast([side[:, 0] / side[:, 1] for side in sums])

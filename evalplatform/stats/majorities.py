@@ -45,7 +45,7 @@ def decide(votes: Votes) -> Majorities:
         votes.system,
         votes.rater,
         work=1 / size[place],
-        given=votes.label / size[place],
+        weighted_ratings=votes.label / size[place],
         sensitivity=sensitivity,
         effect=sensitivity * (votes.label - share_of_yes[votes.system]),
         lost_total=majority[place] - majority_of_others,

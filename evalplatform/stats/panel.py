@@ -174,23 +174,21 @@ def evened_out(sides: Sequence[Scores], panel: Panel) -> list[Scores]:
 def _reweighted(scores: Scores, factor: Array) -> Scores:
     """Multiply each contribution's weight by its factor. For a majority that is approximate."""
     inputs, contributions = scores.inputs, scores.contributions
-    above_usual = (
-        contributions.given
-        - contributions.work * contributions.given.sum() / contributions.work.sum()
-    )
+    ratings = contributions.weighted_ratings
+    above_average = ratings - contributions.work * ratings.sum() / contributions.work.sum()
     work = np.maximum(np.bincount(contributions.rater, contributions.work), ROUNDING)
     leniency = (
         contributions.work
-        * (np.bincount(contributions.rater, above_usual) / work)[contributions.rater]
+        * (np.bincount(contributions.rater, above_average) / work)[contributions.rater]
     )
     # The raters' weights are now fixed, so their leniency is no part of how inputs vary. Taking
     # it out also takes one rating's worth of noise, which is put back.
     count = np.bincount(contributions.rater)[contributions.rater]
     restored = np.sqrt(count / np.maximum(count - 1, 1))
-    noise = np.where(count > 1, (above_usual - leniency) * restored, above_usual)
+    noise = np.where(count > 1, (above_average - leniency) * restored, above_average)
     place = np.searchsorted(inputs.item, contributions.item)
-    totals = inputs.total + np.bincount(place, factor * noise - above_usual)
-    totals += inputs.weight * (factor @ (above_usual - noise)) / inputs.weight.sum()
+    totals = inputs.total + np.bincount(place, factor * noise - above_average)
+    totals += inputs.weight * (factor @ (above_average - noise)) / inputs.weight.sum()
     weighed = replace(
         contributions,
         work=contributions.work * factor,

@@ -39,7 +39,8 @@ def power(errors: Sequence[SamplingError], differences: Sequence[float], widest:
     varied.sort(key=lambda error: error.size)
     if not varied:
         return Power(why="it needs two systems whose difference varies over shared inputs")
-    error, tail = varied[len(varied) // 2], SIGNIFICANCE / 2 / len(errors)
+    error = varied[len(varied) // 2]
+    tail = SIGNIFICANCE / 2 / len(errors)
     # Where raters set the degrees of freedom, more inputs do not add to them.
     most_freedom = error.freedom if error.freedom < error.inputs - 1 else np.inf
 

@@ -36,9 +36,9 @@ def ranks(systems: Sequence[str], pairs: Sequence[Pair]) -> dict[str, Rank]:
     groups = np.cumsum([beats[:index, index:].all() for index in range(len(systems))])
     return {
         system: Rank(
-            1 + int(beats[:, index].sum()),
-            len(systems) - int(beats[index].sum()),
-            int(groups[index]),
+            best=1 + int(beats[:, index].sum()),
+            worst=len(systems) - int(beats[index].sum()),
+            group=int(groups[index]),
         )
         for system, index in place.items()
     }

@@ -48,13 +48,14 @@ def habits(votes: Votes, values: Sequence[float], raters: int) -> Habits:
     paired, others = tally.pairable[unit], tally.others[unit]
 
     def mean(per_vote: Array) -> Array:
-        sums = (np.bincount(votes.rater, column, raters) for column in (per_vote * paired, paired))
-        return _ratio(*sums)
+        """Average over each rater's votes on units that somebody else rated too."""
+        totals = np.bincount(votes.rater, per_vote * paired, raters)
+        return _ratio(totals, np.bincount(votes.rater, paired, raters))
 
     return Habits(
-        np.bincount(votes.rater, minlength=raters),
-        mean(value - (np.bincount(unit, value)[unit] - value) / others),
-        mean((tally.count[tally.entry_of_vote] - 1) / others),
+        ratings=np.bincount(votes.rater, minlength=raters),
+        leniency=mean(value - (np.bincount(unit, value)[unit] - value) / others),
+        agreement=mean((tally.count[tally.entry_of_vote] - 1) / others),
     )
 
 
@@ -94,7 +95,11 @@ def rater_pairs(votes: Votes) -> RaterPairs:
     a, b = np.nonzero(np.triu(shared, 1))
     count = shared[a, b]
     return RaterPairs(
-        busiest[a], busiest[b], count.astype(int), same[a, b] / count, chance[a, b] / count**2
+        a=busiest[a],
+        b=busiest[b],
+        shared=count.astype(int),
+        agreement=same[a, b] / count,
+        chance=chance[a, b] / count**2,
     )
 
 

@@ -28,7 +28,7 @@ class Contributions(Columns):
     system: Array
     rater: Array
     work: Array  # their part of the input's weight
-    given: Array  # their ratings, each times its part of the weight
+    weighted_ratings: Array  # their ratings, each times its part of the weight
     sensitivity: Array  # how far the total moves if their ratings rise by one
     effect: Array  # their ratings, each times its sensitivity
     lost_total: Array  # what goes if the rater goes
@@ -96,7 +96,7 @@ def mean_scores(votes: Votes, values: Sequence[float]) -> dict[int, Scores]:
         votes.system[first],
         votes.rater[first],
         work=own_count / all_count,
-        given=own_sum / all_count,
+        weighted_ratings=own_sum / all_count,
         sensitivity=own_count / all_count,
         effect=own_sum / all_count,
         lost_total=np.where(others_count > 0, mean - others_mean, mean),
@@ -113,7 +113,7 @@ def pooled_scores(votes: Votes, values: Sequence[float]) -> dict[int, Scores]:
         votes.system,
         votes.rater,
         work=one,
-        given=value,
+        weighted_ratings=value,
         sensitivity=one,
         effect=value,
         lost_total=value,

@@ -121,7 +121,9 @@ class Strengths:
             float(signs @ covariance[np.ix_(places, places)] @ signs)
             for covariance in (self.covariance, self.least_covariance)
         )
-        by_input = SamplingError(inputs, variance * inputs / (inputs - 1), 0.0, inputs - 1)
+        by_input = SamplingError(
+            inputs, by_input=variance * inputs / (inputs - 1), by_rater=0.0, freedom=inputs - 1
+        )
 
         def inference(error: SamplingError | None, why: str = "") -> Inference:
             if error is None:

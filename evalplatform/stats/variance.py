@@ -36,7 +36,10 @@ def input_error(influence: Array) -> SamplingError:
     """Work out a figure's error from each input's influence on it."""
     inputs = len(influence)
     return SamplingError(
-        inputs, float(influence @ influence) * inputs / (inputs - 1), 0.0, inputs - 1
+        inputs,
+        by_input=float(influence @ influence) * inputs / (inputs - 1),
+        by_rater=0.0,
+        freedom=inputs - 1,
     )
 
 
@@ -45,7 +48,9 @@ def unpaired_error(errors: Sequence[SamplingError]) -> SamplingError:
     parts = [(error.by_input, error.freedom) for error in errors]
     variance = sum(error.by_input for error in errors)
     fewest = min(error.inputs for error in errors)
-    return SamplingError(fewest, variance, 0.0, satterthwaite(variance, parts))
+    return SamplingError(
+        fewest, by_input=variance, by_rater=0.0, freedom=satterthwaite(variance, parts)
+    )
 
 
 def satterthwaite(variance: float, parts: Sequence[tuple[float, float]]) -> float:

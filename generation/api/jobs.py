@@ -101,7 +101,7 @@ class JobEndpoints(Endpoints):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], url_path="(?P<verb>cancel|retry|anywhere)")
     def control(self, request: Request, pk: str, verb: str) -> Response:
-        """The verb is cancel, retry, or anywhere, which moves it to the queue for any worker."""
+        """Cancel the job, retry it, or with `anywhere` move it to the queue for any worker."""
         controllable = access.controllable_jobs(request.user)
         job = get_object_or_404(controllable, pk=self.object_without_fields().pk)
         chunks.CONTROLS[verb](job)

@@ -43,7 +43,7 @@ class Outputs:
     @property
     def remarks(self) -> list[str]:
         """Say what a person should know about how these were read."""
-        remarks = [*self.notes]
+        remarks = list(self.notes)
         if not any(input.text for input in self.inputs.values()):
             remarks.append(
                 "There are no inputs, so raters will see the outputs alone. To show inputs, add an "

@@ -44,7 +44,9 @@ class Scored:
             weights[place[a], place[b]] = max(len(meetings.items), 1)
         merits = fitted_to_differences(figures, differences - differences.T, weights + weights.T)
         fair_order = self.best_first(merits)
-        return fair_order, gaps if fair_order == order else self._gaps(fair_order, panel, names)
+        if fair_order != order:
+            gaps = self._gaps(fair_order, panel, names)
+        return fair_order, gaps
 
     def best_first(self, merits: Iterable[float]) -> list[int]:
         """Sort the systems by their merits, which are in the order of `scores`."""

@@ -29,7 +29,8 @@ class Scorer:
     def score(self, criterion: Criterion) -> Scored:
         """Score the systems on a criterion, by the measure that its question asks for."""
         votes, scale, question = self.deciding_votes(criterion), criterion.scale, criterion.question
-        title, sign = criterion.title, 1 if scale.higher_is_better else -1
+        title = criterion.title
+        sign = 1 if scale.higher_is_better else -1
         if isinstance(votes, Comparisons):
             scores = pooled_scores(votes.for_each_system(), scale.values)
             scored = self._scored(title, "win share", sign, SHARE, scores)

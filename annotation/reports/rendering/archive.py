@@ -36,19 +36,18 @@ It reads {RATINGS} and {SETTINGS}. The other files were made from those two.
 
 def render(report: Report) -> bytes:
     settings = report.settings.model_dump(exclude_defaults=True)
-    return _zip(
-        [
-            ("README.txt", f"{simulation_notice(report)}\n\n{README}".lstrip().encode()),
-            (SETTINGS, json.dumps(settings, ensure_ascii=False, indent=1).encode()),
-            *((name, FORMATS[kind].render(report)) for name, kind in CONTENTS.items()),
-            ("methods.tex", methods(report).encode()),
-            *(
-                (f"tables/{name}.tex", f"{text}\n".encode())
-                for name, text in labelled_tables(report)
-            ),
-            *((f"figures/{name}", data) for name, data in _figures(report)),
-        ]
-    )
+    entries = [
+        ("README.txt", f"{simulation_notice(report)}\n\n{README}".lstrip().encode()),
+        (SETTINGS, json.dumps(settings, ensure_ascii=False, indent=1).encode()),
+    ]
+    for name, format_name in CONTENTS.items():
+        entries.append((name, FORMATS[format_name].render(report)))
+    entries.append(("methods.tex", methods(report).encode()))
+    for label, table in labelled_tables(report):
+        entries.append((f"tables/{label}.tex", f"{table}\n".encode()))
+    for name, data in _figures(report):
+        entries.append((f"figures/{name}", data))
+    return _zip(entries)
 
 
 def render_figures(report: Report) -> bytes:

@@ -20,7 +20,7 @@ class Number:
 
     @classmethod
     def of(cls, estimate: Estimate, style: Style) -> Self:
-        return cls(estimate.value, style, estimate.low, estimate.high, estimate.why)
+        return cls(estimate.value, style, low=estimate.low, high=estimate.high, why=estimate.why)
 
     @property
     def text(self) -> str:
@@ -37,7 +37,7 @@ class Number:
 Cell = str | Number
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReportTable:
     kind: str
     title: str

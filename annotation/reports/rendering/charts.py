@@ -30,7 +30,11 @@ STYLE: Any = {
     "xtick.color": "0.3", "axes.axisbelow": True, "legend.frameon": False,
 }  # fmt: skip
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
-WIDTH, ROW, BELOW, LETTER = 3.3, 0.22, 0.45, 0.068  # inches, for one column of a paper
+# Sizes in inches.
+WIDTH = 3.3  # one column of a paper
+ROW = 0.22
+BELOW = 0.45  # the room under the axes
+LETTER = 0.068  # a character's width
 BAR = 0.36  # half a bar's height, in rows
 LONGEST_NAME, LONGEST_LINE = 22, 42
 
@@ -77,12 +81,13 @@ def _charts(outcome: Outcome) -> Iterator[Chart]:
         for name, figure in outcome.systems.items()
         if figure.mean is not None
     }
-    if outcome.is_by_strength and all(
-        each.value is not None for each in outcome.strengths.values()
-    ):
+    has_strengths = all(strength.value is not None for strength in outcome.strengths.values())
+    if outcome.is_by_strength and has_strengths:
         measure, style, figures = "strength", "number", outcome.strengths
     if figures:
-        alt = ", ".join(f"{name} {written(f.value or 0, style)}" for name, f in figures.items())
+        alt = ", ".join(
+            f"{name} {written(figure.value or 0, style)}" for name, figure in figures.items()
+        )
         caption = f"{measure.capitalize()}, with 95% interval"
         draw = partial(_draw_intervals, outcome, measure, figures)
         yield Chart("systems", caption, f"{outcome.title}: {alt}.", draw)
@@ -94,7 +99,8 @@ def _charts(outcome: Outcome) -> Iterator[Chart]:
         yield Chart("pairs", "Which differences are clear", alt, partial(_draw_matrix, outcome))
     elif pairs := [pair for pair in outcome.pairs if pair.shared_items]:
         alt = "; ".join(
-            f"{p.a} against {p.b}: {p.wins} wins, {p.ties} ties, {p.losses} losses" for p in pairs
+            f"{pair.a} against {pair.b}: {pair.wins} wins, {pair.ties} ties, {pair.losses} losses"
+            for pair in pairs
         )
         yield Chart("wins", "Inputs won", alt, partial(_draw_wins, outcome, pairs))
 
@@ -102,7 +108,8 @@ def _charts(outcome: Outcome) -> Iterator[Chart]:
 def _draw_wins(outcome: Outcome, pairs: list[Pair]) -> Figure:
     if len(pairs) > 1:
         rows = [
-            (f"{_shortened(p.a)}\nv. {_shortened(p.b)}", p.wins, p.ties, p.losses) for p in pairs
+            (f"{_shortened(pair.a)}\nv. {_shortened(pair.b)}", pair.wins, pair.ties, pair.losses)
+            for pair in pairs
         ]
         parts = ["First wins", "Tie", "Second wins"]
     else:
@@ -159,12 +166,13 @@ def _axes_with_rows(
 
 def _draw_intervals(outcome: Outcome, measure: str, figures: dict[str, Estimate]) -> Figure:
     figure, axes = _axes_with_rows(list(map(_shortened, figures)))
-    means, low, high = np.array([(f.value, f.low, f.high) for f in figures.values()], float).T
+    estimates = [(estimate.value, estimate.low, estimate.high) for estimate in figures.values()]
+    means, low, high = np.array(estimates, float).T
     rows = np.arange(len(means))
     axes.hlines(rows, low, high, color="black", linewidth=1.3)
     axes.plot(means, rows, "o", color="black", markersize=5)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    if measure.endswith("share"):
+    if measure in ("majority share", "win share"):
         axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     axes.grid(axis="x", color="0.9")
     direction = "" if outcome.higher_is_better else ", lower is better"
@@ -180,7 +188,7 @@ def _draw_bars(
 ) -> Figure:
     parts = [_shortened(part, LONGEST_LINE if len(parts) <= 7 else 16) for part in parts]
     columns = _legend_columns(parts)
-    figure, axes = _axes_with_rows(names, 0.15 + 0.18 * ceil(len(parts) / columns))
+    figure, axes = _axes_with_rows(names, above=0.15 + 0.18 * ceil(len(parts) / columns))
     shares = table / table.sum(1, keepdims=True)
     ends = shares.cumsum(1)
     starts, bars = ends - shares, []
@@ -195,10 +203,13 @@ def _draw_bars(
             for row, (left, right) in enumerate(zip(starts[:, index], ends[:, index], strict=True))
         ]
         bars.append(axes.add_collection(PolyCollection(boxes, **look), autolim=False))
-        roomy = shares[:, index] >= (0.09 if counts and table.max() < 100 else 0.14)
-        for row in np.flatnonzero(roomy & (len(names) <= 6 and not hatch)):
+        if len(names) > 6 or hatch:  # figures inside the bars could not be read
+            continue
+        narrowest = 0.09 if counts and table.max() < 100 else 0.14
+        for row in np.flatnonzero(shares[:, index] >= narrowest):
             text = f"{table[row, index]:,}" if counts else f"{shares[row, index]:.0%}"
-            middle, ink = starts[row, index] + shares[row, index] / 2, "k" if grey > 0.5 else "w"
+            middle = starts[row, index] + shares[row, index] / 2
+            ink = "k" if grey > 0.5 else "w"
             axes.text(middle, int(row), text, ha="center", va="center_baseline", color=ink, size=7)
     axes.set_xlim(0, 1)
     axes.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
@@ -230,7 +241,7 @@ def _legend_columns(parts: list[str]) -> int:
 def _draw_matrix(outcome: Outcome) -> Figure:
     place = {name: index for index, name in enumerate(outcome.systems)}
     figure, axes = _axes_with_rows(
-        [f"{_shortened(name, 16)} ({index + 1})" for name, index in place.items()], 0.35
+        [f"{_shortened(name, 16)} ({index + 1})" for name, index in place.items()], above=0.35
     )
     marks: dict[str, list[tuple[int, int]]] = {"better": [], "worse": [], "not clear": []}
     for pair in outcome.pairs:

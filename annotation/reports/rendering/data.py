@@ -30,7 +30,8 @@ def render_csv(report: Report) -> str:
 
     def figures(table: ReportTable) -> Iterator[list[object]]:
         # A row is named by the texts that come before its first number.
-        named = max(table.numeric.index(True) if any(table.numeric) else 0, 1)
+        first_number = table.numeric.index(True) if any(table.numeric) else 0
+        named = max(first_number, 1)
         for row in table.rows:
             name = " / ".join(
                 cell if isinstance(cell, str) else str(cell.value) for cell in row[:named]

@@ -77,7 +77,7 @@ def _resources(report: Report) -> Section:
 
 
 def _systems(report: Report) -> Section:
-    return {"Systems evaluated": joined(report.systems, 100)} | _blank(
+    return {"Systems evaluated": joined(report.systems, most=100)} | _blank(
         "2.1 Type of input",
         "2.2 Type of output",
         "2.3 Task",

@@ -32,16 +32,16 @@ def paragraph(report: Report) -> str:
     scales: dict[str, list[str]] = {}
     for criterion in criteria:
         scales.setdefault(scale_in_words(criterion), []).append(criterion.title)
-    asked = [f"{joined(titles, 20)} ({text})" for text, titles in scales.items()]
+    asked = [f"{joined(titles, most=20)} ({text})" for text, titles in scales.items()]
     origin, rater, scope = "We collected", "rater", "Raters judged"
     if report.simulated:
         origin, rater, scope = "There are", "simulated rater", "They cover"
     sentences = [
         simulation_notice(report),
         f"{origin} {counted(counts.ratings, 'rating')} from {counted(counts.raters, rater)} "
-        f"on the outputs of {counted(counts.systems, 'system')} ({joined(report.systems, 20)}) for "
-        f"{counted(counts.items, 'input')}.",
-        f"{scope} {joined(asked, 20)}.",
+        f"on the outputs of {counted(counts.systems, 'system')} "
+        f"({joined(report.systems, most=20)}) for {counted(counts.items, 'input')}.",
+        f"{scope} {joined(asked, most=20)}.",
         *(fact.sentence for fact in facts(report.settings)),
         aggregation(report),
         inference(report),
@@ -69,11 +69,10 @@ def scale_in_words(criterion: CriterionReport) -> str:
 
 def aggregation(report: Report) -> str:
     rated = [criterion for criterion in report.criteria.values() if criterion.has_figures]
+    subjects = _cases({outcome.title: outcome.measure for outcome in rated})
     sentences = [
         f"{subject}a system's figure is {MEASURES[measure]}."
-        for measure, subject in _cases(
-            {outcome.title: outcome.measure for outcome in rated}
-        ).items()
+        for measure, subject in subjects.items()
     ]
     if rubric := report.source.rubric:
         titles = {question.key: question.title for question in rubric.questions}
@@ -144,7 +143,7 @@ def agreement(report: Report) -> str:
     ]
     if not figures:
         return "Agreement between raters could not be measured."
-    sentence = f"Krippendorff's α on the raw ratings was {joined(figures, 20)}."
+    sentence = f"Krippendorff's α on the raw ratings was {joined(figures, most=20)}."
     pooled = report.pooled_agreement
     if pooled and pooled.fleiss_kappa.value is not None and pooled.pairwise.value is not None:
         form = f" ({pooled.kappa_form})" if pooled.is_generalised else ""
@@ -162,7 +161,7 @@ def _cases(by_title: dict[str, str]) -> dict[str, str]:
         titles.setdefault(value, []).append(title)
     if len(titles) == 1:
         return dict.fromkeys(titles, "")
-    return {value: f"For {joined(own, 20)}, " for value, own in titles.items()}
+    return {value: f"For {joined(own, most=20)}, " for value, own in titles.items()}
 
 
 def _capitalised(sentences: list[str]) -> str:

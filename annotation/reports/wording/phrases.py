@@ -44,14 +44,14 @@ def p_written(p: float) -> str:
 
 def who_dominated(workload: Workload) -> str:
     share = min(workload.dominant_share, 0.99)  # never “100%” while others did some
-    return f"{joined(workload.dominant, 4)}, who did {share:.0%} of the work"
+    return f"{joined(workload.dominant, most=4)}, who did {share:.0%} of the work"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def joined(names: Sequence[str], most: int = 8) -> str:
+def joined(names: Sequence[str], *, most: int = 8) -> str:
     """Write “a, b and c”, or “a, b and 9 others” where there are too many."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]

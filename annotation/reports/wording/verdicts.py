@@ -25,16 +25,16 @@ def verdict(outcome: Outcome, missing: Mapping[str, int]) -> Verdict:
         return Verdict(f"{title}: the labels have no order, so they are counted and not averaged.")
     limits = _inputs_behind(outcome, missing) + _raters_behind(outcome)
     if len(outcome.systems) == 1:
-        sentences = [_one(outcome, limits)]
+        sentences = [_one_system(outcome, limits)]
     elif all(pair.p is None for pair in outcome.pairs):
         sentences = list(_untested(outcome))
     elif len(outcome.systems) == 2:
-        sentences = list(_two(outcome, limits))
+        sentences = list(_two_systems(outcome, limits))
     else:
-        sentences = list(_many(outcome, limits))
+        sentences = list(_many_systems(outcome, limits))
     if missing:
         gaps = [f"{name} has none for {counted(n, 'input')}" for name, n in missing.items()]
-        sentences.append(f"Some outputs are missing: {joined(gaps, 4)}.")
+        sentences.append(f"Some outputs are missing: {joined(gaps, most=4)}.")
     claim, *evidence = sentences
     return Verdict(f"{title}: {claim}", " ".join(evidence))
 
@@ -49,10 +49,11 @@ def _inputs_behind(outcome: Outcome, missing: Mapping[str, int]) -> str:
             return answered if outcome.blank_items else ""
         if len(outcome.systems) < 3:
             return f", on the {counted(outcome.items, 'input')} with no output missing"
-        return f", on {_between([f.items for f in outcome.systems.values()])} for each system"
+        sizes = _range_of_inputs([figure.items for figure in outcome.systems.values()])
+        return f", on {sizes} for each system"
     if any(pair.basis == "unpaired" for pair in tested):
         partly = "" if all(pair.basis == "unpaired" for pair in tested) else "partly "
-        sizes = _between([figure.items for figure in outcome.systems.values()])
+        sizes = _range_of_inputs([figure.items for figure in outcome.systems.values()])
         return f", compared {partly}unpaired on {sizes} for each system"
     shared = [pair.shared_items for pair in tested]
     items = outcome.items + outcome.blank_items
@@ -60,10 +61,10 @@ def _inputs_behind(outcome: Outcome, missing: Mapping[str, int]) -> str:
         return ""
     whose = "both have" if len(outcome.systems) == 2 else "each pair shares"
     of_all = f", out of {items:,}" if min(shared) < items else ""
-    return f", on the {_between(shared)} that {whose}{of_all}"
+    return f", on the {_range_of_inputs(shared)} that {whose}{of_all}"
 
 
-def _between(inputs: list[int]) -> str:
+def _range_of_inputs(inputs: list[int]) -> str:
     most = counted(max(inputs), "input")
     return most if min(inputs) == max(inputs) else f"{min(inputs):,} to {most}"
 
@@ -78,7 +79,7 @@ def _figure(outcome: Outcome, system: str) -> str:
     return written(outcome.systems[system].mean or 0, styles(outcome)[0])
 
 
-def _one(outcome: Outcome, limits: str) -> str:
+def _one_system(outcome: Outcome, limits: str) -> str:
     ((name, figure),) = outcome.systems.items()
     interval = ""
     if figure.low is not None and figure.high is not None:
@@ -91,10 +92,10 @@ def _untested(outcome: Outcome) -> Iterator[str]:
     figures = [f"{_figure(outcome, name)} for {name}" for name in outcome.systems]
     reasons = dict.fromkeys(pair.why or "" for pair in outcome.pairs)
     yield "nothing can be concluded yet."
-    yield f"The {outcome.measure} is {joined(figures, 5)}, but {', or '.join(reasons)}."
+    yield f"The {outcome.measure} is {joined(figures, most=5)}, but {', or '.join(reasons)}."
 
 
-def _two(outcome: Outcome, limits: str) -> Iterator[str]:
+def _two_systems(outcome: Outcome, limits: str) -> Iterator[str]:
     (pair,) = outcome.pairs
     claim = f"{pair.better} is better" if pair.better else "neither system is clearly better"
     yield f"{claim}{limits}."
@@ -109,7 +110,7 @@ def _two(outcome: Outcome, limits: str) -> Iterator[str]:
         f"{gap(pair.difference or 0, outcome)} ({_evidence(outcome, pair)})."
     )
     if pair.better is None:
-        yield from _reach(outcome)
+        yield from _what_could_be_missed(outcome)
     elif pair.basis == "paired" and not pair.evened_out:
         yield (
             f"Of {counted(pair.shared_items, 'input')}, {pair.a} wins {pair.wins:,}, ties "
@@ -124,7 +125,7 @@ def _evidence(outcome: Outcome, finding: Finding) -> str:
 
 
 def _other_scope(outcome: Outcome, pair: Pair) -> Iterator[str]:
-    """Tell the same story whichever side of the number of raters a study falls on."""
+    """Say what the other interval shows, if it could change how the verdict is read."""
     if outcome.method == "input" and pair.better and pair.across_raters.p is not None:
         evidence = _evidence(outcome, pair.across_raters)
         if pair.across_raters.better:
@@ -136,7 +137,7 @@ def _other_scope(outcome: Outcome, pair: Pair) -> Iterator[str]:
         yield f"These particular raters do favour {better} ({evidence})."
 
 
-def _many(outcome: Outcome, limits: str) -> Iterator[str]:
+def _many_systems(outcome: Outcome, limits: str) -> Iterator[str]:
     first, pairs = next(iter(outcome.systems)), outcome.pairs
     own = [pair for pair in pairs if pair.a == first]
     tested = [pair for pair in pairs if pair.p is not None]
@@ -160,12 +161,12 @@ def _many(outcome: Outcome, limits: str) -> Iterator[str]:
         yield f"{first} leads{limits}, but {', and '.join(doubts)}."
     else:
         yield f"{first} is better than every other system{limits}."
-    yield _best(outcome)
+    yield _best_figure(outcome)
     if clear:
-        told = f"{len(clear):,} can be told apart{_also(outcome)}"
+        told = f"{len(clear):,} can be told apart{_by_other_interval(outcome)}"
         yield f"Of {len(pairs):,} pairs of systems, {told}."
     else:
-        yield from _reach(outcome)
+        yield from _what_could_be_missed(outcome)
     if not clear and (particular := sum(bool(pair.these_raters.better) for pair in pairs)):
         yield f"These particular raters do tell {counted(particular, 'pair')} apart."
     if reasons := dict.fromkeys(pair.why for pair in pairs if pair.p is None and pair.why):
@@ -173,7 +174,7 @@ def _many(outcome: Outcome, limits: str) -> Iterator[str]:
         yield f"There is no test of {untested}: {', or '.join(reasons)}."
 
 
-def _also(outcome: Outcome) -> str:
+def _by_other_interval(outcome: Outcome) -> str:
     """Say how many pairs the other interval tells apart."""
     if outcome.method == "input":
         findings, scope = [pair.across_raters for pair in outcome.pairs], "across raters"
@@ -184,7 +185,7 @@ def _also(outcome: Outcome) -> str:
     return f", and {sum(bool(finding.better) for finding in findings):,} by the tests {scope}"
 
 
-def _best(outcome: Outcome) -> str:
+def _best_figure(outcome: Outcome) -> str:
     if outcome.is_by_strength:
         first, strength = next(iter(outcome.strengths.items()))
         best = ""
@@ -201,7 +202,7 @@ def _best(outcome: Outcome) -> str:
     return f"The best {outcome.measure} is {leader}'s, {best}{aside}."
 
 
-def _reach(outcome: Outcome) -> Iterator[str]:
+def _what_could_be_missed(outcome: Outcome) -> Iterator[str]:
     if (smallest := outcome.power.smallest_difference) is not None:
         yield f"A true difference under {gap(smallest, outcome)} could easily have been missed."
     elif outcome.power.needs or all(pair.wins + pair.losses < 6 for pair in outcome.pairs):

@@ -37,7 +37,7 @@ def with_negatives(
         examples.append(LabelledProcess(Process(title, steps), "coherent"))
         if unfinished:  # rival candidates give processes of one length
             steps = steps[:-1]
-        for kind in [*kinds] * count:
+        for kind in list(kinds) * count:
             other = draws.choice(processes)
             while other.title == title:
                 other = draws.choice(processes)

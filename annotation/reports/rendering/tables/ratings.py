@@ -35,7 +35,13 @@ def agreement_table(report: Report) -> ReportTable:
     if any(agreement.is_generalised for agreement in measured):
         explanation += " Where units have unequal numbers of ratings, κ is Gwet's generalised form."
     header = ["Criterion", "Level", "Units", "Krippendorff's α", "Fleiss's κ", "Gwet's AC1"]
-    return ReportTable("agreement", "Agreement", [*header, "Pairwise"], rows, explanation)
+    return ReportTable(
+        kind="agreement",
+        title="Agreement",
+        header=[*header, "Pairwise"],
+        rows=rows,
+        explanation=explanation,
+    )
 
 
 def work_table(report: Report) -> ReportTable:
@@ -54,7 +60,7 @@ def work_table(report: Report) -> ReportTable:
                 Number(rater.median_seconds, "time"),
             ]
         rows.append(row)
-    return ReportTable("raters", "Work done", header, rows)
+    return ReportTable(kind="raters", title="Work done", header=header, rows=rows)
 
 
 def distribution_table(criterion: CriterionReport) -> ReportTable:
@@ -64,7 +70,9 @@ def distribution_table(criterion: CriterionReport) -> ReportTable:
         for name, row in counts.items()
     ]
     header = ["System", *next(iter(counts.values()), ())]
-    return ReportTable("labels", "Labels given", header, rows, criterion=criterion.title)
+    return ReportTable(
+        kind="labels", title="Labels given", header=header, rows=rows, criterion=criterion.title
+    )
 
 
 def position_table(criterion: CriterionReport) -> ReportTable:
@@ -73,7 +81,12 @@ def position_table(criterion: CriterionReport) -> ReportTable:
         rows.append(["Shown first", Number.of(bias.first, "share"), Number(bias.p, "p")])
     explanation = "Of the choices that were not ties. With no bias, it is a half."
     return ReportTable(
-        "position", "Position", ["Side", "Chosen", "p"], rows, explanation, criterion.title
+        kind="position",
+        title="Position",
+        header=["Side", "Chosen", "p"],
+        rows=rows,
+        explanation=explanation,
+        criterion=criterion.title,
     )
 
 
@@ -89,7 +102,11 @@ def disputes_table(criterion: CriterionReport) -> ReportTable:
     columns = {name: cells for name, cells in columns.items() if any(cells)}
     rows: list[list[Cell]] = [list(row) for row in zip(*columns.values(), strict=True)]
     return ReportTable(
-        "disputes", "Most disagreement", list(columns), rows, criterion=criterion.title
+        kind="disputes",
+        title="Most disagreement",
+        header=list(columns),
+        rows=rows,
+        criterion=criterion.title,
     )
 
 
@@ -115,7 +132,12 @@ def habits_table(report: Report, key: str) -> ReportTable:
         "that any system's figure moves without that rater."
     )
     return ReportTable(
-        "habits", "Each rater against the rest", header, rows, explanation, criterion.title
+        kind="habits",
+        title="Each rater against the rest",
+        header=header,
+        rows=rows,
+        explanation=explanation,
+        criterion=criterion.title,
     )
 
 
@@ -131,4 +153,10 @@ def cohen_table(criterion: CriterionReport) -> ReportTable:
         for pair in criterion.cohen_kappa
     ]
     header = ["Rater", "Other rater", "Units", "Agreement", "Cohen's κ"]
-    return ReportTable("rater pairs", "Pairs of raters", header, rows, criterion=criterion.title)
+    return ReportTable(
+        kind="rater pairs",
+        title="Pairs of raters",
+        header=header,
+        rows=rows,
+        criterion=criterion.title,
+    )

@@ -31,7 +31,12 @@ def results_table(report: Report) -> ReportTable:
     strong_means = "clearly better than every other system" if has_best else ""
     rows: list[list[Cell]] = [list(row) for row in zip(systems, *columns, strict=True)]
     return ReportTable(
-        "results", "Results", header, rows, " ".join(sentences), strong_means=strong_means
+        kind="results",
+        title="Results",
+        header=header,
+        rows=rows,
+        explanation=" ".join(sentences),
+        strong_means=strong_means,
     )
 
 
@@ -64,7 +69,12 @@ def systems_table(outcome: Outcome) -> ReportTable:
         explanation += "Each system of a group is clearly better than all those of later groups."
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return ReportTable(
-        "systems", "Systems", list(columns), rows, explanation.strip(), outcome.title
+        kind="systems",
+        title="Systems",
+        header=list(columns),
+        rows=rows,
+        explanation=explanation.strip(),
+        criterion=outcome.title,
     )
 
 
@@ -74,7 +84,7 @@ def pairs_table(outcome: Outcome) -> ReportTable:
         [
             pair.a,
             pair.b,
-            Number(pair.difference, style, pair.low, pair.high, pair.why),
+            Number(pair.difference, style, low=pair.low, high=pair.high, why=pair.why),
             Number(pair.p_holm, "p", strong=pair.better is not None),
             *map(Number, (pair.shared_items, pair.wins, pair.ties, pair.losses)),
         ]
@@ -96,12 +106,12 @@ def pairs_table(outcome: Outcome) -> ReportTable:
     if style == "points":
         sentences.append("Differences are in percentage points.")
     return ReportTable(
-        "pairs",
-        "Differences",
-        header,
-        rows,
-        " ".join(sentences),
-        outcome.title,
+        kind="pairs",
+        title="Differences",
+        header=header,
+        rows=rows,
+        explanation=" ".join(sentences),
+        criterion=outcome.title,
         strong_means="a p below 0.05",
     )
 
@@ -111,7 +121,13 @@ def scopes_table(outcome: Outcome) -> ReportTable:
 
     def cells(pair: Pair, finding: Finding) -> list[Cell]:
         return [
-            Number(pair.difference, styles(outcome)[1], finding.low, finding.high, finding.why),
+            Number(
+                pair.difference,
+                styles(outcome)[1],
+                low=finding.low,
+                high=finding.high,
+                why=finding.why,
+            ),
             Number(finding.p_holm, "p", strong=finding.better is not None),
         ]
 
@@ -129,7 +145,14 @@ def scopes_table(outcome: Outcome) -> ReportTable:
         f"{'first' if outcome.method == 'input' else 'second'}."
     )
     title = "These raters, and raters like them"
-    return ReportTable("across raters", title, header, rows, explanation, outcome.title)
+    return ReportTable(
+        kind="across raters",
+        title=title,
+        header=header,
+        rows=rows,
+        explanation=explanation,
+        criterion=outcome.title,
+    )
 
 
 def breakdown_tables(outcome: Outcome) -> Iterator[ReportTable]:
@@ -144,7 +167,12 @@ def breakdown_tables(outcome: Outcome) -> Iterator[ReportTable]:
         header = ["A", "B", "Group", "Wins", "Ties", "Losses"]
         explanation = "Wins and losses are A's. These counts are not tested."
         yield ReportTable(
-            "breakdowns", f"Wins by {column}", header, rows, explanation, outcome.title
+            kind="breakdowns",
+            title=f"Wins by {column}",
+            header=header,
+            rows=rows,
+            explanation=explanation,
+            criterion=outcome.title,
         )
 
 
@@ -163,7 +191,14 @@ def power_table(outcome: Outcome) -> ReportTable:
         explanation += " The first row is the smallest difference that this study could have seen."
         rows.insert(0, [Number(power.smallest_difference, style), Number(power.inputs), Number(0)])
     header = ["True difference" + (" in points" if style == "points" else ""), "Inputs needed"]
-    return ReportTable("power", "Power", [*header, "More inputs"], rows, explanation, outcome.title)
+    return ReportTable(
+        kind="power",
+        title="Power",
+        header=[*header, "More inputs"],
+        rows=rows,
+        explanation=explanation,
+        criterion=outcome.title,
+    )
 
 
 def correlations_table(outcome: Outcome) -> ReportTable:
@@ -178,14 +213,23 @@ def correlations_table(outcome: Outcome) -> ReportTable:
         for metric, correlation in outcome.correlations.items()
     ]
     header = ["Metric", "Outputs", "Pearson", "Spearman", "Kendall, by system"]
-    return ReportTable("metrics", "Automatic metrics", header, rows, criterion=outcome.title)
+    return ReportTable(
+        kind="metrics", title="Automatic metrics", header=header, rows=rows, criterion=outcome.title
+    )
 
 
 def _figure(outcome: Outcome, system: str) -> Number:
     if (figure := outcome.systems.get(system)) is None:
         return Number(None, why="a system has no rating that counts")
     strong = _is_best(outcome, system) and not outcome.is_by_strength
-    return Number(figure.mean, styles(outcome)[0], figure.low, figure.high, figure.why, strong)
+    return Number(
+        figure.mean,
+        styles(outcome)[0],
+        low=figure.low,
+        high=figure.high,
+        why=figure.why,
+        strong=strong,
+    )
 
 
 def _strength(outcome: Outcome, system: str) -> Number:
