@@ -13,17 +13,17 @@ class Page(HTMLParser):
         self.feed(html or client.get(url).text)
 
     def handle_starttag(self, tag, attributes):
-        given = dict(attributes)
+        by_name = dict(attributes)
         if tag == "form":
-            self.form = given.get("id", len(self.forms))
-            self.forms[self.form] = given.get("action") or self.url, {}
+            self.form = by_name.get("id", len(self.forms))
+            self.forms[self.form] = by_name.get("action") or self.url, {}
         elif tag == "button":
-            self.button = {"form": self.form, "label": ""} | given
+            self.button = {"form": self.form, "label": ""} | by_name
             self.buttons.append(self.button)
-        elif tag == "input" and self.form is not None and {"name", "value"} <= given.keys():
-            is_unticked = given.get("type") in ("checkbox", "radio") and "checked" not in given
+        elif tag == "input" and self.form is not None and {"name", "value"} <= by_name.keys():
+            is_unticked = by_name.get("type") in ("checkbox", "radio") and "checked" not in by_name
             if not is_unticked:
-                self.forms[self.form][1].setdefault(given["name"], []).append(given["value"])
+                self.forms[self.form][1].setdefault(by_name["name"], []).append(by_name["value"])
 
     def handle_data(self, text):
         if self.button:
@@ -37,7 +37,9 @@ class Page(HTMLParser):
 
     def request(self, label, **typed):
         """The address and the fields that the first button with this label sends."""
-        button = next(each for each in self.buttons if each["label"].strip() == label)
+        button = next(
+            candidate for candidate in self.buttons if candidate["label"].strip() == label
+        )
         url, fields = self.forms[button["form"]]
         own = {button["name"]: button["value"]} if "name" in button else {}
         return url, fields | own | typed

@@ -106,10 +106,10 @@ def fill(html, choose=lambda text, question: 1):
         return None
     answers, texts = {}, []
     for row in re.split('<div class="row[ "]', html)[1:]:
-        if found := re.search(r'class="text"[^>]*>(.*?)</div>', row, re.S):
-            texts.append(re.sub("<[^>]+>", "", found[1]))
+        if match := re.search(r'class="text"[^>]*>(.*?)</div>', row, re.S):
+            texts.append(re.sub("<[^>]+>", "", match[1]))
         for name in re.findall(r'<fieldset id="([^"]+)"', row):
-            answers[name] = choose(texts[-1] if found else texts, name.split("-")[-1])
+            answers[name] = choose(texts[-1] if match else texts, name.split("-")[-1])
     return action[1], answers
 
 

@@ -53,7 +53,7 @@ def look(tmp_path):
         page.screenshot(path=folder / f"{name}.png", full_page=True, caret="initial")
         assert page.evaluate("() => document.documentElement.scrollWidth <= innerWidth"), name
         if axe:  # it needs JavaScript
-            found = Axe().run(page).response["violations"]
-            assert [(name, v["id"], v["nodes"][0]["html"][:200]) for v in found] == []
+            violations = Axe().run(page).response["violations"]
+            assert [(name, v["id"], v["nodes"][0]["html"][:200]) for v in violations] == []
 
     return look

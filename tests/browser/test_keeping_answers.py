@@ -102,7 +102,7 @@ def swipe_down(page, x, y):
     device = page.context.new_cdp_session(page)
 
     def touch(kind, *points):
-        device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [*points]})
+        device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": list(points)})
 
     touch("touchStart", {"x": x, "y": y})
     for distance in range(10, 120, 10):
@@ -111,7 +111,7 @@ def swipe_down(page, x, y):
 
 
 def long_pairs():
-    return [each | {"output": each["output"] + "\nMore." * 90} for each in text_records(3)]
+    return [record | {"output": record["output"] + "\nMore." * 90} for record in text_records(3)]
 
 
 @pytest.mark.parametrize("scripts", [True, False])

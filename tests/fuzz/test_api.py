@@ -69,7 +69,9 @@ def test_requests_drawn_from_the_schema(admin, ids, site_in_process):
     schema.app = site_in_process
     headers = {"Authorization": f"Bearer {people.renew_api_token(admin.user)}"}
     operations = [result.ok() for result in schema.get_all_operations()]
-    statuses = {status for each in operations for status in drawn_requests(each, ids, headers)}
+    statuses = {
+        status for operation in operations for status in drawn_requests(operation, ids, headers)
+    }
     assert len(operations) > 40
     assert statuses >= {200, 201, 204, 400, 404}
 

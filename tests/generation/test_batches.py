@@ -93,7 +93,7 @@ def test_a_gpu_takes_more_inputs_at_a_time(script):
     drain()
     generate(50)
     gpu = running("gpu", "gpu")
-    taken = [chunks.claim(each) for each in (gpu, gpu, ME, gpu)]
+    taken = [chunks.claim(claimant) for claimant in (gpu, gpu, ME, gpu)]
     assert [(chunk.start, chunk.size) for chunk in taken] == [(0, 2), (2, 32), (34, 2), (36, 14)]
 
 

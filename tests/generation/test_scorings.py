@@ -62,7 +62,11 @@ def test_an_input_is_stored_as_written_and_worded_for_the_model(script, admin, w
 @with_worker
 def test_a_title_meets_an_earlier_batchs_wording_of_it(script):
     outputs = gather([generated("How to nap?", "How to run?"), generated("Run", "Swim")])
-    assert [each.text for each in outputs.inputs.values()] == ["How to nap?", "How to run?", "Swim"]
+    assert [entry.text for entry in outputs.inputs.values()] == [
+        "How to nap?",
+        "How to run?",
+        "Swim",
+    ]
     assert [system_output.item for system_output in outputs.system_outputs].count("2") == 2
 
 
@@ -77,7 +81,7 @@ def score(tmp_path, records, *options):
 def steps(system, items):
     """Both systems write one step for the first four inputs, and four for the others."""
     return [
-        {"input": f"Task {item}", "system": system, "output": ["a"] if item < 4 else [*"abcd"]}
+        {"input": f"Task {item}", "system": system, "output": ["a"] if item < 4 else list("abcd")}
         for item in items
     ]
 
@@ -108,7 +112,7 @@ def test_an_empty_output_counts_in_its_systems_metrics(tmp_path):
 
 
 def test_an_empty_clause_is_a_list_without_triggers():
-    measures = {each.name: each for each in measure([SystemOutput("1", "a", "", [""])], {})}
+    measures = {metric.name: metric for metric in measure([SystemOutput("1", "a", "", [""])], {})}
     assert measures["Distinct triggers"].values == {"a": {"1": (0, 1)}}
 
 

@@ -59,31 +59,33 @@ def stored_json():
 
 
 def files():
-    found = (path for each in Checkpoint.objects.all() for path in each.folder.rglob("*"))
+    paths = (
+        path for checkpoint in Checkpoint.objects.all() for path in checkpoint.folder.rglob("*")
+    )
     return {
         path.relative_to(settings.CHECKPOINTS).as_posix(): hashlib.sha256(
             path.read_bytes()
         ).hexdigest()
-        for path in sorted(found)
+        for path in sorted(paths)
         if path.is_file()
     }
 
 
 def exports():
-    found = {
+    facts = {
         f"{study}, {table}.csv": "".join(export_lines(study, table))
         for study in Study.objects.exclude(state="draft")
         for table in ("ratings", "late", "comments")
     }
     for batch in Batch.objects.all():
-        found[f"batch {batch.pk}.jsonl"] = "".join(stored.export_lines(batch))
-    return found
+        facts[f"batch {batch.pk}.jsonl"] = "".join(stored.export_lines(batch))
+    return facts
 
 
 def reports():
-    found = [*map(study_report, Study.objects.exclude(state="draft"))]
-    found += map(upload_report, Upload.objects.all())
-    return [json.loads(FORMATS["json"].render(report)) for report in found]
+    study_reports = list(map(study_report, Study.objects.exclude(state="draft")))
+    study_reports += map(upload_report, Upload.objects.all())
+    return [json.loads(FORMATS["json"].render(report)) for report in study_reports]
 
 
 def access(keys):
@@ -92,13 +94,13 @@ def access(keys):
     def client(**headers):
         return Client(headers={"Host": "localhost", **headers})
 
-    found = {path: client().get(path).status_code for path in keys["links"]}
+    statuses = {path: client().get(path).status_code for path in keys["links"]}
     for name, header in keys["headers"].items():
-        found[name] = client(**{name: header}).get("/api/studies/").status_code
+        statuses[name] = client(**{name: header}).get("/api/studies/").status_code
     for name, password in keys["passwords"].items():
         signed_in = client().post("/sign-in/", {"username": name, "password": password})
-        found[name] = signed_in.status_code
-    return found
+        statuses[name] = signed_in.status_code
+    return statuses
 
 
 def everything(keys):

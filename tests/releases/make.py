@@ -46,7 +46,8 @@ chance = random.Random(0)
 def answer(rater, task, comment=""):
     screen = build_screen(rater.study.rubric, task.input, task.texts, f"{task.key}:{rater.number}")
     form = {
-        each.name: [str(chance.choice(each.question.values or [""]))] for _, each in screen.fields()
+        field.name: [str(chance.choice(field.question.values or [""]))]
+        for _, field in screen.fields()
     }
     assignment.submit(rater, task, screen.read(form), screen.order, comment)
 

@@ -55,8 +55,8 @@ class Lab:
             process.kill()
             process.wait()
             print(process.said())  # which pytest shows if the test failed
-        for each in self.folder.glob("*.gate*"):
-            each.unlink()
+        for gate_file in self.folder.glob("*.gate*"):
+            gate_file.unlink()
 
     def connect(self):
         import psycopg

@@ -83,7 +83,7 @@ def test_the_wheel_runs_a_study_and_says_what_generation_needs(installed, tmp_pa
 
     report = json.loads(site.run("study", "report", "s", "--format", "json").stdout)
     assert report["counts"]["ratings"] == 4 * 2 * 3  # screens, steps, questions
-    assert len([*csv.DictReader(io.StringIO(site.run("study", "export", "s").stdout))]) == 24
+    assert len(list(csv.DictReader(io.StringIO(site.run("study", "export", "s").stdout)))) == 24
 
     for command in (
         ["train", "nearest", "--data", SAMPLE / "train.jsonl"],

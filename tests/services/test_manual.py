@@ -23,7 +23,7 @@ for link in {links}:
 def test_every_link_leads_to_a_file_and_a_heading():
     def anchors(page):
         headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
     links = [
         (page, *link)

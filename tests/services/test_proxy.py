@@ -28,7 +28,9 @@ def proxied(site, tmp_path):
     site.port = free_port()
     site.environment["EVALPLATFORM_URL"] = f"https://localhost:{site.port}"
     server = psutil.Process(site.start("start", "--no-worker").server.pid)
-    [inner] = [each.laddr.port for each in server.net_connections() if each.status == "LISTEN"]
+    [inner] = [
+        socket.laddr.port for socket in server.net_connections() if socket.status == "LISTEN"
+    ]
     certify = "openssl req -x509 -newkey ed25519 -nodes -keyout privkey.pem -out fullchain.pem"
     certify += " -subj /CN=localhost -addext subjectAltName=DNS:localhost"
     subprocess.run(certify.split(), cwd=tmp_path, check=True, capture_output=True)
@@ -117,4 +119,4 @@ def test_a_study_runs_behind_tls_and_no_log_has_a_token(proxied, tmp_path):
     logs = "".join((tmp_path / name).read_text() for name in ("evalplatform.log", "errors.log"))
     assert "POST /r/[token] 302" in logs
     assert "Connection refused" in logs
-    assert not any(each.split("/")[-2] in logs for each in (link, welcome))
+    assert not any(address.split("/")[-2] in logs for address in (link, welcome))

@@ -69,7 +69,7 @@ def test_a_server_killed_under_load_has_every_rating_that_it_acknowledged(any_si
     assert all(isinstance(tab.exception(), requests.RequestException) for tab in tabs)
     stored = any_site.python(
         "from annotation.models import *\n"
-        "for each in Response.objects.all(): print(f'{each.rater.number}:{each.task.key}')"
+        "for saved in Response.objects.all(): print(f'{saved.rater.number}:{saved.task.key}')"
     )
     assert {f"{links.index(link) + 1}:{key}" for link, key, _ in acknowledged} <= {*stored.split()}
     any_site.start("start", "--no-worker")

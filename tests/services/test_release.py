@@ -26,12 +26,14 @@ def table(name, text):
 
 def figures(report):
     """Those that need no resampling, which a later release may do better."""
-    found = {"ratings": report["counts"]["ratings"], "simulated": report["simulated"]}
+    flattened = {"ratings": report["counts"]["ratings"], "simulated": report["simulated"]}
     for name, criterion in report["criteria"].items():
         for measure in ("krippendorff_alpha", "fleiss_kappa"):
-            found[name, measure] = criterion["agreement"][measure]["value"]
-        found |= {(name, system): each["mean"] for system, each in criterion["systems"].items()}
-    return found
+            flattened[name, measure] = criterion["agreement"][measure]["value"]
+        flattened |= {
+            (name, system): figure["mean"] for system, figure in criterion["systems"].items()
+        }
+    return flattened
 
 
 def assert_whole(found, expected):

@@ -46,12 +46,12 @@ class Site(Lab):
             if self.database:
                 variables = {"EVALPLATFORM_HOME": f"{self.folder}/home{self.started}", **variables}
             started.append(self.spawn("worker", **variables))
-        wait_for(lambda: all(self.shown(each) for each in started))
+        wait_for(lambda: all(self.shown(process) for process in started))
         return started
 
     def shown(self, process):
         listed = self.get("workers/").json()["results"]
-        return next((each for each in listed if each["name"].endswith(f":{process.pid}")), None)
+        return next((entry for entry in listed if entry["name"].endswith(f":{process.pid}")), None)
 
     def queue(self, inputs=None, **options):
         self.inputs = inputs or [f"How to do {number}?" for number in range(14)]
@@ -71,7 +71,7 @@ class Site(Lab):
 
     def caught_at(self, gate):
         pid = wait_for(lambda: self.at_gate(gate))
-        return next(each for each in self.processes if each.pid == pid)
+        return next(process for process in self.processes if process.pid == pid)
 
     def signal(self, process, number):
         """Between two of its writes, since a process frozen in one would keep SQLite's lock."""
@@ -174,7 +174,7 @@ def test_a_worker_frozen_inside_its_commit_loses_and_doubles_nothing(lab):
     frozen.send_signal(signal.SIGCONT)
     says(frozen, "Ended chunk")
     lab.assert_each_output_once()
-    assert [each.poll() for each in workers] == [None, None]
+    assert [process.poll() for process in workers] == [None, None]
 
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
@@ -298,7 +298,7 @@ def test_a_bad_input_is_reported_and_a_full_gpu_gets_fewer_at_a_time(lab):
     lab.queue([f"How to do large {number}?" for number in range(14)])
     lab.assert_each_output_once()
     happened = re.findall(r"Generating for (\d)|(Emptied)", worker.said())
-    assert ["".join(each) for each in happened] == ["2", "4", "Emptied", *"222222"]
+    assert ["".join(groups) for groups in happened] == ["2", "4", "Emptied", *"222222"]
 
 
 @on_sqlite

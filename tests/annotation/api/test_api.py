@@ -23,7 +23,7 @@ def test_a_study_is_designed_run_and_finished_through_the_api(owner):
     assert owner.get(f"{url}preview/").json()["screens"] == 2
     assert owner.post(f"{url}open/").json()["state"] == "open"
     assert "cannot change" in owner.patch(url, {"rubric": "likert"}, JSON).json()["detail"]
-    links = [each["link"] for each in owner.post(f"{url}raters/invite/", {"count": 2}).json()]
+    links = [rater["link"] for rater in owner.post(f"{url}raters/invite/", {"count": 2}).json()]
     rate_all(links[0], lambda *_: 0)
     rate_all(links[1], lambda *_: 1)
 
@@ -38,7 +38,7 @@ def test_a_study_is_designed_run_and_finished_through_the_api(owner):
 
     assert owner.post(f"{url}inputs/", {"files": outputs(3)}).json()["wanted"] == 4
     owner.post(f"{url}raters/1/exclude/", {"reason": "Always ties"})
-    assert [each["standing"] for each in owner.get(f"{url}raters/").json()["results"]] == [
+    assert [rater["standing"] for rater in owner.get(f"{url}raters/").json()["results"]] == [
         "excluded",
         "",
     ]

@@ -61,7 +61,7 @@ def test_people_cannot_add_their_ratings_to_simulated_ones():
 
 
 def test_an_input_column_named_simulated_does_not_mark_real_ratings():
-    study = make_study([each | {"simulated": "yes"} for each in step_records()])
+    study = make_study([record | {"simulated": "yes"} for record in step_records()])
     rate_all(links(study, 1)[0])
     assert not study_report(study).simulated
 

@@ -219,9 +219,9 @@ def test_no_statement_of_a_cycle_reads_a_whole_table_or_sorts():
         for query in cycle.captured_queries
         for step in connection.cursor().execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall()
     ]
-    assert [each for each in plans if re.search("SCAN annotation|FOR ORDER BY", each)] == []
+    assert [plan for plan in plans if re.search("SCAN annotation|FOR ORDER BY", plan)] == []
     # The raters' index would lead through the free slots of every other study.
-    assert any(each.startswith("SEARCH slot USING INDEX open_slots") for each in plans), plans
+    assert any(plan.startswith("SEARCH slot USING INDEX open_slots") for plan in plans), plans
 
 
 def test_a_correction_that_came_while_the_study_was_closed_counts_once_it_reopens(one_slot):
@@ -253,7 +253,7 @@ def test_a_closing_or_an_erasure_during_a_request_is_seen(one_slot):
     assignment.submit(rater, task, {}, [0])
     erasure.erase(one_slot.raters.get())
     assignment.submit(rater, task, {"changed": {}}, [0], "My name")
-    assert [*task.responses.values_list("is_late", "comment")] == [(True, "")] * 2
+    assert list(task.responses.values_list("is_late", "comment")) == [(True, "")] * 2
 
 
 @pytest.mark.parametrize("design", [{"quota": 1}, {}])

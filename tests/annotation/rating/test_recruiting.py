@@ -101,7 +101,11 @@ def test_checks_come_at_different_places_look_like_tasks_and_stay_out_of_the_res
     assert len(frames) == 1
     assert len(rows(study)) == 8 * 12
     work = monitoring.work_of(study.raters.all())
-    assert 0 < sum(each.checks_failed for each in work) == sum(each.checks for each in work)
+    assert (
+        0
+        < sum(rater_work.checks_failed for rater_work in work)
+        == sum(rater_work.checks for rater_work in work)
+    )
 
 
 def test_an_attentive_rater_passes_the_checks():

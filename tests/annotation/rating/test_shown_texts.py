@@ -54,9 +54,9 @@ def test_the_guide_the_preview_and_a_dispute_keep_the_spacing(admin):
     code = "\nif x:\n\n\treturn  1"
     example = {"input": f"Example{code}", "units": [{"text": f"Unit{code}"}]}
     rubric = Rubric.model_validate(dict(load_rubric("likert")) | {"examples": [example]})
-    given = records(f"Input{code}", code)
-    draft = drafts.draft_study("Draft", rubric, Design(), files=[outputs_file(given)])
-    study = make_study(given, rubric, raters=2)
+    written = records(f"Input{code}", code)
+    draft = drafts.draft_study("Draft", rubric, Design(), files=[outputs_file(written)])
+    study = make_study(written, rubric, raters=2)
     for value, link in enumerate(links(study, 2), 1):
         rate_all(link, lambda text, question, value=value: value)
     for address in (f"/studies/{draft.pk}/rubric/", f"/studies/{study.pk}/disputes/"):

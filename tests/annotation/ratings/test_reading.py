@@ -126,7 +126,7 @@ def test_every_row_is_a_rating_or_is_counted():
         (["0", "1"], "nominal", ["0", "1"]),
         (["10", "9", "-1", "-"], "ordinal", ["-1", "9", "10"]),
         (["1", "2", "2,5", "1,250"], "interval", ["1", "1.25", "2", "2.5"]),
-        ([*map(str, range(11))], "interval", [*map(str, range(11))]),
+        (list(map(str, range(11))), "interval", list(map(str, range(11)))),
         (["YES", "yes"], "nominal", ["No", "Yes"]),
         (["minor", "None", "Minor", "NA"], "nominal", ["minor", "None"]),
     ],
@@ -137,7 +137,13 @@ def test_the_level_follows_from_the_values(texts, level, labels):
 
 
 def test_a_declared_scale_has_labels_that_nobody_used():
-    assert code(values("2", "3"), order=[*"12345"])[0].criteria[0].scale.values == [1, 2, 3, 4, 5]
+    assert code(values("2", "3"), order=list("12345"))[0].criteria[0].scale.values == [
+        1,
+        2,
+        3,
+        4,
+        5,
+    ]
 
 
 def test_a_rubric_fits_by_value_or_by_label_and_only_if_every_value_does():
@@ -229,9 +235,12 @@ def test_spaces_around_an_input_do_not_make_it_another_item():
 
 
 def test_a_preview_has_the_first_rows_and_the_matched_columns():
-    found = preview(File("a.csv", b"Pilot\nDoc ID;Worker;Tone\n" + b"1;x;4\n" * 50))
-    assert (found.columns, found.rows) == (["doc_id", "worker", "tone"], [["1", "x", "4"]] * 8)
-    assert found.roles == {"item": "doc_id", "rater": "worker"}
+    previewed = preview(File("a.csv", b"Pilot\nDoc ID;Worker;Tone\n" + b"1;x;4\n" * 50))
+    assert (previewed.columns, previewed.rows) == (
+        ["doc_id", "worker", "tone"],
+        [["1", "x", "4"]] * 8,
+    )
+    assert previewed.roles == {"item": "doc_id", "rater": "worker"}
 
 
 def saved(shared_data, *names):
@@ -240,7 +249,7 @@ def saved(shared_data, *names):
 
 def test_a_real_turk_batch(shared_data):
     report = saved(shared_data, "mturk_batch.csv")
-    assert [*report.criteria] == ["coherance", "consistency", "fluency", "relevance"]
+    assert list(report.criteria) == ["coherance", "consistency", "fluency", "relevance"]
     counts = report.counts
     assert (counts.ratings, counts.items, counts.systems, counts.raters) == (400, 3, 14, 65)
     assert report.criteria["fluency"].agreement.pairable_units == 20
@@ -261,9 +270,9 @@ def test_a_real_label_studio_export(shared_data):
 def test_real_nested_ratings_keep_their_panels_apart(shared_data):
     report = saved(shared_data, "summeval_M22.jsonl", "summeval_M23.jsonl")
     lines = (shared_data / "as-saved" / "summeval_M22.jsonl").read_text().splitlines()
-    given = [a["coherence"] for line in lines for a in json.loads(line)["expert_annotations"]]
+    coherence = [a["coherence"] for line in lines for a in json.loads(line)["expert_annotations"]]
     experts, crowd = report.criteria["expert_coherence"], report.criteria["turker_coherence"]
-    assert experts.systems["M22"].mean == pytest.approx(sum(given) / 45)
+    assert experts.systems["M22"].mean == pytest.approx(sum(coherence) / 45)
     assert (experts.ratings, crowd.ratings) == (90, 150)
 
 
@@ -288,5 +297,5 @@ def test_a_row_number_names_the_input_only_where_no_text_does():
     assert {row[0] for row in read("#,r1,r2\n7,1,2\n9,2,2\n")} == {"7", "9"}
     head = "#,Source text,fluency\n"
     one, two = head + "1,Hi,1\n2,Bye,5\n", head + "1,Bye,5\n2,Hi,1\n"
-    found = read(File("r1.csv", one.encode()), File("r2.csv", two.encode()))
-    assert len({(item, criterion, value) for item, _, _, criterion, value in found}) == 2
+    ratings_read = read(File("r1.csv", one.encode()), File("r2.csv", two.encode()))
+    assert len({(item, criterion, value) for item, _, _, criterion, value in ratings_read}) == 2

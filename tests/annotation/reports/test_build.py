@@ -88,7 +88,7 @@ def test_agreement_is_shown_with_and_without_excluded_raters():
     result = report.criteria["c"]
     assert result.agreement.pairwise.value == 1
     assert result.agreement_with_excluded.pairwise.value == pytest.approx(5 / 9)
-    assert (result.systems["a"].mean, [*report.raters]) == (1, ["r1", "r2"])
+    assert (result.systems["a"].mean, list(report.raters)) == (1, ["r1", "r2"])
 
 
 def test_a_text_from_two_systems_counts_for_both_but_is_judged_once():
@@ -109,7 +109,7 @@ def test_a_screens_time_counts_once(steps_table):
 
 def test_wins_are_broken_down_by_length_and_by_input_columns(steps_table):
     result = build_report(steps_table).all_good
-    assert [*result.breakdowns["output length in steps"]] == ["2", "3", "4"]
+    assert list(result.breakdowns["output length in steps"]) == ["2", "3", "4"]
     for topic, (record,) in result.breakdowns["topic"].items():
         (pair,) = build_report(steps_table[steps_table.topic == topic]).all_good.pairs
         assert (record.wins, record.ties, record.losses) == (pair.wins, pair.ties, pair.losses)
@@ -205,8 +205,8 @@ def test_always_choosing_the_first_side_is_position_bias_and_not_agreement():
 def test_a_metric_that_is_the_rating_correlates_perfectly():
     rows = [(i, s, "r1", "c", i % 3 + shift) for i in range(9) for shift, s in enumerate("abc")]
     metric = {s: {str(i): v for i, t, _, _, v in rows if t == s} for s in "abc"}
-    found = build_report(table(rows), metrics={"m": metric}).criteria["c"].correlations["m"]
-    assert (found.pearson.value, found.system_kendall.value) == pytest.approx((1, 1))
+    correlation = build_report(table(rows), metrics={"m": metric}).criteria["c"].correlations["m"]
+    assert (correlation.pearson.value, correlation.system_kendall.value) == pytest.approx((1, 1))
 
 
 def test_criteria_are_pooled_only_on_one_scale():
@@ -245,13 +245,15 @@ quick = settings(max_examples=20, deadline=None, derandomize=True, database=None
 
 def figures(report, systems=None):
     """Every figure about systems and agreement, keyed by names that a change must not move."""
-    rename, found = (systems or {}).get, {}
+    rename, figures_by_name = (systems or {}).get, {}
     for key, result in report.criteria.items():
         for name in ("fleiss_kappa", "krippendorff_alpha", "pairwise", "gwet_ac1"):
             figure = getattr(result.agreement, name)
-            found |= {(key, name, end): getattr(figure, end) for end in ("value", "low", "high")}
+            figures_by_name |= {
+                (key, name, end): getattr(figure, end) for end in ("value", "low", "high")
+            }
         for name, figure in result.systems.items():
-            found |= {
+            figures_by_name |= {
                 (key, rename(name, name), e): getattr(figure, e) for e in ("mean", "low", "high")
             }
         for pair in result.pairs:
@@ -260,12 +262,12 @@ def figures(report, systems=None):
                 ((a, b), pair.wins, pair.low),
                 ((b, a), pair.losses, pair.high and -pair.high),
             ):
-                found |= {
+                figures_by_name |= {
                     (key, sides, "wins"): wins,
                     (key, sides, "low"): end,
                     (key, sides, "p"): pair.p_holm,
                 }
-    return found
+    return figures_by_name
 
 
 @quick
@@ -306,9 +308,12 @@ def test_no_figure_on_comparisons_changes_when_systems_are_renamed(items):
             rows.append((item, "", f"r{rater}", "c", value, names[a], names[b]))
         report = build_report(table(rows, "system_a", "system_b"))
         result = report.criteria["c"]
-        found = [*astuple(result.agreement)[:4], *(astuple(p.kappa) for p in result.cohen_kappa)]
-        found += [astuple(result.systems[name])[:3] for name in names]
-        return [number for each in found for number in each[:3]]
+        estimates = [
+            *astuple(result.agreement)[:4],
+            *(astuple(p.kappa) for p in result.cohen_kappa),
+        ]
+        estimates += [astuple(result.systems[name])[:3] for name in names]
+        return [number for estimate in estimates for number in estimate[:3]]
 
     first, *others = map(figures, permutations("xyz"))
     assert others == [pytest.approx(first)] * 5

@@ -145,7 +145,7 @@ def test_the_order_allows_for_leniency_too():
             rows.append((item, system, f"r{is_lenient:d}", value))
     report, result = rated(rows)
     assert result.systems["x"].mean > result.systems["y"].mean
-    assert ([*result.systems], result.pairs[0].a, claim(report)) == (
+    assert (list(result.systems), result.pairs[0].a, claim(report)) == (
         ["y", "x"],
         "y",
         "c: y is better",
@@ -212,7 +212,7 @@ def test_a_system_does_not_lead_by_having_only_the_easy_inputs():
     rows += [(i, "best", "r1", ease[i]) for i in range(100)]
     rows += [(i, "worst", "r1", ease[i] - 1 + noise(i, 1) / 5) for i in range(100)]
     report, result = rated(rows)
-    assert [*result.systems] == ["best", "easy", "worst"]
+    assert list(result.systems) == ["best", "easy", "worst"]
     assert claim(report).startswith("c: best is better than every other system, on the 30 to 100")
 
 
@@ -283,8 +283,8 @@ def intervals(part):
             yield part["low"], part["high"]
         part = list(part.values())
     if isinstance(part, list):
-        for each in part:
-            yield from intervals(each)
+        for child in part:
+            yield from intervals(child)
 
 
 @pytest.mark.parametrize(
@@ -299,9 +299,9 @@ def intervals(part):
 )
 def test_no_interval_has_zero_width(text):
     report = report_files([File("few.csv", text.replace(" ", "\n").encode())])
-    given = list(intervals(json.loads(FORMATS["json"].render(report))))
-    assert given
-    assert [(low, high) for low, high in given if high - low < 0.1] == []
+    all_intervals = list(intervals(json.loads(FORMATS["json"].render(report))))
+    assert all_intervals
+    assert [(low, high) for low, high in all_intervals if high - low < 0.1] == []
 
 
 def test_two_ratings_are_not_taken_for_the_ends_of_their_scale():
@@ -347,7 +347,7 @@ def rubric_of(*options):
 def test_a_number_in_a_file_is_the_one_that_raters_saw(options, values, counts, mean):
     rows = [(item, "a", "r1", value) for item, value in enumerate(values)]
     report, result = rated(rows, rubric=rubric_of(*options))
-    assert ([*result.distribution["a"].values()], result.systems["a"].mean) == (counts, mean)
+    assert (list(result.distribution["a"].values()), result.systems["a"].mean) == (counts, mean)
     exported = File("r.csv", FORMATS["ratings"].render(report))
     again = report_files([exported], rubric=rubric_of(*options))
     assert again.criteria["c"].distribution == result.distribution

@@ -75,7 +75,7 @@ def test_charts_drawn_at_once_equal_those_drawn_in_turn(report):
 
 def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
     lines = csv_lines(["=h"], [["=1", "+x", "-x", "@x", "\t=1", "'=1", -1, "-1.5", None, "a,b"]])
-    assert [*lines] == ["'=h\r\n", "'=1,'+x,'-x,'@x,'\t=1,''=1,-1,-1.5,,\"a,b\"\r\n"]
+    assert list(lines) == ["'=h\r\n", "'=1,'+x,'-x,'@x,'\t=1,''=1,-1,-1.5,,\"a,b\"\r\n"]
 
 
 def test_the_results_csv_has_unrounded_figures(report):
@@ -116,8 +116,8 @@ def test_latex_compiles_whatever_the_names_and_however_many(report, tmp_path):
     many = build_report(
         pd.DataFrame(rows, columns=["item", "system", "rater", "criterion", "value"])
     )
-    for each in (report, many):
-        (tmp_path / "tables.tex").write_bytes(FORMATS["latex"].render(each))
+    for variant in (report, many):
+        (tmp_path / "tables.tex").write_bytes(FORMATS["latex"].render(variant))
         command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "tables"]
         done = subprocess.run(
             command, cwd=tmp_path, capture_output=True, text=True, errors="replace"
@@ -201,13 +201,13 @@ def test_a_wrapped_legend_reads_in_order_with_whole_names():
         figure = chart.draw()
         figure.draw_without_rendering()
         for legend in figure.legends:
-            places = {each.get_text(): each.get_window_extent() for each in legend.texts}
+            places = {text.get_text(): text.get_window_extent() for text in legend.texts}
             read[chart.name] = sorted(
                 places, key=lambda t: (-round(places[t].y0 / 8), places[t].x0)
             )
             assert len({round(box.y0 / 8) for box in places.values()}) == 2
     assert read == {"labels": labels, "wins": [names[0], "Tie", names[1]]}
-    assert "1 word" in [each.get_text() for each in figure.axes[0].texts]
+    assert "1 word" in [text.get_text() for text in figure.axes[0].texts]
 
 
 def test_the_methods_give_a_studys_facts_as_sentences(steps_table):

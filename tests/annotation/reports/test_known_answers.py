@@ -38,23 +38,32 @@ def small(units, copies=1, **options):
 
 @pytest.mark.parametrize(("units", "pairable"), [("1,1,1 1,1,1 1,1,1", 3), ("4,4 4,4 2,-", 2)])
 def test_one_label_gives_agreement_but_no_kappa_or_alpha(units, pairable):
-    _, found = small(units)
-    assert (found.pairwise.value, found.pairable_units) == (1, pairable)
-    for figure in (found.fleiss_kappa, found.krippendorff_alpha):
+    _, agreement = small(units)
+    assert (agreement.pairwise.value, agreement.pairable_units) == (1, pairable)
+    for figure in (agreement.fleiss_kappa, agreement.krippendorff_alpha):
         assert (figure.value, figure.why) == (None, "only one label was used")
 
 
 def test_raters_with_nothing_in_common_have_no_agreement():
-    _, found = small("1,- -,2")
-    for figure in (found.fleiss_kappa, found.krippendorff_alpha, found.pairwise, found.gwet_ac1):
+    _, agreement = small("1,- -,2")
+    for figure in (
+        agreement.fleiss_kappa,
+        agreement.krippendorff_alpha,
+        agreement.pairwise,
+        agreement.gwet_ac1,
+    ):
         assert (figure.value, figure.why) == (None, "no unit has two ratings")
 
 
 def test_unequal_numbers_of_ratings_give_gwets_form_of_kappa():
-    _, found = small("0,0,0 1,1,- 0,1,1 1,1,1")
-    figures = found.krippendorff_alpha.value, found.fleiss_kappa.value, found.pairwise.value
+    _, agreement = small("0,0,0 1,1,- 0,1,1 1,1,1")
+    figures = (
+        agreement.krippendorff_alpha.value,
+        agreement.fleiss_kappa.value,
+        agreement.pairwise.value,
+    )
     assert figures == near((0.6429, 0.625, 0.8333), 1e-4)
-    assert found.kappa_form == "Gwet's generalised form"
+    assert agreement.kappa_form == "Gwet's generalised form"
 
 
 @pytest.mark.parametrize(
@@ -77,15 +86,20 @@ def test_alpha_follows_the_level_and_the_order(units, options, alpha):
 
 
 def test_high_agreement_with_low_kappa_is_explained():
-    report, found = small("1,1,1 " * 9 + "1,1,0")
-    figures = [found.krippendorff_alpha, found.fleiss_kappa, found.pairwise, found.gwet_ac1]
+    report, agreement = small("1,1,1 " * 9 + "1,1,0")
+    figures = [
+        agreement.krippendorff_alpha,
+        agreement.fleiss_kappa,
+        agreement.pairwise,
+        agreement.gwet_ac1,
+    ]
     assert [figure.value for figure in figures] == near([0, -0.0345, 0.9333, 0.9287], 1e-4)
     assert any("Most answers have one label" in sentence for sentence in report.summary)
 
 
 def test_rows_given_twice_count_once():
-    report, found = small("0,0 1,1 0,1", copies=2)
-    assert found.krippendorff_alpha.value == near(0.4444, 1e-4)
+    report, agreement = small("0,0 1,1 0,1", copies=2)
+    assert agreement.krippendorff_alpha.value == near(0.4444, 1e-4)
     assert report.counts.left_out == {"repeated": 6}
     assert "duplicate-rows" in [warning.code for warning in report.warnings]
 
@@ -101,12 +115,15 @@ def test_public_sets_give_their_expected_figures(name, shared_data):
     folder = shared_data / "ratings" / name
     report = json.loads(FORMATS["json"].render(report_files([File.open(folder / "ratings.csv")])))
     for key, expected in json.loads((folder / "expected.json").read_text())["criteria"].items():
-        found = report["criteria"][key]
-        agreement = found["agreement_by_position"] or found["agreement"]
-        alphas = found["alpha_by_level"] | {
-            found["level"]: agreement["krippendorff_alpha"]["value"]
+        criterion = report["criteria"][key]
+        agreement = criterion["agreement_by_position"] or criterion["agreement"]
+        alphas = criterion["alpha_by_level"] | {
+            criterion["level"]: agreement["krippendorff_alpha"]["value"]
         }
-        assert (found["ratings"], found["units"]) == (expected["ratings"], expected["units"])
+        assert (criterion["ratings"], criterion["units"]) == (
+            expected["ratings"],
+            expected["units"],
+        )
         assert agreement["fleiss_kappa"]["value"] == near(expected["fleiss_kappa_gwet_generalised"])
         assert ("Gwet" in agreement["kappa_form"]) == (expected["fleiss_kappa"] is None)
         assert agreement["pairwise"]["value"] == near(expected["pairwise_agreement"])
@@ -115,25 +132,27 @@ def test_public_sets_give_their_expected_figures(name, shared_data):
             if expected[f"alpha_{level}"] is not None:
                 assert alphas[level] == near(expected[f"alpha_{level}"])
         if "cohen_kappa" in expected:
-            assert found["cohen_kappa"][0]["kappa"]["value"] == near(expected["cohen_kappa"])
-        if found["position_bias"]:
-            by_system = found["agreement"]["krippendorff_alpha"]["value"]
+            assert criterion["cohen_kappa"][0]["kappa"]["value"] == near(expected["cohen_kappa"])
+        if criterion["position_bias"]:
+            by_system = criterion["agreement"]["krippendorff_alpha"]["value"]
             # In this set, the systems' alphabetical order is also the order of their strength.
             assert by_system == near(expected["alpha_nominal_if_coded_by_alphabetical_system"])
-            assert found["position_bias"]["first"]["value"] == near(
+            assert criterion["position_bias"]["first"]["value"] == near(
                 expected["share_first_position"]
             )
         for system, figures in expected.get("systems", {}).items():
             mean = figures.get("mean_of_item_means") or figures["win_percent"] / 100
-            assert found["systems"][system]["mean"] == near(mean)
-            if found["method"] == "input":
-                interval = [found["systems"][system][end] for end in ("low", "high")]
+            assert criterion["systems"][system]["mean"] == near(mean)
+            if criterion["method"] == "input":
+                interval = [criterion["systems"][system][end] for end in ("low", "high")]
                 # Those are plain percentiles, and ours reach further from the top of a scale.
                 low, high = figures["item_bootstrap_ci95_approx"]
                 reach = (high - low) / 2 if high > 4.8 else 0
                 assert low - 0.03 - reach < interval[0] < low + 0.02
                 assert interval[1] == near(high, 0.03)
-        records = {(p["a"], p["b"]): [p["wins"], p["ties"], p["losses"]] for p in found["pairs"]}
+        records = {
+            (p["a"], p["b"]): [p["wins"], p["ties"], p["losses"]] for p in criterion["pairs"]
+        }
         records |= {(b, a): record[::-1] for (a, b), record in records.items()}
         for pair in expected.get("pairs", []):
             assert records[pair["a"], pair["b"]] == [pair["wins"], pair["ties"], pair["losses"]]

@@ -40,10 +40,10 @@ def texts(name, data):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_file_of_every_format_says_simulated_and_claims_no_people(report, name):
-    found = dict(texts(FORMATS[name].suffix, FORMATS[name].render(report)))
-    assert found
-    assert [part for part, text in found.items() if "simulated" not in text] == []
-    assert [part for part, text in found.items() if re.search(CLAIMS, text)] == []
+    contents = dict(texts(FORMATS[name].suffix, FORMATS[name].render(report)))
+    assert contents
+    assert [part for part, text in contents.items() if "simulated" not in text] == []
+    assert [part for part, text in contents.items() if re.search(CLAIMS, text)] == []
 
 
 def test_every_part_that_can_be_copied_out_says_simulated(report):

@@ -23,7 +23,7 @@ SCALE = ["Very poor", "Poor", "Fair", "Good", "Very good"]
 )
 def test_the_right_answers_to_a_changed_question_go_unless_they_are_vouched_for(change):
     rubric = load_rubric("likert")
-    fluency, adequacy = (question_fields(each, rubric) for each in rubric.questions)
+    fluency, adequacy = (question_fields(question, rubric) for question in rubric.questions)
     changed, dropped = edited(rubric, {}, [fluency | change, adequacy])
     assert (changed.examples, changed.practice, dropped) == ([], [], 3)
     assert [check.units[0].answers for check in changed.checks] == [{"adequacy": 1}]

@@ -84,7 +84,7 @@ def test_a_preference_follows_the_system_whichever_side_it_was_on():
     assert {row["value"] for row in rows(study)} == {"A", "B"}
     assert len({(row["item"], row["system_a"], row["system_b"]) for row in rows(study)}) > 18
     preference = study_report(study).criteria["preference"]
-    assert {name: each.mean for name, each in preference.systems.items()} == {
+    assert {name: figure.mean for name, figure in preference.systems.items()} == {
         "c": 1,
         "b": 0.5,
         "a": 0,

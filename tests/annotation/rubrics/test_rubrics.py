@@ -11,7 +11,7 @@ NAMES = {"key": "q", "title": "Q", "wording": "?"}
 
 def test_the_built_in_rubrics_are_the_papers_protocols():
     steps, clauses = load_rubric("subevents"), load_rubric("preconditions")
-    assert [each.key for each in steps.asks_of("step")] == [
+    assert [question.key for question in steps.asks_of("step")] == [
         "relevance",
         "conciseness",
         "orderliness",
@@ -43,25 +43,25 @@ def test_a_faulty_rubric_is_refused_with_the_cause(old, new, problem):
 def test_a_rubric_survives_its_toml_and_its_form_unchanged(name):
     rubric = load_rubric(name)
     assert read_rubric(File("again", rubric.as_toml().encode())) == rubric
-    questions = [question_fields(each, rubric) for each in rubric.questions]
+    questions = [question_fields(question, rubric) for question in rubric.questions]
     assert edited(rubric, {}, questions) == (rubric, 0)
 
 
 def test_a_changed_rubric_does_not_pass_for_the_original_and_loses_only_unfit_examples():
     rubric = load_rubric("subevents")
-    questions = [question_fields(each, rubric) for each in rubric.questions[:2]]
+    questions = [question_fields(question, rubric) for question in rubric.questions[:2]]
     changed, dropped = edited(rubric, {}, questions)
     assert (changed.name, dropped, changed.checks) == ("subevents-changed", 2, rubric.checks)
 
 
 def test_the_number_in_a_label_is_its_value_and_its_key():
     question = make_question(NAMES | {"options": ["0. Wrong", "2 Right"]})
-    assert [(each.value, each.key) for each in question.options] == [(0, "0"), (2, "2")]
+    assert [(option.value, option.key) for option in question.options] == [(0, "0"), (2, "2")]
 
 
 def test_no_is_zero_wherever_it_stands():
     question = make_question(NAMES | {"type": "yes-no", "options": ["No", "Yes"]})
-    assert [(each.value, each.key) for each in question.options] == [(0, "n"), (1, "y")]
+    assert [(option.value, option.key) for option in question.options] == [(0, "n"), (1, "y")]
 
 
 def test_a_question_that_the_form_turns_into_tags_counts_them_as_faults():

@@ -114,5 +114,5 @@ def test_a_question_that_the_ruling_rules_out_needs_no_answer(admin):
         action, answers = take(link)
         Client().post(action, answers | change)
     settle(admin, study, lambda _, question: 0 if question == "relevance" else "")
-    assert [*Ruling.objects.values_list("question", "value")] == [("relevance", 0)]
+    assert list(Ruling.objects.values_list("question", "value")) == [("relevance", 0)]
     assert not list(adjudication.disputes(study))

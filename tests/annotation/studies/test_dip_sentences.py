@@ -62,7 +62,7 @@ def test_a_sentence_reads_rightly_however_its_markers_were_typed(input, sentence
 
 def test_a_new_batch_is_matched_with_one_that_was_stored_tokenised():
     outputs = gather([batch_of(TOKENISED, "beam"), batch_of(TYPED)])
-    assert [(each.item, each.system) for each in outputs.system_outputs] == [
+    assert [(output.item, output.system) for output in outputs.system_outputs] == [
         ("1", "beam"),
         ("1", "dip"),
     ]
@@ -73,7 +73,7 @@ def test_a_new_file_is_read_beside_one_that_was_written_tokenised():
         outputs_file([{"item": 1, "input": input, "system": name, "output": CLAUSE}], name)
         for name, input in (("new.jsonl", TYPED), ("old.jsonl", TOKENISED))
     ]
-    assert [each.input for each in read_outputs(files).system_outputs] == [TYPED, TYPED]
+    assert [output.input for output in read_outputs(files).system_outputs] == [TYPED, TYPED]
 
 
 def is_cloze_after_an_upgrade(**source):
@@ -119,7 +119,7 @@ def test_a_rubric_that_declines_the_filling_is_obeyed_and_so_is_its_clone():
 
 
 def test_a_prompt_that_speaks_of_a_blank_is_not_filled():
-    records = [each | {"input": "Fill the [BLANK]."} for each in clause_records()]
+    records = [record | {"input": "Fill the [BLANK]."} for record in clause_records()]
     assert not make_study(records, "likert").rubric.cloze
 
 
@@ -133,10 +133,10 @@ def test_a_rubric_changed_through_the_api_fills_the_sentence_too(admin):
 
 
 def test_an_uploaded_file_keeps_each_outputs_precision():
-    given = ["int8", "fp32", "bf16", ""]
-    records = [each | {"precision": given[at]} for at, each in enumerate(text_records())]
+    precisions = ["int8", "fp32", "bf16", ""]
+    records = [record | {"precision": precisions[at]} for at, record in enumerate(text_records())]
     batch = store_outputs(read_outputs([outputs_file(records)]), "upload", None)
-    assert [json.loads(line)["precision"] for line in export_lines(batch)] == given
+    assert [json.loads(line)["precision"] for line in export_lines(batch)] == precisions
 
 
 def test_a_regenerated_file_adds_only_the_sentences_that_a_tokenised_study_lacks():

@@ -47,7 +47,7 @@ def everything_stored():
 def test_what_is_erased_is_gone_from_the_databases_files():
     def on_disk():
         database = Path(connection.settings_dict["NAME"])
-        return any(b"quagga" in each.read_bytes() for each in database.parent.glob("test.sqlite3*"))
+        return any(b"quagga" in file.read_bytes() for file in database.parent.glob("test.sqlite3*"))
 
     study = make_study(text_records(1), "pairwise")
     Client().post(raters.renew_shared_link(study), {"participant": "quagga77"})

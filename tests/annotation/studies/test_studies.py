@@ -98,7 +98,7 @@ def test_the_report_of_a_study_has_the_figures_worked_out_by_hand(rated, admin):
     assert relevance["agreement"]["pairwise"]["value"] == pytest.approx(5 / 6)
     assert relevance["agreement"]["fleiss_kappa"]["value"] == pytest.approx(0.4)
     assert relevance["agreement"]["krippendorff_alpha"]["value"] == pytest.approx(0.4125)
-    means = {name: each["systems"]["beta"]["mean"] for name, each in criteria.items()}
+    means = {name: criterion["systems"]["beta"]["mean"] for name, criterion in criteria.items()}
     assert means == {"relevance": 0.5, "conciseness": 1, "orderliness": 1, "all_good": 0.5}
     [pair] = relevance["pairs"]
     assert (pair["a"], pair["wins"], pair["ties"], pair["losses"]) == ("alpha", 4, 0, 0)

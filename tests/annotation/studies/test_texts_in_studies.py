@@ -54,17 +54,17 @@ def test_functions_that_differ_in_indentation_are_rated_apart_and_exported_as_wr
 def test_only_steps_and_clauses_are_evened_out():
     assert screens(records(a=["Go  on. "], b=[" Go on.", ""]), "likert") == [[["Go on."]]]
     assert screens(records(a=" Go  on.\n\nStop."), "subevents") == [[["Go on.", "Stop."]]]
-    given = records(CLOZE, a="it  rained", b=" it rained")
-    assert screens(given, "preconditions") == [["it rained"]]
-    assert screens(given, "likert") == [[" it rained"], ["it  rained"]]
+    written = records(CLOZE, a="it  rained", b=" it rained")
+    assert screens(written, "preconditions") == [["it rained"]]
+    assert screens(written, "likert") == [[" it rained"], ["it  rained"]]
 
 
 @pytest.mark.parametrize("empty", ["", []])
 def test_an_empty_output_is_on_every_kind_of_screen(empty):
-    given = records(CLOZE, quiet=empty, loud="it rained")
-    assert screens(given, "likert") == [[""], ["it rained"]]
-    assert screens(given, "pairwise") == [["", "it rained"]]
-    assert screens(given, "preconditions") == [["", "it rained"]]
+    written = records(CLOZE, quiet=empty, loud="it rained")
+    assert screens(written, "likert") == [[""], ["it rained"]]
+    assert screens(written, "pairwise") == [["", "it rained"]]
+    assert screens(written, "preconditions") == [["", "it rained"]]
 
 
 def test_a_ranked_list_with_nothing_in_it_is_an_empty_output():
@@ -88,10 +88,10 @@ def test_an_output_without_steps_counts_in_the_figures_on_steps(empty):
 
 
 def test_only_null_or_no_row_is_missing():
-    given = [*records(a="x", empty="", null=None), *records("Other", "2", a="y", empty="z")]
-    given.append({"item": "2", "input": "Other", "system": "null"})
-    given += records("Third", "3", a="y")
-    assert make_study(given, "likert").gaps == {"empty": ["3"], "null": ["1", "2", "3"]}
+    written = [*records(a="x", empty="", null=None), *records("Other", "2", a="y", empty="z")]
+    written.append({"item": "2", "input": "Other", "system": "null"})
+    written += records("Third", "3", a="y")
+    assert make_study(written, "likert").gaps == {"empty": ["3"], "null": ["1", "2", "3"]}
 
 
 def test_a_blank_cell_is_an_empty_output_and_the_draft_says_so():

@@ -127,8 +127,8 @@ def test_each_route_admits_only_those_it_is_for(admin, owner, outsider):
         assert taken, name
         for method in taken:
             # A 400 or 422 means that only the body was refused.
-            found = {who: status(client, method, url) for who, client in people.items()}
-            admitted = {who for who, code in found.items() if code <= 400 or code == 422}
+            statuses = {who: status(client, method, url) for who, client in people.items()}
+            admitted = {who for who, code in statuses.items() if code <= 400 or code == 422}
             assert admitted == narrower.get((name, method), allowed), (name, method)
     assert status(people["rater of another study"], "post", f"{elsewhere}{key}/") == 404
 

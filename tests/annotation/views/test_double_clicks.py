@@ -56,7 +56,7 @@ def places(admin, owner):
     draft = drafts.draft_study("Draft", load_rubric("likert"), Design(), files=files)
     admin.post("/api/trainings/", TRAINING | {"train": SimpleUploadedFile("train", PROCESSES)})
     everything = {"study": study, "draft": draft, "batch": Batch.objects.get()}
-    return {name: each.get_absolute_url() for name, each in everything.items()}
+    return {name: stored.get_absolute_url() for name, stored in everything.items()}
 
 
 def double_click(page, button, typed):

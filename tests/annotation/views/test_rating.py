@@ -142,7 +142,7 @@ def test_a_double_submit_stores_one_response_and_a_correction_is_a_revision():
     Client().post(action, answers)
     assert Response.objects.count() == 1
     Client().post(action, answers | {"a1-1-conciseness": 0})
-    assert [each.answers["0.1"]["conciseness"] for each in Response.objects.all()] == [1, 0]
+    assert [response.answers["0.1"]["conciseness"] for response in Response.objects.all()] == [1, 0]
     assert [row["value"] for row in rows(study)] == [1, 0, 1, 1, 1, 1]
 
 
@@ -193,8 +193,8 @@ def test_a_rubric_of_ones_own_can_ask_about_steps_and_the_whole():
     [link] = links(study, 1)
     assert "&lt;i&gt;raw" in Client().get(link).text
     assert rate_all(link, lambda text, _: 1 if "Bad" in text else 5) == 1
-    found = {(row["system"], row["unit"], row["criterion"], row["value"]) for row in rows(study)}
-    assert found == {
+    exported = {(row["system"], row["unit"], row["criterion"], row["value"]) for row in rows(study)}
+    assert exported == {
         ("alpha", "1", "step", 5), ("alpha", "2", "step", 5), ("alpha", "", "output", 5),
         ("beta", "1", "step", 1), ("beta", "2", "step", 1), ("beta", "", "output", 5),
     }  # fmt: skip
@@ -212,4 +212,7 @@ def test_a_raters_pages_are_never_cached_and_never_named_as_a_referrer():
 def test_a_comment_has_a_limit():
     action, answers = take(links(make_study(step_records(1)), 1)[0])
     sent = [Client().post(action, answers | {"comment": "x" * n}) for n in (10_001, 10_000)]
-    assert ([each.status_code for each in sent], Response.objects.count()) == ([413, 302], 1)
+    assert ([response.status_code for response in sent], Response.objects.count()) == (
+        [413, 302],
+        1,
+    )

@@ -44,7 +44,7 @@ def test_a_drafts_old_page_changes_nothing_and_says_so(owner, draft, button):
     lifecycle.set_state(lifecycle.set_state(draft, "open", None), "close", None)
     answer = old.press(button)
     assert state() == "closed"
-    assert [each.level_tag for each in answer.context["messages"]] == ["error"]
+    assert [message.level_tag for message in answer.context["messages"]] == ["error"]
     Page(owner, draft.get_absolute_url()).press("Reopen")
     assert state() == "open"
 

@@ -38,7 +38,7 @@ def stored(site):
         if isinstance(database, sqlite3.Connection):
             tables = "name FROM sqlite_master WHERE type = 'table'"
         names = [name for (name,) in database.execute(f"SELECT {tables}")]
-        return {name: [*database.execute(f"SELECT * FROM {name} ORDER BY 1")] for name in names}
+        return {name: list(database.execute(f"SELECT * FROM {name} ORDER BY 1")) for name in names}
 
 
 def database_in(backup, folder):
@@ -50,7 +50,7 @@ def repacked(path, changes):
     """A whole backup but for these members, which its manifest lists too."""
     with zipfile.ZipFile(BACKUP) as whole:
         members = {name: whole.read(name) for name in whole.namelist()} | changes
-    manifest = json.loads(members.pop(MANIFEST)) | {"files": [*members]}
+    manifest = json.loads(members.pop(MANIFEST)) | {"files": list(members)}
     with zipfile.ZipFile(path, "w") as changed:
         for name, content in (members | {MANIFEST: json.dumps(manifest)}).items():
             changed.writestr(name, content)
@@ -169,7 +169,7 @@ def test_a_backup_replaces_no_file_unasked_and_leaves_no_part_of_one(site, tmp_p
     command += ["backup", "--replace", path]
     full = subprocess.run(command, env=site.environment, capture_output=True, text=True)
     assert full.stderr == f"Error: Cannot back up to {path}: File too large.\n"
-    assert [each.read_text() for each in folder.iterdir()] == ["precious"]
+    assert [file.read_text() for file in folder.iterdir()] == ["precious"]
 
     site.run("backup", "--replace", "--no-checkpoints", path)
     assert zipfile.ZipFile(path).namelist() == [DATABASE, KEY, MANIFEST]
@@ -205,11 +205,13 @@ def test_a_changed_byte_is_noticed_wherever_it_matters(tmp_path):
     expected, refused = dict(unpacked(whole)), 0
     for place in range(len(whole)):
         try:
-            found = dict(unpacked(whole[:place] + bytes([whole[place] ^ 9]) + whole[place + 1 :]))
+            contents = dict(
+                unpacked(whole[:place] + bytes([whole[place] ^ 9]) + whole[place + 1 :])
+            )
         except UserError:
             refused += 1
         else:
-            assert found == expected
+            assert contents == expected
     assert refused > len(whole) / 2
 
 

@@ -41,14 +41,16 @@ def test_a_worker_trains_generates_and_scores_through_the_api(site):
     api = Api(site.start())
     wait_for(lambda: api("workers/")["results"])
     if psutil.LINUX and not ctypes.util.find_library("cuda"):
-        assert not any("libtorch" in each.path for each in worker_of(site).memory_maps())
+        assert not any("libtorch" in mapped.path for mapped in worker_of(site).memory_maps())
     [data] = SAMPLE.glob("train*")
     api("trainings/", systems="nearest", recipe="quick", train=f"@{data}")
     batch = api("batches/", systems="nearest", file=f"@{data}", limit=3)["id"]
     assert api.ended(f"batches/{batch}/")["errors"] == []
     outputs = [json.loads(line) for line in api.curl(f"batches/{batch}/outputs/").splitlines()]
     # The nearest training process to a training process is itself.
-    assert [each["output"] for each in outputs] == [each["references"][0] for each in outputs]
+    assert [output["output"] for output in outputs] == [
+        output["references"][0] for output in outputs
+    ]
     assert len(outputs) == 3
     scoring = api("scorings/", batches=batch, **{"options.bertscore": "false"})["id"]
     metrics = api.ended(f"scorings/{scoring}/")["scores"]["metrics"]
@@ -59,8 +61,8 @@ def test_a_worker_trains_generates_and_scores_through_the_api(site):
     assert "not trained yet" in api("batches/", systems="dip", inputs="x")["detail"]
     web = psutil.Process(site.server.pid)
     if psutil.LINUX:
-        assert any("libtorch" in each.path for each in worker_of(site).memory_maps())
-        assert not any("libtorch" in each.path for each in web.memory_maps())
+        assert any("libtorch" in mapped.path for mapped in worker_of(site).memory_maps())
+        assert not any("libtorch" in mapped.path for mapped in web.memory_maps())
 
 
 def test_the_pages_load_no_broker_until_there_is_a_message_to_send(site):

@@ -63,9 +63,9 @@ def test_a_continuous_scale_has_alpha_with_an_interval():
     random = np.random.default_rng(0)
     raw = random.normal(size=(1500, 1)) + random.normal(size=(1500, 2))
     values, labels = np.unique(raw, return_inverse=True)
-    found = agreement(votes_of(labels.reshape(raw.shape)), values.tolist(), "interval", 0)
-    assert 0.42 < found.krippendorff_alpha.low < 0.5 < found.krippendorff_alpha.high < 0.57
-    assert "too many different labels" in found.fleiss_kappa.why
+    measured = agreement(votes_of(labels.reshape(raw.shape)), values.tolist(), "interval", 0)
+    assert 0.42 < measured.krippendorff_alpha.low < 0.5 < measured.krippendorff_alpha.high < 0.57
+    assert "too many different labels" in measured.fleiss_kappa.why
 
 
 def test_cohens_kappa_equals_statsmodels_on_each_pairs_shared_units():
@@ -83,9 +83,9 @@ def test_raters_with_nothing_in_common_are_no_pair():
 
 
 def test_leniency_and_agreement_are_against_the_others_on_the_same_unit():
-    found = habits(votes_of(np.array([[2, 1, 1], [2, 2, -1], [0, -1, -1]])), [1, 2, 3], 3)
-    assert found.leniency.tolist() == [0.5, -0.25, -0.5]
-    assert found.agreement.tolist() == [0.5, 0.75, 0.5]
+    measured = habits(votes_of(np.array([[2, 1, 1], [2, 2, -1], [0, -1, -1]])), [1, 2, 3], 3)
+    assert measured.leniency.tolist() == [0.5, -0.25, -0.5]
+    assert measured.agreement.tolist() == [0.5, 0.75, 0.5]
 
 
 def test_always_saying_yes_is_odd_only_where_others_often_say_no():

@@ -132,21 +132,21 @@ def test_holm_equals_statsmodels_and_skips_untested_pairs():
 
 def test_a_group_ends_only_where_all_above_beat_all_below():
     pairs = [Pair(a=a, b=b, better=a) for a, b in ("ac", "ad", "bd", "cd")]
-    found = [(rank.best, rank.worst, rank.group) for rank in ranks("abcd", pairs).values()]
-    assert found == [(1, 2, 1), (1, 3, 1), (2, 3, 1), (4, 4, 2)]
+    ranges = [(rank.best, rank.worst, rank.group) for rank in ranks("abcd", pairs).values()]
+    assert ranges == [(1, 2, 1), (1, 3, 1), (2, 3, 1), (4, 4, 2)]
 
 
 def test_power_matches_the_noncentral_t():
-    found = power([SamplingError(50, 1 / 50, 0, 49)], [0.2], 4)
+    result = power([SamplingError(50, 1 / 50, 0, 49)], [0.2], 4)
     solve = TTestPower().solve_power
-    assert found.smallest_difference == pytest.approx(solve(nobs=50, alpha=0.05, power=0.8), 0.01)
-    assert found.needs[0].inputs == pytest.approx(solve(0.2, alpha=0.05, power=0.8), abs=1)
-    assert found.needs[0].more_inputs == found.needs[0].inputs - 50
+    assert result.smallest_difference == pytest.approx(solve(nobs=50, alpha=0.05, power=0.8), 0.01)
+    assert result.needs[0].inputs == pytest.approx(solve(0.2, alpha=0.05, power=0.8), abs=1)
+    assert result.needs[0].more_inputs == result.needs[0].inputs - 50
 
 
 def test_five_inputs_can_show_no_difference_however_alike():
-    found = power([SamplingError(5, 0.001, 0, 4)], [1], 4)
-    assert (found.smallest_difference, found.needs[0].more_inputs) == (None, 1)
+    result = power([SamplingError(5, 0.001, 0, 4)], [1], 4)
+    assert (result.smallest_difference, result.needs[0].more_inputs) == (None, 1)
 
 
 def test_inputs_cannot_make_up_for_raters():
@@ -169,11 +169,11 @@ def test_bradley_terry_is_the_logistic_fit():
     a, b = np.array([random.permutation(3)[:2] for _ in range(300)]).T
     won, item = (random.random(300) < 0.5 + 0.15 * (a - b)).astype(float), np.arange(300)
     strengths = Strengths(Votes(item, a, item, item * 0, item * 0), b, won, "input")
-    found = [strengths.of(system).these_raters.estimate for system in range(3)]
+    estimates = [strengths.of(system).these_raters.estimate for system in range(3)]
     sum_to_zero = np.array([[1, 0], [0, 1], [-1, -1]])
     fit = sm.Logit(won, sum_to_zero[a] - sum_to_zero[b]).fit(disp=0, cov_type="HC0")
-    assert [found[s].value for s in range(3)] == pytest.approx(sum_to_zero @ fit.params)
-    assert (found[0].low, found[0].high) == pytest.approx(fit.conf_int()[0], abs=0.005)
+    assert [estimates[s].value for s in range(3)] == pytest.approx(sum_to_zero @ fit.params)
+    assert (estimates[0].low, estimates[0].high) == pytest.approx(fit.conf_int()[0], abs=0.005)
 
 
 def test_an_unbeaten_system_is_given_one_tie():
@@ -187,9 +187,9 @@ def test_correlations_equal_scipy_and_skip_unscored_outputs():
     human = cube.mean(2)
     metric = human + np.random.default_rng(0).normal(size=human.shape)
     metric[0] = np.nan
-    found = correlate(mean_scores(votes_of(cube), VALUES), dict(enumerate(metric.T)), 0)
+    correlation = correlate(mean_scores(votes_of(cube), VALUES), dict(enumerate(metric.T)), 0)
     x, y = human[1:].ravel(), metric[1:].ravel()
-    assert found.outputs == 78
-    assert found.pearson.value == pytest.approx(stats.pearsonr(x, y).statistic)
-    assert found.spearman.value == pytest.approx(stats.spearmanr(x, y).statistic)
-    assert found.pearson.low < found.pearson.value < found.pearson.high
+    assert correlation.outputs == 78
+    assert correlation.pearson.value == pytest.approx(stats.pearsonr(x, y).statistic)
+    assert correlation.spearman.value == pytest.approx(stats.spearmanr(x, y).statistic)
+    assert correlation.pearson.low < correlation.pearson.value < correlation.pearson.high

@@ -52,8 +52,8 @@ def plain_causal(folder):
     model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), load_tokenizer(folder)
 
     def logits_alone(prompt, tokens):
-        given = torch.tensor([tokenizer.encode(prompt) + tokens])
-        return model(given, use_cache=False).logits[0, -1]
+        input_ids = torch.tensor([tokenizer.encode(prompt) + tokens])
+        return model(input_ids, use_cache=False).logits[0, -1]
 
     return logits_alone
 

@@ -44,11 +44,11 @@ def test_clauses_and_their_scores_are_the_baselines_when_rows_end_apart():
     theirs = generation_plain.PlainWriter("distilbert/distilgpt2", torch.float32, rows=3)
     assert abs(ours.next_logits(PROMPT, STARTS) - theirs.next_logits(PROMPT, STARTS)).max() < 0.01
     theirs.end = ours.tokenizer.encode(" the")[0]
-    found = ours.complete(PROMPT, STARTS, 8, until=" the", scored=True)
+    completions = ours.complete(PROMPT, STARTS, 8, until=" the", scored=True)
     expected = theirs.complete(PROMPT, STARTS, 8, scored=True)
-    assert [one.text for one in found] == [one.text for one in expected]
-    assert [one[2] for one in found] == pytest.approx([one[2] for one in expected], abs=0.01)
-    assert len({len(one.text.split()) for one in found}) > 1
+    assert [one.text for one in completions] == [one.text for one in expected]
+    assert [one[2] for one in completions] == pytest.approx([one[2] for one in expected], abs=0.01)
+    assert len({len(one.text.split()) for one in completions}) > 1
 
 
 def test_beams_of_clauses_are_those_of_transformers(tiny):
@@ -56,9 +56,11 @@ def test_beams_of_clauses_are_those_of_transformers(tiny):
         Completer(tiny("gpt2")),
         generation_plain.PlainWriter(tiny("gpt2"), torch.float32, 1),
     )
-    given = torch.tensor([[ours.end, *ours.tokenizer.encode(PROMPT)]])
-    whole = theirs.model.generate(given, max_new_tokens=5, num_beams=20, num_return_sequences=20)
-    expected = ours.tokenizer.batch_decode(whole[:, given.shape[1] :])
+    input_ids = torch.tensor([[ours.end, *ours.tokenizer.encode(PROMPT)]])
+    whole = theirs.model.generate(
+        input_ids, max_new_tokens=5, num_beams=20, num_return_sequences=20
+    )
+    expected = ours.tokenizer.batch_decode(whole[:, input_ids.shape[1] :])
     assert [one.text for one in ours.beams(PROMPT, 20, 5)] == expected
 
 

@@ -14,32 +14,32 @@ def figures(*outputs, references=REFERENCES):
         SystemOutput(str(n), "a", "", [" ".join(steps)], references)
         for n, steps in enumerate(outputs)
     ]
-    found = {}
+    by_name = {}
     for measure in catalog.measure_outputs("", system_outputs, {"bertscore": "false"}):
         top, bottom = map(sum, zip(*measure.values["a"].values(), strict=True))
-        found[measure.name] = (top / bottom) ** (0.5 if measure.root else 1)
-    return found
+        by_name[measure.name] = (top / bottom) ** (0.5 if measure.root else 1)
+    return by_name
 
 
 def test_overlap_matches_a_calculation_by_hand():
-    found = figures(["Boil the water", "pour a cup"])
+    scores = figures(["Boil the water", "pour a cup"])
     brevity = math.exp(1 - 7 / 6)  # the first reference is the better one: 4 words, 3 pairs
-    assert found["BLEU-1"] == pytest.approx(100 * brevity * 4 / 6)
-    assert found["BLEU-2"] == pytest.approx(100 * brevity * math.sqrt(4 / 6 * 3 / 5))
-    assert found["ROUGE-L"] == pytest.approx(100 * 2 * 4 / (6 + 7))
-    assert found["B-1 (precision)"] == pytest.approx(100 * 5 / 6)  # “Boil” is not “boil”
-    assert found["B-2 (precision)"] == pytest.approx(100 * 3 / 5)
+    assert scores["BLEU-1"] == pytest.approx(100 * brevity * 4 / 6)
+    assert scores["BLEU-2"] == pytest.approx(100 * brevity * math.sqrt(4 / 6 * 3 / 5))
+    assert scores["ROUGE-L"] == pytest.approx(100 * 2 * 4 / (6 + 7))
+    assert scores["B-1 (precision)"] == pytest.approx(100 * 5 / 6)  # “Boil” is not “boil”
+    assert scores["B-2 (precision)"] == pytest.approx(100 * 3 / 5)
 
 
 def test_precision_splits_at_spaces_and_keeps_case_as_the_authors_do():
-    found = figures(["Boil the water.", "Pour it."], references=[["boil the water.", "Stir it"]])
-    assert (found["B-1 (precision)"], found["B-2 (precision)"]) == (40, 25)
+    scores = figures(["Boil the water.", "Pour it."], references=[["boil the water.", "Stir it"]])
+    assert (scores["B-1 (precision)"], scores["B-2 (precision)"]) == (40, 25)
 
 
 def test_a_short_output_games_precision_but_not_bleu():
-    found = figures(["the tea"], references=REFERENCES[:1])
-    assert found["B-1 (precision)"] == 100
-    assert found["BLEU-1"] == pytest.approx(100 * math.exp(1 - 7 / 2))
+    scores = figures(["the tea"], references=REFERENCES[:1])
+    assert scores["B-1 (precision)"] == 100
+    assert scores["BLEU-1"] == pytest.approx(100 * math.exp(1 - 7 / 2))
 
 
 def test_precision_pools_words_over_the_corpus_and_clips_repeats():

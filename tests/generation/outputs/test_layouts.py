@@ -29,7 +29,8 @@ def read(files, **reading):
     ]
     outputs = read_outputs(files, Reading(**reading))
     return sorted(
-        (each.item, each.input, each.system, each.outputs) for each in outputs.system_outputs
+        (output.item, output.input, output.system, output.outputs)
+        for output in outputs.system_outputs
     )
 
 
@@ -55,8 +56,12 @@ def test_a_text_file_for_each_system():
 
 
 def test_an_empty_line_is_an_empty_output_and_shifts_nothing():
-    found = read({"a.txt": "\nsecond\n\n", "b.txt": "x\ny\nz\n"})
-    assert [outputs for _, _, system, outputs in found if system == "a"] == [[""], ["second"], [""]]
+    from_texts = read({"a.txt": "\nsecond\n\n", "b.txt": "x\ny\nz\n"})
+    assert [outputs for _, _, system, outputs in from_texts if system == "a"] == [
+        [""],
+        ["second"],
+        [""],
+    ]
 
 
 def test_text_files_that_do_not_line_up_say_where():
@@ -116,8 +121,8 @@ def test_a_column_that_may_be_a_system_is_asked_about(table):
 
 
 def test_notes_are_no_system():
-    found = read({"t.csv": "input,a,b,Notes\nq 1,a b,c d,see me\nq 2,e f,g h,all fine\n"})
-    assert {system for _, _, system, _ in found} == {"a", "b"}
+    outputs = read({"t.csv": "input,a,b,Notes\nq 1,a b,c d,see me\nq 2,e f,g h,all fine\n"})
+    assert {system for _, _, system, _ in outputs} == {"a", "b"}
 
 
 def test_broken_json_lines_are_never_rated_as_plain_text():
@@ -126,8 +131,8 @@ def test_broken_json_lines_are_never_rated_as_plain_text():
 
 
 def test_a_system_is_the_same_in_another_letter_case():
-    found = read({"t.csv": "item,system,output\n1,Ours,a\n2,OURS,b\n"})
-    assert [system for _, _, system, _ in found] == ["Ours", "Ours"]
+    outputs = read({"t.csv": "item,system,output\n1,Ours,a\n2,OURS,b\n"})
+    assert [system for _, _, system, _ in outputs] == ["Ours", "Ours"]
     with pytest.raises(UserError, match="has an output for item “1”"):
         read({"t.csv": "item,system,output\n1,a,x\n1,A,y\n"})
 

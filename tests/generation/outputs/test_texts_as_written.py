@@ -168,7 +168,7 @@ INPUTS = ["How should I store apples?", "1. Bake a cake", "  bake  a cake ", "ba
 def test_a_batchs_inputs_are_kept(write):
     rows = [["id", "input"], *([f" {n} ", text] for n, text in enumerate(INPUTS, 1))]
     file = write(rows) if write else File("pasted", "\r\n".join(INPUTS).encode())
-    assert [(each.item, each.text) for each in read_inputs(file)] == [
+    assert [(entry.item, entry.text) for entry in read_inputs(file)] == [
         *zip("1234", INPUTS, strict=True)
     ]
 

@@ -73,7 +73,7 @@ def test_the_workers_page_shows_each_with_its_device_and_work(script, admin):
     Worker.objects.filter(name="c").update(seen=Now() - timedelta(minutes=5))
     listed = admin.get("/api/workers/").json()["results"]
     assert [
-        [each[key] for key in ("name", "device", "alive", "job", "work")] for each in listed
+        [entry[key] for key in ("name", "device", "alive", "job", "work")] for entry in listed
     ] == [
         ["a", "GPU", True, batch.pk, "echo on inputs 1 to 2"],
         ["b", "CPU", True, None, ""],

@@ -36,8 +36,8 @@ class OneDevice(TorchFunctionMode):
     """Refuses, as a GPU would, an operation that mixes devices. Meta tensors alone allow some."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        given = [*args, *(kwargs or {}).values()]
-        devices = {one.device for one in given if torch.is_tensor(one) and one.dim()}
+        arguments = [*args, *(kwargs or {}).values()]
+        devices = {one.device for one in arguments if torch.is_tensor(one) and one.dim()}
         assert len(devices) < 2 or function is torch.Tensor.to, function
         return function(*args, **kwargs or {})
 
@@ -58,9 +58,9 @@ def test_on_another_device_decoding_stays_there_in_bf16(tiny, monkeypatch, name)
         decoder, model = CausalDecoder(causal, room=4), causal.model
     with OneDevice():
         decoder.start(["How to nap?", "How to make a pot of tea?"])
-        found = decoder.extend([1, 1, 1], [5, 6, 7])
-    assert (model.dtype, found.dtype) == (torch.bfloat16, torch.float32)
-    assert (found.device.type, len(found)) == ("meta", 3)
+        extended = decoder.extend([1, 1, 1], [5, 6, 7])
+    assert (model.dtype, extended.dtype) == (torch.bfloat16, torch.float32)
+    assert (extended.device.type, len(extended)) == ("meta", 3)
 
 
 def test_training_takes_one_gpu_of_several_and_keeps_its_batch_size(tmp_path):

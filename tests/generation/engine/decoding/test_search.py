@@ -12,7 +12,9 @@ def test_beams_and_their_scores_are_those_of_transformers():
     texts = ("Sit.", "Boil the water and add the tea.", "Sit down.")
     prompts = [f"translate English to German: {text}" for text in texts]
     ours = Seq2SeqDecoder(T5, source_tokens=32, masked=False)
-    found = [h for own in search(ours, ours.start(prompts), width=3, max_tokens=20) for h in own]
+    hypotheses = [
+        h for own in search(ours, ours.start(prompts), width=3, max_tokens=20) for h in own
+    ]
     tokenizer = ours.wording.tokenizer
     expected = AutoModelForSeq2SeqLM.from_pretrained(T5).generate(
         **tokenizer(prompts, padding=True, return_tensors="pt"),
@@ -23,8 +25,12 @@ def test_beams_and_their_scores_are_those_of_transformers():
         output_scores=True,
         return_dict_in_generate=True,
     )
-    assert [ours.text(h.tokens) for h in found] == [ours.text(row) for row in expected.sequences]
-    assert [h.mean for h in found] == pytest.approx(expected.sequences_scores.tolist(), abs=1e-4)
+    assert [ours.text(h.tokens) for h in hypotheses] == [
+        ours.text(row) for row in expected.sequences
+    ]
+    assert [h.mean for h in hypotheses] == pytest.approx(
+        expected.sequences_scores.tolist(), abs=1e-4
+    )
 
 
 def test_a_long_source_keeps_its_title_and_its_question():

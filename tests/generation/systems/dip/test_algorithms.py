@@ -119,8 +119,11 @@ def test_the_sampler_sees_only_its_context():
 def test_triggers_are_distinct_whole_words_by_their_whole_probability():
     first = {" ,": 0.3, "ing": 0.2, " un": 0.2, " paid": 0.15, " Paid": 0.1, " re": 0.05}
     endings = {" un": Completion("locked", True, np.log(0.5)), " re": Completion("rere", False)}
-    found = top_triggers(Sampler(first, endings), "", 4)
-    assert list(found.items()) == [("paid", pytest.approx(0.15)), ("unlocked", pytest.approx(0.1))]
+    likeliest = top_triggers(Sampler(first, endings), "", 4)
+    assert list(likeliest.items()) == [
+        ("paid", pytest.approx(0.15)),
+        ("unlocked", pytest.approx(0.1)),
+    ]
 
 
 def test_beams_get_the_same_tidying_and_check():
@@ -141,8 +144,8 @@ def test_nucleus_sampling_keeps_the_proportions_within_the_nucleus():
 
 def test_rps_moves_on_to_new_triggers_only_with_its_penalty():
     infiller = Infiller({" paid": 0.95, " packed": 0.03, " sneezed": 0.02})
-    found = triggers(rps(SENTENCE, 0, infiller, RpsSettings(top=3)))
-    assert (found[0], set(found)) == ("paid", {"paid", "packed", "sneezed"})
+    drawn = triggers(rps(SENTENCE, 0, infiller, RpsSettings(top=3)))
+    assert (drawn[0], set(drawn)) == ("paid", {"paid", "packed", "sneezed"})
     assert triggers(rps(SENTENCE, 0, infiller, RpsSettings(top=3, penalty=1))) == ["paid"]
 
 

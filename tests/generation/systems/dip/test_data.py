@@ -25,9 +25,9 @@ def pair(**changes):
 
 
 def test_training_lines_are_inputs_with_their_references():
-    (found,) = read_inputs(file("a.tsv", LINE, f"{SENTENCE}\tIt <pre>rained</pre>"))
-    assert found.text == SENTENCE
-    assert found.references == ["She <pre> paid </pre>", "It <pre> rained </pre>"]
+    (only_input,) = read_inputs(file("a.tsv", LINE, f"{SENTENCE}\tIt <pre>rained</pre>"))
+    assert only_input.text == SENTENCE
+    assert only_input.references == ["She <pre> paid </pre>", "It <pre> rained </pre>"]
 
 
 def test_inputs_come_from_a_list_or_a_table():

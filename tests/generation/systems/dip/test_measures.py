@@ -19,14 +19,14 @@ def measured(*system_outputs, **options):
 
 def test_measures_tell_a_repetitive_list_from_a_varied_one():
     reference = ["he <pre> paid </pre>"]
-    found = measured(
+    scores = measured(
         SystemOutput("1", "a", "", SAME, reference), SystemOutput("1", "b", "", VARIED, reference)
     )
-    assert found["Distinct triggers", ""] == {"a": {"1": (1, 1)}, "b": {"1": (2, 1)}}
-    assert found["Reference trigger found", ""] == {"a": {"1": (0, 1)}, "b": {"1": (1, 1)}}
-    assert found["Self-BLEU", "6–8 tokens"] == {"b": {"1": (0, 1)}}  # markers are not words
-    assert set(found["Self-BLEU", "1–5 tokens"]) == {"a"}
-    cosines = found["Embedding self-similarity", ""]
+    assert scores["Distinct triggers", ""] == {"a": {"1": (1, 1)}, "b": {"1": (2, 1)}}
+    assert scores["Reference trigger found", ""] == {"a": {"1": (0, 1)}, "b": {"1": (1, 1)}}
+    assert scores["Self-BLEU", "6–8 tokens"] == {"b": {"1": (0, 1)}}  # markers are not words
+    assert set(scores["Self-BLEU", "1–5 tokens"]) == {"a"}
+    cosines = scores["Embedding self-similarity", ""]
     assert cosines["a"]["1"][0] > 0.99 > 0.5 > cosines["b"]["1"][0]
 
 
@@ -37,16 +37,16 @@ def test_shares_come_from_the_trace():
         {"trigger": "sat", "clause": "we sat", "rank": None, "fate": "malformed"},
     ]
     trace = {"wanted": 2, "threshold": 0.5, "candidates": candidates}
-    found = measured(SystemOutput("1", "dip", "", ["<pre> Paid </pre>"], trace=trace))
-    assert found["Share filtered", ""]["dip"]["1"] == (1, 2)
-    assert found["Given trigger used", ""]["dip"]["1"] == (1, 3)
-    assert found["Full lists", ""]["dip"]["1"] == (0, 1)
-    assert ("Self-BLEU", "") not in found  # one clause has no pairs
+    scores = measured(SystemOutput("1", "dip", "", ["<pre> Paid </pre>"], trace=trace))
+    assert scores["Share filtered", ""]["dip"]["1"] == (1, 2)
+    assert scores["Given trigger used", ""]["dip"]["1"] == (1, 3)
+    assert scores["Full lists", ""]["dip"]["1"] == (0, 1)
+    assert ("Self-BLEU", "") not in scores  # one clause has no pairs
 
 
 def test_unmarked_imports_get_no_trigger_figures():
-    found = measured(SystemOutput("1", "a", "", ["We paid.", "We sat."]))
-    assert {name for name, _ in found} == {
+    scores = measured(SystemOutput("1", "a", "", ["We paid.", "We sat."]))
+    assert {name for name, _ in scores} == {
         "Self-BLEU",
         "Embedding self-similarity",
         "Clause length",
@@ -62,9 +62,9 @@ def test_a_bleurt_checkpoint_replaces_the_embeddings(tmp_path):
     AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(
         tmp_path
     )
-    found = measured(SystemOutput("1", "a", "", VARIED), bleurt=str(tmp_path))
-    assert found["Self-BLEURT", ""] == {"a": {"1": (-1.25, 1)}}
-    assert ("Embedding self-similarity", "") not in found
+    scores = measured(SystemOutput("1", "a", "", VARIED), bleurt=str(tmp_path))
+    assert scores["Self-BLEURT", ""] == {"a": {"1": (-1.25, 1)}}
+    assert ("Embedding self-similarity", "") not in scores
 
 
 def test_an_unknown_option_is_refused():

@@ -46,7 +46,7 @@ def trained(tmp_path_factory):
         else:
             model = BertModel(BertConfig(hidden_size=32, intermediate_size=32, **size))
         model.save_pretrained(folder)
-    found = {}
+    by_name = {}
     for part in (SAMPLER, GENERATOR, INFILLER, RANKER):
         base = (
             {"model": str(encoder)}
@@ -58,8 +58,8 @@ def trained(tmp_path_factory):
         result = part.train(
             corpus(), options, Workspace(folder, scratch, {}, {}, 0, moments.append)
         )
-        found[part.name] = folder, result, moments
-    return found
+        by_name[part.name] = folder, result, moments
+    return by_name
 
 
 def load(trained, name, **settings):

@@ -71,11 +71,13 @@ def test_a_bad_row_is_named_by_its_line(row, problem):
 
 def test_a_repeated_title_is_one_input_with_several_references(shared_data):
     inputs = read_inputs(File.open(shared_data / "subevents" / "descript.test.jsonl.gz"))
-    assert (len(inputs), sum(len(each.references) for each in inputs)) == (40, 3936)
+    assert (len(inputs), sum(len(entry.references) for entry in inputs)) == (40, 3936)
 
 
 def test_the_demo_inputs_are_not_in_its_training_data():
-    titles = {each.text for each in read_inputs(File.open(FAMILY.folder / "sample" / "inputs.txt"))}
+    titles = {
+        entry.text for entry in read_inputs(File.open(FAMILY.folder / "sample" / "inputs.txt"))
+    }
     assert len(titles - {process.title for process in read_processes(SAMPLE)}) == 8
 
 

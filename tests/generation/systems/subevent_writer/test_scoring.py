@@ -14,17 +14,17 @@ def figures(*outputs, references=REFERENCES):
     system_outputs = [
         SystemOutput(str(n), "a", "", [steps], references) for n, steps in enumerate(outputs)
     ]
-    found = {}
+    by_name = {}
     for measure in FAMILY.measure(system_outputs, {"bertscore": "false"}):
         top, bottom = map(sum, zip(*measure.values["a"].values(), strict=True))
-        found[measure.name] = (top / bottom) ** (0.5 if measure.root else 1)
-    return found
+        by_name[measure.name] = (top / bottom) ** (0.5 if measure.root else 1)
+    return by_name
 
 
 def test_length_is_compared_with_the_mean_of_the_references():
-    found = figures(["a b"], ["a", "b", "c", "d", "e"])
-    assert (found["Length bias"], found["Length MAE"]) == (1, 2)
-    assert found["Length RMSE"] == pytest.approx(math.sqrt(5))
+    scores = figures(["a b"], ["a", "b", "c", "d", "e"])
+    assert (scores["Length bias"], scores["Length MAE"]) == (1, 2)
+    assert scores["Length RMSE"] == pytest.approx(math.sqrt(5))
 
 
 def test_without_references_only_lengths_and_repeats_are_measured():

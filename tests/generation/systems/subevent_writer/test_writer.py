@@ -89,8 +89,8 @@ def test_processes_of_one_batch_stop_apart_and_keep_their_own_steps():
 
 
 def test_candidates_are_distinct_and_have_words():
-    found = distinct([(" Go.", -2.0), ("...", -0.1), ("Go. ", -1.0), ("Stop.", -1.5)])
-    assert found == [("Go.", -1.0), ("Stop.", -1.5)]
+    candidates = distinct([(" Go.", -2.0), ("...", -0.1), ("Go. ", -1.0), ("Stop.", -1.5)])
+    assert candidates == [("Go.", -1.0), ("Stop.", -1.5)]
 
 
 def test_the_trace_keeps_both_scores_of_every_candidate():
