@@ -130,31 +130,31 @@ def measure_gap(a: Scores, b: Scores, meetings: Meetings, panel: Panel, sampling
         panel = Panel.of_scores(sides)
     if sampling.method == "rating":
         least_p = sign_test_floor(len(a.singles) + len(b.singles))
-        return Gap(infer(sides, panel, sampling, paired=False), basis, least_p)
+        return Gap(infer(sides, panel, sampling, paired=False), basis, least_p=least_p)
     inferences = infer(sides, panel, sampling, paired=paired)
     if is_lopsided and not evens_out:
         # Only the interval across raters allows for the leniency that is in this difference.
         unknown = Inference(Estimate(inferences.value, why=RATERS_LOPSIDED))
         inferences = replace(inferences, these_raters=unknown)
-    least_p = sign_test_floor(meetings.untied) if paired else _unpaired_floor(*sizes)
-    return Gap(inferences, basis, least_p, evens_out)
+    least_p = sign_test_floor(shared) if paired else _unpaired_floor(*sizes)
+    return Gap(inferences, basis, least_p=least_p, evened_out=evens_out)
 
 
 def head_to_head(a: Scores, b: Scores, meetings: Meetings, sampling: Sampling) -> Gap:
     """Compare two systems whose scores are the two sides of the same comparisons."""
-    untied = meetings.untied
+    trials = len(meetings.items)
     if sampling.method == "rating":  # both sides of a comparison are one rating, drawn together
         singles = a.singles[np.argsort(a.singles.total)]
         a = replace(a, singles=singles)
         b = replace(b, singles=replace(singles, total=1 - singles.total))
-        untied = int((singles.total != 0.5).sum())
+        trials = len(singles)
     inferences = infer([a, b], Panel.of_scores([a, b]), sampling, paired=True)
-    return Gap(inferences, least_p=sign_test_floor(untied))
+    return Gap(inferences, least_p=sign_test_floor(trials))
 
 
-def sign_test_floor(untied_inputs: int) -> float:
-    """Give the p of one system winning every input that is no tie."""
-    return min(0.5 ** (untied_inputs - 1), 1.0)
+def sign_test_floor(inputs: int) -> float:
+    """Give the p of one system winning every one of so many inputs."""
+    return min(0.5 ** (inputs - 1), 1.0)
 
 
 def _unpaired_floor(inputs_of_a: int, inputs_of_b: int) -> float:
@@ -225,7 +225,7 @@ def _test(gap: Gap, inference: Inference) -> Finding:
         low = max(low, 0.0)
     else:
         high = min(high, 0.0)
-    return Finding(low, high, p, p_is_floor=gap.least_p > t_test)
+    return Finding(low=low, high=high, p=p, p_is_floor=gap.least_p > t_test)
 
 
 def _better(names: tuple[str, str], gap: Gap, p_holm: float | None, sign: int) -> str | None:

@@ -112,7 +112,7 @@ def inference(report: Report) -> str:
             "The p-value is" if len(pairs) == 1 else f"In {floored:,} of {len(pairs):,} tests, p is"
         )
         sentences.append(
-            f"{which} the least that an exact sign or rank test could give on so few untied inputs."
+            f"{which} the least that an exact sign or rank test could give on so few inputs."
         )
     if any(len(outcome.pairs) > 1 for outcome in rated):
         sentences.append("Within each criterion, p-values are corrected by Holm's method.")

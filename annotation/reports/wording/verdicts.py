@@ -205,5 +205,5 @@ def _best_figure(outcome: Outcome) -> str:
 def _what_could_be_missed(outcome: Outcome) -> Iterator[str]:
     if (smallest := outcome.power.smallest_difference) is not None:
         yield f"A true difference under {gap(smallest, outcome)} could easily have been missed."
-    elif outcome.power.needs or all(pair.wins + pair.losses < 6 for pair in outcome.pairs):
-        yield "There are too few inputs, ties aside, to show any difference."
+    elif outcome.power.needs or all(pair.p_is_floor for pair in outcome.pairs):
+        yield "There are too few inputs to show any difference."

@@ -309,9 +309,9 @@ def test_two_ratings_are_not_taken_for_the_ends_of_their_scale():
     assert result.systems["a"].low < 1 < 5 < result.systems["a"].high
 
 
-def test_a_few_wins_among_ties_prove_nothing():
-    rows = [(item, "a", "r1", 5) for item in range(100)]
-    rows += [(item, "b", "r1", 4 if item < 4 else 5) for item in range(100)]
+def test_a_p_at_its_floor_is_not_called_a_t_tests():
+    rows = [(item, "a", "r1", 5) for item in range(4)]
+    rows += [(item, "b", "r1", 4 - item / 10) for item in range(4)]
     report, result = rated(rows)
     (pair,) = result.pairs
     assert (pair.p, pair.p_is_floor, pair.low) == (0.125, True, 0)
