@@ -82,6 +82,7 @@ def test_a_pairwise_study_with_a_shared_link(researcher, person, look):
         prefer(rater, "party")
         expect(rater.get_by_text("Expected:")).to_be_visible()
         look(rater, f"explanation-{name}")
+        rater.wait_for_timeout(700)  # a second Enter any sooner is taken for a doubled one
         with rater.expect_navigation():
             rater.keyboard.press("Enter")
         look(rater, f"screen-pair-{name}")

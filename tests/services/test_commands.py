@@ -38,8 +38,8 @@ def test_a_study_is_previewed_grown_cloned_and_closed(site):
     create = ["study", "create", "s", "--rubric", "likert", "--outputs", outputs]
     preview = site.run(*create, "--preview")
     assert "Screens to rate: 357" in preview.stdout
-    # (2.001 + 0.848) × √2 × 1 × √(0.6 / 60), for a spread of a quarter of the scale's 4.
-    assert "on Fluency: 0.4 points, on the scale of 1 to 5" in preview.stdout
+    # (2.002 + 0.848) × √2 × 1 × √(0.6 / 59 shared inputs), for a spread of a quarter of 4.
+    assert "on Fluency: 0.41 points, on the scale of 1 to 5" in preview.stdout
     assert preview.stderr == "Warning: beta has no output for these items: 59\n"
     site.run(*create, "--sample", 10, "--raters", 1)
     assert site.run("study", "add", "s", "--count", 5).stdout == "Inputs added: 5.\n"

@@ -1,5 +1,6 @@
 """Only a laptop recipe or the user chooses int8, and an output's record says what was used."""
 
+import gc
 import json
 import shutil
 from weakref import WeakKeyDictionary
@@ -15,7 +16,7 @@ from generation.engine.backend.linear import Int8Linear
 from generation.engine.decoding.causal import Causal
 from generation.engine.decoding.seq2seq import Seq2SeqDecoder
 from generation.engine.workspace import Workspace
-from generation.jobs import loaded
+from generation.jobs import devices
 from generation.systems import catalog
 from generation.systems.interface import Corpus
 
@@ -30,15 +31,16 @@ LAPTOP = {
 def nothing_asked_or_in_memory(monkeypatch, in_fp32):
     monkeypatch.delenv("EVALPLATFORM_PRECISION")
     monkeypatch.setattr(runtime, "_precisions", WeakKeyDictionary())
-    yield
-    loaded.unload()
 
 
 def recorded(name, folders, **settings):
     """The precision that a worker stores with this system's outputs."""
     system = catalog.SYSTEMS[name]
-    loaded.unload()
-    return loaded.load(system, folders, system.settings(**settings)).precision
+    gc.collect()  # so that no model of an earlier call counts
+    running = system.load(folders, system.settings(**settings))
+    precision = devices.precision()
+    del running
+    return precision
 
 
 def train(root, system, recipe, corpus, changes):
