@@ -14,7 +14,13 @@ from typing import Any, Protocol
 from evalplatform.core.errors import UserError
 from evalplatform.core.limits import MAX_CELLS, MAX_ROWS, MAX_TEXT
 from evalplatform.files.file import File, check_unpacked
-from evalplatform.files.spacing import TypedCell, as_written, find_cells, has_spaces
+from evalplatform.files.spacing import (
+    TypedCell,
+    as_written,
+    find_cells,
+    had_spaces_skipped,
+    has_spaces,
+)
 
 csv.field_size_limit(MAX_TEXT)
 # openpyxl's warnings are about styles and drawings, which we do not read.
@@ -77,7 +83,7 @@ def _written_csv_rows(file: File, separator: str, header_line: int) -> SheetRows
             is_header_spaced = has_spaces(header)
         elif line > header_line and any(map(str.strip, texts)):
             # Most rows have no space for the parser to skip, and looking for it is slow.
-            if is_header_spaced or row.startswith(" ") or f"{separator} " in row:
+            if is_header_spaced or had_spaces_skipped(row, separator, texts):
                 texts = as_written(find_cells(row, separator, texts), header)
             yield line, texts
 

@@ -17,6 +17,12 @@ class TypedCell(NamedTuple):
     start: int  # in the row, after those spaces
 
 
+def had_spaces_skipped(row: str, separator: str, texts: list[str]) -> bool:
+    """Tell whether a space starts any cell. One after a comma inside a quoted text does not."""
+    spaced = f"{separator} "
+    return row.startswith(" ") or row.count(spaced) != "\0".join(texts).count(spaced)
+
+
 def find_cells(row: str, separator: str, texts: list[str]) -> list[TypedCell]:
     """Find where and how each of the parser's texts was typed in its row."""
     pattern = rf'[{separator}]( *+)("(?:[^"]++|"")*+")?[^{separator}]*+'
